@@ -1,0 +1,2 @@
+install_headers('wavekit.h')
+install_subdir('kernels', install_dir: get_option('includedir') / 'wavekit')

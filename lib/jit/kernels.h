@@ -1,0 +1,21 @@
+/* Source to a loaded kernel, through the memory cache, the disk cache and the compiler. Thread-safe. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct wk_kernel_cache wk_kernel_cache;
+
+typedef struct {
+    wk_module *module;
+    wk_function *function;        /* NULL on a device that only compiles */
+    int registers, scratch_bytes; /* a lane's; 0 on the emulator */
+} wk_kernel;
+
+/* The device must outlive the cache, and the cache its acquired kernels. */
+wk_status wk_kernel_cache_create(wk_device *device, wk_kernel_cache **out);
+void wk_kernel_cache_destroy(wk_kernel_cache *cache);
+
+/* `source` may include <kernels/...>. `compiled` tells whether both caches missed. */
+wk_status wk_kernel_acquire(wk_kernel_cache *cache, const char *source, const char *entry,
+                            const wk_kernel **out, bool *compiled);
+void wk_kernel_release(wk_kernel_cache *cache, const wk_kernel *kernel);
