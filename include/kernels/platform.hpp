@@ -1,0 +1,48 @@
+// The bare primitives of the target, in namespace wk::platform. Only platform/ knows a vendor.
+//
+// Every platform defines the same names. Launches are one-dimensional.
+//
+//   WK_DEVICE                 a device function, always inlined
+//   WK_KERNEL(block)          starts a kernel: WK_KERNEL(256) name(const WK_GRID_CONSTANT S s) {...}
+//   WK_GRID_CONSTANT          lets a kernel index its argument at run time with no copy to scratch
+//   WK_UNROLL, WK_NO_UNROLL   go before a loop
+//
+//   wave_size                 lanes in a wave: WK_WAVE_SIZE, or else the target's default
+//   thread_id, block_id, block_size, block_count
+//   begin_kernel()            in a dependent launch, lets the successor start and awaits the predecessor
+//   barrier()                 the block's threads meet, and see each other's writes
+//   lds()                     the launch's dynamic LDS, 16-byte aligned
+//   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
+//   load<Bytes>, store<Bytes> one aligned access of 1, 2, 4, 8 or 16 bytes, to global memory or LDS
+//   copy_to_lds(to, from)     16 aligned bytes, which have landed once this thread passes await_copies()
+//   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
+//   shuffle(value, lane)      the value of that lane
+//   fence()                   acquire and release, across the device
+//   atomic_add(address, x)    u32 or f32 in global memory, relaxed
+//   has_clusters              whether the next two exist
+//   cluster_barrier()         the cluster's threads meet, and see each other's writes
+//   cluster_lds(own, rank)    the same place in the LDS of the cluster's block of that rank
+//   funnel_shift(low, high, bits), mul_high(a, b), leading_zeros(x)
+//   opaque(x)                 makes the compiler forget what it derived from x
+//   fail(file, line, message) reports, where the platform can, and traps
+//
+// Each also has a *_math.hpp, with the instructions that types.hpp and math.hpp are built on.
+#pragma once
+
+#include <kernels/platform/scalars.hpp>
+
+#if defined(WK_AMD)
+#include <kernels/platform/amd.hpp>
+#elif defined(WK_NVIDIA)
+#include <kernels/platform/nvidia.hpp>
+#else
+#include <kernels/platform/emulated.hpp>
+#endif
+
+#ifndef WK_ASSERT
+#if defined(WK_DEBUG) || defined(WK_EMULATED)
+#define WK_ASSERT(condition) ((condition) ? void() : ::wk::platform::fail(__FILE__, __LINE__, #condition))
+#else
+#define WK_ASSERT(condition) void()
+#endif
+#endif

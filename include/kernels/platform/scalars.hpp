@@ -1,0 +1,31 @@
+// The scalar types by their width, and the raw words that memory accesses move.
+#pragma once
+
+#include <kernels/platform/compiler.hpp>
+
+namespace wk {
+
+using i8 = signed char;
+using u8 = unsigned char;
+using i16 = short;
+using u16 = unsigned short;
+using i32 = int;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+using usize = decltype(sizeof(0));
+
+template <int N>
+struct words {
+    u32 word[N];
+};
+
+template <class To, class From>
+WK_DEVICE constexpr To bit_cast(const From &from) {
+    static_assert(sizeof(To) == sizeof(From), "bit_cast keeps the size");
+    return __builtin_bit_cast(To, from);
+}
+
+} // namespace wk
