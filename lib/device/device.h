@@ -7,6 +7,8 @@
 typedef struct wk_device wk_device;
 typedef struct wk_module wk_module;
 typedef struct wk_function wk_function;
+typedef struct wk_event wk_event;
+typedef struct wk_recording wk_recording; /* a captured graph, ready to launch */
 
 typedef enum { WK_DEVICE_GPU, WK_DEVICE_EMULATED, WK_DEVICE_COMPILE_ONLY } wk_device_kind;
 
@@ -18,7 +20,12 @@ const char *wk_device_spec(const wk_device *device); /* resolved: "cuda:0", "cpu
 wk_device_kind wk_device_kind_of(const wk_device *device);
 const wk_device_props *wk_device_props_of(const wk_device *device);
 
-/* Allocating, freeing and zeroing do not disturb a graph capture, on this thread or another. */
+/* The major version of a GPU's CUDA or ROCm; 0 on any other device. */
+int wk_device_driver_major(const wk_device *device);
+
+/* Allocating, freeing, loading, unloading and the calls that block do not disturb a graph capture, on this
+ * thread or another. Uploads and downloads follow the work on the default stream, and any stream sees their
+ * result on return. Freeing or destroying NULL does nothing. */
 wk_status wk_device_alloc(wk_device *device, size_t bytes, void **out);
 void wk_device_free(wk_device *device, void *data);                    /* after the work in flight */
 wk_status wk_device_zero(wk_device *device, void *data, size_t bytes); /* blocks */
@@ -43,3 +50,34 @@ typedef struct {
 /* A kernel takes one struct by value. This allocates nothing on a GPU. */
 wk_status wk_device_launch(wk_device *device, wk_function *function, const wk_launch *launch,
                            const void *arguments, size_t argument_bytes, void *stream);
+
+wk_status wk_device_copy_async(wk_device *device, void *to, const void *from, size_t bytes, void *stream);
+wk_status wk_device_free_memory(wk_device *device, size_t *out);
+
+/* Calls back with the device current on this thread, as a vendor's library needs it. */
+wk_status wk_device_call(wk_device *device, wk_status (*callback)(void *), void *argument);
+
+/* ---- Streams and events. On the emulator, work ends within its call and events read the clock. ---- */
+
+/* The stream does not wait for the default stream. It may be destroyed with work in flight. */
+wk_status wk_device_stream_create(wk_device *device, void **out);
+void wk_device_stream_destroy(wk_device *device, void *stream);
+wk_status wk_device_stream_wait(wk_device *device, void *stream, wk_event *event);
+
+/* An event that is not timed is cheaper, and only orders streams. */
+wk_status wk_device_event_create(wk_device *device, bool timed, wk_event **out);
+void wk_device_event_destroy(wk_device *device, wk_event *event);
+wk_status wk_device_event_record(wk_device *device, wk_event *event, void *stream);
+
+/* Waits for `stop`. */
+wk_status wk_device_event_elapsed(wk_device *device, wk_event *start, wk_event *stop, double *seconds);
+
+/* ---- Graph capture, which restricts only the capturing thread. WK_ERROR_UNSUPPORTED but on a GPU. ---- */
+
+wk_status wk_device_capture_begin(wk_device *device, void *stream);
+wk_status wk_device_capture_end(wk_device *device, void *stream, wk_recording **out); /* even if it fails */
+wk_status wk_device_recording_launch(wk_device *device, wk_recording *recording, void *stream);
+void wk_device_recording_destroy(wk_device *device, wk_recording *recording);
+
+/* Whoever began the capture. Always false on the emulator. */
+wk_status wk_device_is_capturing(wk_device *device, void *stream, bool *out);
