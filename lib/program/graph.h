@@ -1,7 +1,15 @@
 /* A checked program: a typed graph in which every conversion is explicit and equal nodes are one node.
  *
  * Every shape has the graph's rank, padded with leading 1s, so an axis means the same everywhere. The
- * arguments of a node broadcast to its shape (a reduction's, a concat's and a take's: but for its axes). */
+ * arguments of a node broadcast to its shape (a reduction's, a concat's and a take's: but for its axes).
+ *
+ *   concat   has two pieces or more, none of length 0 on its axis, and no piece is broadcast
+ *   take     (x, i) has x's type and i's length on its axis; i is i32, i64 or u64
+ *   put      (v, i) is only ever the value of one output, and has that output's shape but on its axis,
+ *            where it has as many elements as are written
+ *   conv1x1  (x, w) has x's shape, with K for C; w does not broadcast to it
+ *
+ * A reduction may have no axes (that of a scalar has none). A cast gives the compute type of `stored`. */
 #pragma once
 
 #include "base/arena.h"
@@ -21,8 +29,9 @@ typedef struct {
     const int *args; /* earlier nodes, each of the type that the operator computes in */
     const int64_t *shape;
     uint32_t axes;        /* a reduction's axes as bits */
-    int axis;             /* of a concat, an index, a take or a put */
-    int tensor;           /* WK_OP_LOAD, WK_OP_HOST */
+    int axis;             /* of a concat, an index, a take or a put; conv1x1: C of x, K of the result */
+    int weight_axis;      /* conv1x1: K of w, whose C is next. N of x is the axis before `axis` */
+    int tensor;           /* WK_OP_LOAD, WK_OP_HOST; WK_OP_PUT: its output */
     wk_constant constant; /* WK_OP_CONSTANT, whose shape may be any: a pad's filling has the pad's */
 } wk_node;
 
@@ -46,3 +55,19 @@ typedef struct {
  * what it was given. */
 wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
                          wk_graph *out);
+
+/* What a program assigns to one name. */
+typedef struct {
+    const char *name;
+    wk_dtype dtype; /* the type that suits it, as wk_infer describes */
+    int rank;
+    const int64_t *shape;
+    bool is_read; /* by a later statement */
+} wk_assignment;
+
+/* Every assignment, in order. Outputs need not be among the tensors, but for that of a put. */
+wk_status wk_graph_infer(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                         const wk_assignment **out, int *out_count);
+
+/* Whether a statement assigns to `name`. It looks only at tokens, so it needs no tensors. */
+bool wk_program_assigns(const char *program, const char *name);
