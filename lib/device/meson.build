@@ -1,0 +1,11 @@
+lib_sources += files(
+  'architectures.c', 'compile_only.c', 'device.c', 'library.c', 'streams.c',
+  'gpu/cuda.c', 'gpu/gpu.c', 'gpu/gpu_streams.c', 'gpu/hip.c', 'gpu/hsa.c',
+)
+lib_sources += custom_target(
+  input: files('../../gen/architectures.py', '../../gen/architectures.toml'),
+  output: 'architecture_table.c',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+
+subdir('emulator')

@@ -1,7 +1,7 @@
 /* Source to a loaded kernel, through the memory cache, the disk cache and the compiler. Thread-safe. */
 #pragma once
 
-#include "device/device.h"
+#include "jit/compiler.h"
 
 typedef struct wk_kernel_cache wk_kernel_cache;
 
@@ -14,6 +14,10 @@ typedef struct {
 /* The device must outlive the cache, and the cache its acquired kernels. */
 wk_status wk_kernel_cache_create(wk_device *device, wk_kernel_cache **out);
 void wk_kernel_cache_destroy(wk_kernel_cache *cache);
+
+/* The same with a given compiler, which it takes over, and a bound on the kernels that nobody holds. */
+wk_status wk_kernel_cache_create_with(wk_device *device, wk_compiler *compiler, int max_idle,
+                                      wk_kernel_cache **out);
 
 /* `source` may include <kernels/...>. `compiled` tells whether both caches missed. */
 wk_status wk_kernel_acquire(wk_kernel_cache *cache, const char *source, const char *entry,

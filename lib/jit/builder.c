@@ -1,0 +1,92 @@
+#include "jit/builder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "jit/files.h"
+
+wk_digest wk_unit_key(const wk_unit *unit, const char *options, const char *arch) {
+    wk_digest key = wk_digest_add_string((wk_digest){0}, unit->source);
+    key = wk_digest_add_string(key, unit->entry);
+    key = wk_digest_add_string(key, options);
+    key = wk_digest_add_string(key, arch);
+    for (int i = 0; i < unit->header_count; i++)
+        key = wk_digest_add(key, unit->headers[i]->digest, sizeof unit->headers[i]->digest);
+    return key;
+}
+
+/* Writes <WAVEKIT_DUMP_DIR>/<entry>-<key>.<suffix>, if that folder is asked for. */
+static void dump(const char *entry, wk_digest key, const char *suffix, const void *bytes, size_t size) {
+    const char *const folder = secure_getenv("WAVEKIT_DUMP_DIR");
+    char path[PATH_MAX];
+    if (!folder || !*folder ||
+        snprintf(path, sizeof path, "%s/%.64s-%016" PRIx64 ".%s", folder, entry, key.high, suffix) >=
+            PATH_MAX)
+        return;
+    const int file =
+        wk_make_folders(folder, 0777) ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    if (file < 0 || !wk_write_all(file, bytes, size))
+        wk_log(WK_LOG_WARNING, "cannot write %s: %s", path, strerror(errno));
+    if (file >= 0)
+        close(file);
+}
+
+/* Takes over the code's bytes. */
+static wk_status load(const wk_builder *builder, const char *entry, wk_digest key, wk_code *code,
+                      wk_kernel *out) {
+    dump(entry, key, builder->compiler->code_suffix, code->bytes, code->size);
+    *out = (wk_kernel){.registers = code->registers, .scratch_bytes = code->scratch_bytes};
+    wk_status status = WK_OK;
+    if (wk_device_kind_of(builder->device) != WK_DEVICE_COMPILE_ONLY)
+        status = wk_device_load(builder->device, code->bytes, code->size, &out->module);
+    free(code->bytes);
+    if (out->module)
+        status = wk_device_function(builder->device, out->module, entry, &out->function);
+    if (status != WK_OK) {
+        wk_device_unload(builder->device, out->module);
+        *out = (wk_kernel){0};
+    }
+    return status;
+}
+
+static wk_status build_unit(const wk_builder *builder, const wk_unit *unit, wk_kernel *out, bool *compiled) {
+    const wk_device_props *const props = wk_device_props_of(builder->device);
+    wk_compiler *const compiler = builder->compiler;
+    const wk_disk_name name = {wk_unit_key(unit, compiler->options, props->arch), compiler->identity,
+                               props->target};
+    dump(unit->entry, name.key, "cpp", unit->source, strlen(unit->source));
+
+    wk_code code;
+    if (wk_disk_cache_read(&builder->disk, &name, &code)) {
+        wk_log(WK_LOG_DEBUG, "found %s-%016" PRIx64 " on disk", unit->entry, name.key.high);
+        const wk_status status = load(builder, unit->entry, name.key, &code, out);
+        if (status == WK_OK || status == WK_ERROR_OUT_OF_MEMORY || !compiler->identity)
+            return status;
+        wk_log(WK_LOG_WARNING, "compiling a cached kernel again: %s", wk_last_error());
+    }
+
+    WK_TRY(compiler->compile(compiler, unit, &code));
+    *compiled = true;
+    wk_log(WK_LOG_INFO, "compiled %s-%016" PRIx64 " for %s: %d registers, %d bytes of scratch", unit->entry,
+           name.key.high, props->target, code.registers, code.scratch_bytes);
+    wk_disk_cache_write(&builder->disk, &name, &code);
+    return load(builder, unit->entry, name.key, &code, out);
+}
+
+wk_status wk_build_kernel(const wk_builder *builder, const char *source, const char *entry, wk_kernel *out,
+                          bool *compiled) {
+    *compiled = false;
+    const wk_header **const headers = calloc((size_t)wk_header_count + 1, sizeof(const wk_header *));
+    if (!headers)
+        return wk_out_of_memory();
+    const wk_unit unit = {source, entry, headers, wk_headers_reached(source, headers)};
+    const wk_status status = build_unit(builder, &unit, out, compiled);
+    free(headers);
+    return status;
+}
