@@ -1,0 +1,75 @@
+/* The front end's two jobs: a program's graph, and the shapes and types of what it assigns. */
+#include "program/checker.h"
+
+static wk_status check(wk_checker *checker, const char *program, const wk_tensor *tensors, size_t count) {
+    wk_lexer lexer;
+    WK_TRY(wk_lexer_start(&lexer, checker->arena, program));
+    checker->program = lexer.program;
+    WK_TRY(wk_names_declare(checker, tensors, count));
+    WK_TRY(wk_parse(checker, &lexer));
+    for (int t = 0; t < checker->tensor_count; t++)
+        if (!checker->symbols[t].is_named)
+            return wk_fail(WK_ERROR_PROGRAM, "the program never names tensor '%.*s'",
+                           WK_QUOTE(checker->symbols[t].name));
+    return WK_OK;
+}
+
+wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                         wk_graph *out) {
+    wk_checker checker = {arena};
+    WK_TRY(check(&checker, program, tensors, count));
+    for (int t = 0; t < checker.tensor_count; t++)
+        if (checker.tensors[t].value >= 0)
+            return wk_nodes_finish(&checker, out);
+    const wk_span last = checker.symbols[checker.assigned[checker.assigned_count - 1]].name;
+    return wk_refuse(&checker, last, "the program has no output: no tensor is named '%.*s'", WK_QUOTE(last));
+}
+
+/* Narrows each node's `stored` to the type that its operands share, where it only moves them or where that
+ * type is a 16-bit float. Constants and conditions have no say. */
+static void suggest_types(wk_checker *checker) {
+    for (wk_node *node = checker->nodes; node < checker->nodes + checker->node_count; node++) {
+        int shared = -1;
+        for (int i = 0; node->op != WK_OP_CAST && i < node->arg_count; i++) {
+            const wk_node *const arg = &checker->nodes[node->args[i]];
+            const bool is_index = i == 1 && (node->op == WK_OP_TAKE || node->op == WK_OP_PUT);
+            if (arg->op != WK_OP_CONSTANT && arg->type == node->type && !is_index)
+                shared = (int)(shared < 0 || shared == (int)arg->stored ? arg->stored : node->type);
+        }
+        const bool moves = node->op == WK_OP_CONCAT || node->op == WK_OP_TAKE;
+        if (shared == WK_F16 || shared == WK_BF16 || (moves && shared >= 0))
+            node->stored = (wk_dtype)shared;
+    }
+}
+
+static wk_status describe(const wk_checker *checker, const wk_symbol *symbol, wk_assignment *out) {
+    const wk_value *const value = &symbol->value;
+    *out = (wk_assignment){wk_arena_string(checker->arena, symbol->name.start, (size_t)symbol->name.length),
+                           .is_read = symbol->is_read};
+    if (symbol->tensor >= 0) {
+        const wk_tensor *const given = &checker->given[symbol->tensor];
+        out->dtype = given->dtype;
+        out->rank = given->rank;
+        out->shape = wk_arena_copy(checker->arena, given->shape, (size_t)given->rank, sizeof *given->shape);
+    } else {
+        out->dtype =
+            value->kind == WK_VALUE_NODE ? checker->nodes[value->node].stored : wk_value_type(checker, value);
+        out->rank = value->rank;
+        out->shape = wk_value_shape(checker, value) + WK_MAX_RANK - value->rank;
+    }
+    return out->name && out->shape ? WK_OK : wk_out_of_memory();
+}
+
+wk_status wk_graph_infer(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                         const wk_assignment **out, int *out_count) {
+    wk_checker checker = {arena};
+    WK_TRY(check(&checker, program, tensors, count));
+    suggest_types(&checker);
+    wk_assignment *assignments;
+    WK_NEW(arena, assignments, (size_t)checker.assigned_count);
+    for (int i = 0; i < checker.assigned_count; i++)
+        WK_TRY(describe(&checker, &checker.symbols[checker.assigned[i]], &assignments[i]));
+    *out = assignments;
+    *out_count = checker.assigned_count;
+    return WK_OK;
+}

@@ -1,0 +1,117 @@
+/* The store of nodes: equal nodes are one node, and those that lead nowhere are dropped. */
+#include "base/numbers.h"
+#include "program/checker.h"
+#include "program/tensors.h"
+
+const int64_t wk_scalar_shape[WK_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+
+static bool same_shape(const int64_t *a, const int64_t *b) {
+    return a == b || memcmp(a, b, sizeof wk_scalar_shape) == 0;
+}
+
+/* All of a node but its arguments and shape. A constant counts by its bits, so 0 is not -0. */
+typedef struct {
+    int64_t words[9];
+} attributes;
+
+static attributes attributes_of(const wk_node *node) {
+    return (attributes){{node->op, node->type, node->stored, node->arg_count, node->axes, node->axis,
+                         node->weight_axis, node->tensor, node->constant.integer}};
+}
+
+/* Arguments decide a node's shape, so that counts only where there are none. */
+static uint32_t hash_of(const wk_node *node, const attributes *own) {
+    const uint32_t seed = wk_table_hash(own, sizeof *own, 0);
+    return node->arg_count ? wk_table_hash(node->args, (size_t)node->arg_count * sizeof *node->args, seed)
+                           : wk_table_hash(node->shape, sizeof wk_scalar_shape, seed);
+}
+
+static bool matches(const wk_node *known, const wk_node *node, const attributes *own) {
+    const attributes other = attributes_of(known);
+    return memcmp(own, &other, sizeof other) == 0 && same_shape(known->shape, node->shape) &&
+           (!node->arg_count ||
+            memcmp(known->args, node->args, (size_t)node->arg_count * sizeof *node->args) == 0);
+}
+
+/* Most nodes have the shape of an argument, and share it. */
+static const int64_t *keep_shape(wk_checker *checker, const wk_node *node) {
+    for (int i = 0; i < node->arg_count; i++)
+        if (same_shape(checker->nodes[node->args[i]].shape, node->shape))
+            return checker->nodes[node->args[i]].shape;
+    if (same_shape(node->shape, wk_scalar_shape))
+        return wk_scalar_shape;
+    return wk_arena_copy(checker->arena, node->shape, WK_MAX_RANK, sizeof *node->shape);
+}
+
+wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
+    if (node.op != WK_OP_LOAD && node.op != WK_OP_HOST && node.op != WK_OP_CAST)
+        node.stored = node.type;
+    const attributes own = attributes_of(&node);
+    const uint32_t hash = hash_of(&node, &own);
+    for (uint32_t probes = 0; (*out = wk_table_next(&checker->node_index, hash, &probes)) >= 0;)
+        if (matches(&checker->nodes[*out], &node, &own))
+            return WK_OK;
+
+    node.shape = keep_shape(checker, &node);
+    node.args = wk_arena_copy(checker->arena, node.args, (size_t)node.arg_count, sizeof *node.args);
+    if (!node.shape || !node.args)
+        return wk_out_of_memory();
+    *out = checker->node_count;
+    WK_APPEND(checker->arena, checker->nodes, checker->node_count, node);
+    return wk_table_insert(checker->arena, &checker->node_index, hash, *out);
+}
+
+wk_status wk_node_value(wk_checker *checker, wk_node node, int rank, wk_span text, wk_value *out) {
+    const int64_t *const lengths = node.shape + WK_MAX_RANK - rank;
+    if (!wk_shape_fits(lengths, rank))
+        return wk_refuse(checker, text,
+                         "the result of '%.*s', of shape %s, is past the limit of 2^62 elements",
+                         WK_QUOTE(text), wk_format_shape(lengths, rank).text);
+    checker->rank = (int)wk_max(checker->rank, rank);
+    *out = (wk_value){WK_VALUE_NODE, rank, text};
+    return wk_node_intern(checker, node, &out->node);
+}
+
+static void cut_to_rank(wk_node *node, int padding) {
+    node->shape += padding;
+    node->axes >>= padding;
+    if (node->op == WK_OP_INDEX || wk_operators[node->op].kind == WK_KIND_STRUCTURAL)
+        node->axis -= padding;
+    if (node->op == WK_OP_CONV1X1)
+        node->weight_axis -= padding;
+}
+
+wk_status wk_nodes_finish(wk_checker *checker, wk_graph *out) {
+    bool *is_live;
+    int *moved_to;
+    WK_NEW(checker->arena, is_live, (size_t)checker->node_count);
+    WK_NEW(checker->arena, moved_to, (size_t)checker->node_count);
+    for (int t = 0; t < checker->tensor_count; t++)
+        if (checker->tensors[t].value >= 0)
+            is_live[checker->tensors[t].value] = true;
+    for (int n = checker->node_count - 1; n >= 0; n--)
+        for (int i = 0; is_live[n] && i < checker->nodes[n].arg_count; i++)
+            is_live[checker->nodes[n].args[i]] = true;
+
+    const int padding = WK_MAX_RANK - checker->rank;
+    int count = 0;
+    for (int n = 0; n < checker->node_count; n++) {
+        if (!is_live[n])
+            continue;
+        wk_node *const node = &checker->nodes[count];
+        *node = checker->nodes[n];
+        int *const args = (int *)node->args; /* the node's own copy */
+        for (int i = 0; i < node->arg_count; i++)
+            args[i] = moved_to[args[i]];
+        cut_to_rank(node, padding);
+        moved_to[n] = count++;
+    }
+    for (int t = 0; t < checker->tensor_count; t++) {
+        wk_graph_tensor *const tensor = &checker->tensors[t];
+        tensor->shape += padding;
+        tensor->strides += padding;
+        tensor->value = tensor->value < 0 ? -1 : moved_to[tensor->value];
+    }
+    *out = (wk_graph){checker->rank, count, checker->tensor_count, checker->nodes, checker->tensors};
+    return WK_OK;
+}
