@@ -1,0 +1,82 @@
+/* Loads a shared object from memory, through a file that has no name on any disk. */
+#include "device/emulator/module.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "device/emulator/sanitizer.h"
+
+static bool write_all(int file, const char *bytes, size_t count) {
+    while (count > 0) {
+        const ssize_t written = write(file, bytes, count);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        bytes += written;
+        count -= (size_t)written;
+    }
+    return true;
+}
+
+/* dlopen answers a path that it has seen with the object that it loaded then, and descriptors are reused.
+ * The inode is unique for as long as the object is mapped, so its bits are spelled into the path as steps
+ * that lead nowhere. */
+static void *open_uniquely(int file, ino_t inode) {
+    char path[256] = "/proc/self/fd/";
+    char *end = path + strlen(path);
+    for (; inode != 0; inode >>= 1)
+        end = stpcpy(end, inode & 1 ? ".//" : "./");
+    snprintf(end, sizeof path - (size_t)(end - path), "%d", file);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
+static wk_status load(wk_shared_kernel *kernel, const void *code, size_t bytes) {
+    struct stat status;
+    kernel->file = memfd_create("wavekit-kernel", MFD_CLOEXEC);
+    if (kernel->file < 0 || !write_all(kernel->file, code, bytes) || fstat(kernel->file, &status) != 0)
+        return wk_fail(WK_ERROR_DEVICE, "cannot hold a kernel in a memory file: %s", strerror(errno));
+    kernel->library = open_uniquely(kernel->file, status.st_ino);
+    if (!kernel->library)
+        return wk_fail(WK_ERROR_DEVICE, "cannot load a kernel: %s", dlerror());
+    kernel->entry = dlsym(kernel->library, "wk_kernel_entry");
+    if (!kernel->entry)
+        return wk_fail(WK_ERROR_DEVICE, "cannot load a kernel: the code was not built for the emulator");
+
+    /* Of several kernels in one source it is not known which is the entry, so the widest bound holds. */
+    for (const unsigned *bound = kernel->entry->bounds; bound != kernel->entry->bounds_end; bound++)
+        if (*bound > kernel->launch_bound)
+            kernel->launch_bound = *bound;
+    if (kernel->launch_bound == 0)
+        kernel->launch_bound = UINT32_MAX;
+
+    if (!wk_asan_requested()) {
+        close(kernel->file);
+        kernel->file = -1;
+    }
+    return WK_OK;
+}
+
+wk_status wk_shared_kernel_load(const void *code, size_t bytes, wk_shared_kernel **out) {
+    wk_shared_kernel *const kernel = calloc(1, sizeof *kernel);
+    if (!kernel)
+        return wk_out_of_memory();
+    const wk_status status = load(kernel, code, bytes);
+    if (status == WK_OK)
+        *out = kernel;
+    else
+        wk_shared_kernel_unload(kernel);
+    return status;
+}
+
+void wk_shared_kernel_unload(wk_shared_kernel *kernel) {
+    if (kernel->library)
+        dlclose(kernel->library);
+    if (kernel->file >= 0)
+        close(kernel->file);
+    free(kernel);
+}

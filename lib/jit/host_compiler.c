@@ -1,0 +1,266 @@
+/* Builds a kernel for the emulator, as a shared object, with the host's C++ compiler. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "device/emulator/sanitizer.h"
+#include "jit/compiler.h"
+
+/* A kernel is compiled about as often as it is run, so these aim at a quick compile. The linker's keep an
+ * object to two mappings, since a process may load thousands. */
+static const char *const flags[] = {
+    "-std=c++17",
+    "-O0",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-strict-aliasing",
+    "-DWK_EMULATED",
+    "-fno-exceptions",
+    "-fno-rtti",
+    "-fno-threadsafe-statics",
+    "-fno-asynchronous-unwind-tables",
+    "-fno-stack-protector",
+    "-fvisibility=hidden",
+    "-fPIC",
+    "-pipe",
+    "-w",
+    "-nostdinc",
+    "-nostdlib",
+    "-shared",
+    "-Wl,-z,noseparate-code,-z,norelro",
+};
+static const char *const asan_flags[] = {"-fsanitize=address", "-g", "-fasynchronous-unwind-tables"};
+
+enum { MOST_ARGUMENTS = 48, MOST_LOG_BYTES = 1 << 16 };
+
+typedef struct {
+    wk_compiler base;
+    wk_arena arena;
+    const char *command[MOST_ARGUMENTS]; /* the program, and the flags of every compile */
+    int command_length;
+    const char *absence; /* why there is no compiler */
+} host_compiler;
+
+static char *joined(wk_arena *arena, const char *a, const char *b, const char *c) {
+    wk_text text = {arena};
+    wk_text_printf(&text, "%s%s%s", a, b, c);
+    return text.failed ? NULL : text.data;
+}
+
+static void read_to_end(int file, wk_text *text, size_t most_kept) {
+    char bytes[4096];
+    for (ssize_t count; (count = read(file, bytes, sizeof bytes)) != 0;) {
+        if (count < 0 && errno != EINTR)
+            return;
+        if (count > 0 && text->length < most_kept)
+            wk_text_append(text, bytes, (size_t)count);
+    }
+}
+
+static int spawn(const char *const *command, int output, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error)
+        return error;
+    if (!(error = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)) &&
+        !(error = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO)) &&
+        !(error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0)))
+        error = posix_spawnp(child, command[0], &actions, NULL, (char *const *)command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* Runs the command to its end. `log` gets all that it printed. */
+static wk_status run(const char *const *command, wk_arena *arena, const char **log, bool *succeeded) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return wk_fail(WK_ERROR_COMPILE, "cannot make a pipe to the C++ compiler: %s", strerror(errno));
+    pid_t child;
+    const int error = spawn(command, ends[1], &child);
+    close(ends[1]);
+    wk_text text = {arena};
+    read_to_end(ends[0], &text, MOST_LOG_BYTES);
+    close(ends[0]);
+    if (error)
+        return wk_fail(WK_ERROR_NO_DEVICE,
+                       "cannot run the C++ compiler '%s': %s; install one, or set WAVEKIT_CXX", command[0],
+                       strerror(error));
+
+    /* A host that ignores SIGCHLD gets no exit status, and then the missing output tells of a failure. */
+    int exit_status = 0;
+    while (waitpid(child, &exit_status, 0) < 0 && errno == EINTR) {
+    }
+    *succeeded = exit_status == 0;
+    return wk_text_finish(&text, log);
+}
+
+/* Makes the folders of `name` too. */
+static wk_status write_file(wk_arena *arena, const char *folder, const char *name, const char *text) {
+    char *const path = joined(arena, folder, name, "");
+    if (!path)
+        return wk_out_of_memory();
+    for (char *slash = path + strlen(folder); (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+    }
+    FILE *const file = fopen(path, "we");
+    const bool written = file && fputs(text, file) >= 0;
+    if (!file || fclose(file) != 0 || !written)
+        return wk_fail(WK_ERROR_COMPILE, "cannot write %s: %s", path, strerror(errno));
+    return WK_OK;
+}
+
+static wk_status read_code(const char *path, wk_code *out) {
+    FILE *const file = fopen(path, "rbe");
+    if (!file)
+        return wk_fail(WK_ERROR_COMPILE, "the C++ compiler left no output: %s", strerror(errno));
+    struct stat status;
+    const size_t size = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
+    void *const bytes = malloc(size + 1);
+    const bool whole = bytes && size > 0 && fread(bytes, 1, size, file) == size;
+    fclose(file);
+    if (whole) {
+        *out = (wk_code){bytes, size};
+        return WK_OK;
+    }
+    if (!bytes)
+        return wk_out_of_memory();
+    free(bytes);
+    return wk_fail(WK_ERROR_COMPILE, "cannot read the C++ compiler's output");
+}
+
+/* The compiler's log, less the name of a folder that is gone by the time anyone reads it. */
+static wk_status fail_with_log(wk_arena *arena, const char *log, const char *folder) {
+    wk_text text = {arena};
+    for (const char *at; (at = strstr(log, folder)); log = at + strlen(folder))
+        wk_text_append(&text, log, (size_t)(at - log));
+    wk_text_put(&text, log);
+    WK_TRY(wk_text_finish(&text, &log));
+    return wk_fail(WK_ERROR_COMPILE, "the C++ compiler failed:\n%s", log);
+}
+
+/* `folder` ends in a slash. */
+static wk_status compile_in(const host_compiler *self, const wk_unit *unit, wk_arena *arena,
+                            const char *folder, wk_code *out) {
+    const char *const ending = joined(arena, "\nWK_EMULATED_ENTRY(", unit->entry, ")\n");
+    const char *const source = ending ? joined(arena, unit->source, ending, "") : NULL;
+    const char *const input = joined(arena, folder, "kernel.cpp", ""), *const output = joined(
+                                                                           arena, folder, "kernel.so", "");
+    const char *const short_names = joined(arena, "-ffile-prefix-map=", folder, "=");
+    if (!source || !input || !output || !short_names)
+        return wk_out_of_memory();
+    WK_TRY(write_file(arena, folder, "kernel.cpp", source));
+    for (int i = 0; i < unit->header_count; i++)
+        WK_TRY(write_file(arena, folder, unit->headers[i]->name, unit->headers[i]->text));
+
+    const char *const last[] = {short_names, "-I", folder, input, "-o", output, "-lm", "-lgcc", NULL};
+    const char *command[MOST_ARGUMENTS];
+    memcpy(command, self->command, sizeof command);
+    memcpy(command + self->command_length, last, sizeof last);
+    const char *log;
+    bool succeeded;
+    WK_TRY(run(command, arena, &log, &succeeded));
+    if (!succeeded || access(output, F_OK) != 0)
+        return fail_with_log(arena, log, folder);
+    return read_code(output, out);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position) {
+    (void)status, (void)kind, (void)position;
+    return remove(path);
+}
+
+static wk_status compile_with(const host_compiler *self, const wk_unit *unit, wk_arena *arena, wk_code *out) {
+    const char *const temporary = getenv("TMPDIR");
+    char *const path = joined(arena, temporary && *temporary ? temporary : P_tmpdir, "/wavekit-XXXXXX", "");
+    if (!path)
+        return wk_out_of_memory();
+    if (!mkdtemp(path))
+        return wk_fail(WK_ERROR_COMPILE, "cannot make the temporary folder %s: %s", path, strerror(errno));
+    const char *const folder = joined(arena, path, "/", "");
+    const wk_status status = folder ? compile_in(self, unit, arena, folder, out) : wk_out_of_memory();
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return status;
+}
+
+static wk_status compile(wk_compiler *compiler, const wk_unit *unit, wk_code *out) {
+    const host_compiler *const self = (host_compiler *)compiler;
+    if (self->absence)
+        return wk_fail(WK_ERROR_NO_DEVICE, "%s", self->absence);
+    static const char name_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    if (unit->entry[strspn(unit->entry, name_characters)] != '\0')
+        return wk_fail(WK_ERROR_ARGUMENT, "a kernel's name must be an identifier");
+    wk_arena arena = {0};
+    const wk_status status = compile_with(self, unit, &arena, out);
+    wk_arena_release(&arena);
+    return status;
+}
+
+static void close_compiler(wk_compiler *compiler) {
+    wk_arena_release(&((host_compiler *)compiler)->arena);
+    free(compiler);
+}
+
+static wk_status choose_flags(host_compiler *self, int wave_size) {
+    for (int i = 0; i < WK_COUNT(flags); i++)
+        self->command[self->command_length++] = flags[i];
+    self->command[self->command_length++] = wave_size == 32 ? "-DWK_WAVE_SIZE=32" : "-DWK_WAVE_SIZE=64";
+    if (wk_asan_requested()) {
+        if (!wk_asan_present())
+            return wk_fail(WK_ERROR_UNSUPPORTED, "WAVEKIT_CPU_ASAN needs AddressSanitizer in the process: "
+                                                 "build with -fsanitize=address, or preload libasan");
+        for (int i = 0; i < WK_COUNT(asan_flags); i++)
+            self->command[self->command_length++] = asan_flags[i];
+    }
+    wk_text options = {&self->arena};
+    for (int i = 1; i < self->command_length; i++)
+        wk_text_printf(&options, i > 1 ? " %s" : "%s", self->command[i]);
+    return wk_text_finish(&options, &self->base.options);
+}
+
+/* The first line of its version, or else why it is absent. */
+static wk_status identify(host_compiler *self) {
+    const char *version;
+    bool succeeded;
+    wk_status status =
+        run((const char *[]){self->command[0], "--version", NULL}, &self->arena, &version, &succeeded);
+    if (status == WK_OK && !succeeded)
+        status = wk_fail(WK_ERROR_NO_DEVICE, "'%s --version' failed; set WAVEKIT_CXX to a C++ compiler",
+                         self->command[0]);
+    if (status == WK_ERROR_NO_DEVICE) {
+        self->absence = joined(&self->arena, wk_last_error(), "", "");
+        return self->absence ? WK_OK : wk_out_of_memory();
+    }
+    WK_TRY(status);
+    self->base.identity = wk_arena_string(&self->arena, version, strcspn(version, "\n"));
+    return self->base.identity ? WK_OK : wk_out_of_memory();
+}
+
+static wk_status configure(host_compiler *self, int wave_size) {
+    const char *const chosen = getenv("WAVEKIT_CXX");
+    self->command[self->command_length++] = joined(&self->arena, chosen && *chosen ? chosen : "c++", "", "");
+    if (!self->command[0])
+        return wk_out_of_memory();
+    WK_TRY(choose_flags(self, wave_size));
+    return identify(self);
+}
+
+wk_status wk_host_compiler_open(const wk_device *device, wk_compiler **out) {
+    host_compiler *const self = calloc(1, sizeof *self);
+    if (!self)
+        return wk_out_of_memory();
+    self->base = (wk_compiler){.code_suffix = "so", .compile = compile, .close = close_compiler};
+    const wk_status status = configure(self, wk_device_props_of(device)->wave_size);
+    if (status == WK_OK)
+        *out = &self->base;
+    else
+        close_compiler(&self->base);
+    return status;
+}
