@@ -1,0 +1,26 @@
+device_test = executable(
+  'wavekit-device-test',
+  files('runner/case.c', 'runner/file.c', 'runner/main.c'),
+  dependencies: wavekit_internal_dep,
+  install: true,
+)
+
+# Every .cpp file under this folder is a test file. A GPU or compiler that is not there skips its run.
+foreach name, run : {
+  'wave64': ['cpu:gfx942', 'forward'],
+  'wave64-reversed': ['cpu:gfx942', 'reverse'],
+  'wave32': ['cpu:sm_90', 'forward'],
+  'wave32-shuffled': ['cpu:gfx1100', '1'],
+  'gpu': ['auto', 'forward'],
+  'compile-gfx942': ['compile:gfx942', 'forward'],
+  'compile-gfx1100': ['compile:gfx1100', 'forward'],
+}
+  test(
+    name,
+    device_test,
+    args: ['--device', run[0], meson.current_source_dir()],
+    env: test_environment + {'WAVEKIT_CPU_ORDER': run[1], 'WAVEKIT_DEVICE': ''},
+    suite: 'device',
+    timeout: 900,
+  )
+endforeach
