@@ -1,0 +1,228 @@
+// A stage's inputs and outputs, each read or written a run at a time in the widest way that it allows.
+//
+// Reading has two steps: `fetch` issues the loads, and `settle` waits for them and gives something to
+// index. A kernel fetches everything before it settles anything.
+#pragma once
+
+#include <kernels/locator.hpp>
+#include <kernels/vec.hpp>
+
+namespace wk {
+
+enum class access {
+    aligned,  // the run is one aligned vector
+    shifted,  // the run is contiguous, at any address (inputs only)
+    repeated, // the run is one element (inputs only)
+    single,   // an access for each element
+};
+
+// The offsets [low, high) that lie inside a tensor. A wide load may take in neighbours of the elements
+// that it is after, but never leaves these.
+template <class Index>
+struct bounds {
+    Index low, high;
+    WK_DEVICE bool hold(Index first, Index end) const { return first >= low && end <= high; }
+};
+
+template <class Index>
+WK_DEVICE bounds<Index> within(i64 low, i64 high) {
+    return {Index(low), Index(high)};
+}
+
+// For operands whose wide loads cannot overhang.
+struct unbounded {
+    template <class Index>
+    WK_DEVICE bool hold(Index, Index) const {
+        return true;
+    }
+};
+
+template <class T>
+struct repeated_value {
+    T value;
+    WK_DEVICE T operator[](int) const { return value; }
+};
+
+template <class Values>
+struct two_row_values {
+    Values first, second;
+    int in_first_row;
+    WK_DEVICE auto operator[](int i) const {
+        const auto here = first[i], there = second[i];
+        return i < in_first_row ? here : there;
+    }
+};
+
+template <class Values>
+WK_DEVICE Values settle(const Values &values) {
+    return values;
+}
+
+template <class T, int N>
+WK_DEVICE vec<T, N> settle(const shifted_vec<T, N> &values) {
+    return values.shifted();
+}
+
+template <class T, int N>
+WK_DEVICE two_row_values<vec<T, N>> settle(const two_row_values<shifted_vec<T, N>> &values) {
+    return {values.first.shifted(), values.second.shifted(), values.in_first_row};
+}
+
+template <class T, access Access, class Locator, class Bounds>
+struct input_operand {
+    using element_type = T;
+    static constexpr access mode = Access;
+    const T *data;
+    Locator locator;
+    Bounds bounds;
+
+    template <class Spot>
+    WK_DEVICE T element(const Spot &at, bool live = true) const {
+        vec<T, 1> loaded{};
+        if (live && locator.has(at))
+            loaded = vec<T, 1>::load(data + locator.offset(at));
+        return loaded[0];
+    }
+
+    template <class Run>
+    WK_DEVICE auto fetch(const Run &run) const {
+        if constexpr (Access == access::single) {
+            return tabulate<Run::width>([&](int i) { return element(run.element(i), run.is_live(i)); });
+        } else if constexpr (Run::spans_two_rows && !Locator::ignores_rows) {
+            using values = decltype(fetch_in_row<Run>(run.start, true));
+            return two_row_values<values>{fetch_in_row<Run>(run.start, run.live != 0),
+                                          fetch_in_row<Run>(run.next, run.live >> run.in_first_row != 0),
+                                          run.in_first_row};
+        } else {
+            return fetch_in_row<Run>(run.start, run.live != 0);
+        }
+    }
+
+private:
+    template <class Run, class Spot>
+    WK_DEVICE auto fetch_in_row(const Spot &start, bool live) const {
+        constexpr int width = Run::width;
+        if constexpr (Access == access::repeated) {
+            return repeated_value<T>{element(start, live)};
+        } else {
+            constexpr bool shifts = Access == access::shifted;
+            constexpr int reach = shifts ? vec<T, width>::access_bytes / int(sizeof(T)) : 0;
+            using values = conditional_t<shifts, shifted_vec<T, width>, vec<T, width>>;
+            values loaded{};
+            if (live && locator.has(start)) {
+                const auto offset = locator.offset(start);
+                if (bounds.hold(offset - reach, offset + width + reach))
+                    loaded = values::load(data + offset);
+                else if constexpr (shifts)
+                    loaded = values::of(load_clipped<width>(offset));
+                else if constexpr (!is_same<Bounds, unbounded>)
+                    loaded = load_clipped<width>(offset);
+            }
+            return loaded;
+        }
+    }
+
+    // For the two ends of a tensor only, so it is written to be small: elements enter from the top.
+    template <int Width, class Index>
+    WK_DEVICE vec<T, Width> load_clipped(Index offset) const {
+        constexpr int count = vec<T, Width>::word_count, entering = vec<T, 1>::word_count;
+        vec<T, Width> loaded{};
+        WK_NO_UNROLL
+        for (Index at = offset; at < offset + 4 * count / int(sizeof(T)); at++) {
+            vec<T, 1> next{};
+            if (bounds.hold(at, at + 1))
+                next = vec<T, 1>::load(data + at);
+            WK_UNROLL
+            for (int i = 0; i < count; i++) {
+                const u32 above =
+                    i + entering < count ? loaded.word[(i + entering) % count] : next.word[i % entering];
+                loaded.word[i] = sizeof(T) >= 4
+                                     ? above
+                                     : platform::funnel_shift(loaded.word[i], above, 8 * sizeof(T) % 32);
+            }
+        }
+        return loaded;
+    }
+};
+
+template <class T, access Access, class Locator>
+struct output_operand {
+    using element_type = T;
+    static constexpr access mode = Access;
+    T *data;
+    Locator locator;
+
+    template <class Run, class From>
+    WK_DEVICE void store(const Run &run, const array<From, Run::width> &values) const {
+        const auto packed = vec<T, Run::width>::from(values);
+        if constexpr (Access == access::aligned) {
+            if (Run::ragged ? run.live == Run::all : run.live != 0) {
+                if (locator.has(run.start))
+                    packed.store(data + locator.offset(run.start));
+                return;
+            }
+        }
+        if constexpr (Access != access::aligned || Run::ragged) {
+            if (run.live == 0)
+                return;
+            WK_UNROLL
+            for (int i = 0; i < Run::width; i++)
+                if (run.is_live(i) && locator.has(run.element(i)))
+                    store_element(data + locator.offset(run.element(i)), packed[i]);
+        }
+    }
+};
+
+// An input with no memory, whose value is `first` plus the locator's offset.
+template <class T, class Locator>
+struct counter_operand {
+    Locator locator;
+    T first;
+
+    template <class Spot>
+    WK_DEVICE T element(const Spot &at) const {
+        return T(first + locator.offset(at));
+    }
+    template <class Run>
+    WK_DEVICE auto fetch(const Run &run) const {
+        return tabulate<Run::width>([&](int i) { return element(run.element(i)); });
+    }
+};
+
+// An input that came with the launch.
+template <class T>
+struct scalar_operand {
+    T value;
+
+    template <class Spot>
+    WK_DEVICE T element(const Spot &) const {
+        return value;
+    }
+    template <class Run>
+    WK_DEVICE repeated_value<T> fetch(const Run &) const {
+        return {value};
+    }
+};
+
+template <class T, access Access, class Locator, class Bounds = unbounded>
+WK_DEVICE input_operand<T, Access, Locator, Bounds> input(u64 address, const Locator &locator,
+                                                          const Bounds &bounds = {}) {
+    return {platform::global_pointer<T>(address), locator, bounds};
+}
+
+template <class T, access Access, class Locator>
+WK_DEVICE output_operand<T, Access, Locator> output(u64 address, const Locator &locator) {
+    return {platform::global_pointer<T>(address), locator};
+}
+
+template <class T, class Locator>
+WK_DEVICE counter_operand<T, Locator> counter(i64 first, const Locator &locator) {
+    return {locator, T(first)};
+}
+
+template <class T>
+WK_DEVICE scalar_operand<T> scalar(u64 bits) {
+    return {vec<T, 8 / sizeof(T)>{{u32(bits), u32(bits >> 32)}}[0]};
+}
+
+} // namespace wk

@@ -1,0 +1,163 @@
+// A row program: phases of reductions, then outputs for each element and outputs for each row.
+//
+// The program is written once, as functions of single elements. Three independent choices run it:
+//
+//   tiling       which lane meets which element        tiling.hpp
+//   residency    where a row waits between passes      reduce/source.hpp
+//   completion   how the blocks of a row merge         reduce/completion.hpp
+#pragma once
+
+#include <kernels/reduce/completion.hpp>
+#include <kernels/reduce/phase.hpp>
+#include <kernels/reduce/source.hpp>
+
+namespace wk {
+
+// `body(inputs of the program..., results...)` gives a pack with a value for each output.
+template <class Outputs, class Body>
+struct element_writer {
+    Outputs outputs;
+    Body body;
+};
+
+template <class Outputs, class Body>
+WK_DEVICE element_writer<Outputs, Body> each_element(const Outputs &outputs, const Body &body) {
+    return {outputs, body};
+}
+
+// `body(inputs..., results...)` likewise, with inputs of its own that have one element a row.
+template <class Inputs, class Outputs, class Body>
+struct row_writer {
+    Inputs inputs;
+    Outputs outputs;
+    Body body;
+};
+
+template <class Inputs, class Outputs, class Body>
+WK_DEVICE row_writer<Inputs, Outputs, Body> each_row(const Inputs &inputs, const Outputs &outputs,
+                                                     const Body &body) {
+    return {inputs, outputs, body};
+}
+
+// In place of either writer.
+struct no_outputs {
+    pack_of<> outputs;
+};
+
+namespace detail {
+template <class Indices, class... Phases>
+WK_DEVICE constexpr int most_state_words(const indexed_pack<Indices, Phases...> *) {
+    int most = 0;
+    ((most = greater(most, Phases::state_words)), ...);
+    return most;
+}
+
+template <class Tiling, class Residency, class Share, class Completion, class Phases, class Elements,
+          class Rows>
+struct row_program {
+    static constexpr int most_words = most_state_words(static_cast<const Phases *>(nullptr));
+    static constexpr int slots = Tiling::slots;
+    Share share;
+    Completion completion;
+    Phases phases;
+    Elements elements;
+    Rows rows;
+
+    // `known` has, for each slot, a pack of the results of the phases before Number.
+    template <int Number, class Sweep, class Known>
+    WK_DEVICE void run_from(const Sweep &sweep, const Known &known) const {
+        if constexpr (Number == Phases::size) {
+            if constexpr (!is_same<Rows, no_outputs>)
+                if (completion.writes_rows(share))
+                    write_rows(known);
+            if constexpr (!is_same<Elements, no_outputs> && Completion::writes_elements)
+                write_elements(sweep, known);
+        } else {
+            using Phase = remove_cvref_t<decltype(get<Number>(phases))>;
+            auto states = tabulate<slots>([](int) { return Phase::init(); });
+            if constexpr (Completion::template sweeps<Number>)
+                accumulate<Number, Phase>(states, sweep, known);
+            [[maybe_unused]] const bool goes_on =
+                completion.template complete<Number, Phase, Tiling, most_words>(states, share, Phases::size);
+            if constexpr (Completion::template goes_past<Number, Phases::size>) {
+                const i64 count = Tiling::reduced_count(share.lengths);
+                if (goes_on)
+                    run_from<Number + 1>(sweep, tabulate<slots>([&](int slot) {
+                                             return join(known[slot], Phase::finish(states[slot], count));
+                                         }));
+            }
+        }
+    }
+
+    template <int Number, class Phase, class States, class Sweep, class Known>
+    WK_DEVICE void accumulate(States &states, const Sweep &sweep, const Known &known) const {
+        sweep(constant<Number>{}, [&](const auto &runs, const auto &values, const auto &, bool only_chunk) {
+            WK_UNROLL
+            for (int slot = 0; slot < slots; slot++) {
+                const auto fed = tabulate<Tiling::per_slot>([&](int i) {
+                    return evaluate(get<Number>(phases).feed, values, Tiling::run_of(slot, i),
+                                    Tiling::element_of(slot, i), known[slot]);
+                });
+                const auto counted = tabulate<Tiling::per_slot>([&](int i) {
+                    return runs[Tiling::run_of(slot, i)].is_counted(Tiling::element_of(slot, i));
+                });
+                const auto state = Phase::summarize(fed, counted);
+                states[slot] = only_chunk ? state : Phase::merge(states[slot], state);
+            }
+        });
+    }
+
+    template <class Sweep, class Known>
+    WK_DEVICE void write_elements(const Sweep &sweep, const Known &known) const {
+        sweep(constant<Phases::size>{},
+              [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
+                  const auto outputs = tiled_outputs(elements.outputs, box);
+                  WK_UNROLL
+                  for (int run = 0; run < Tiling::runs_per_lane; run++) {
+                      const int repeat = run / Tiling::reduced_repeats;
+                      store_run(outputs, runs[run], [&](int i) {
+                          const int slot = Tiling::runs_are_reduced ? repeat : repeat * Tiling::width + i;
+                          return evaluate(elements.body, values, run, i, known[slot]);
+                      });
+                  }
+                  flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
+                  if (any_staged<decltype(elements.outputs)> && !only_chunk)
+                      platform::barrier();
+              });
+    }
+
+    template <class Known>
+    WK_DEVICE void write_rows(const Known &known) const {
+        constexpr int count = Tiling::kept_repeats;
+        const auto origin = Tiling::origin(share.tile_at, {});
+        const auto runs =
+            tabulate<count>([&](int repeat) { return Tiling::output_run(repeat, share.lengths, origin); });
+        const auto values = load_runs<count>(rows.inputs, runs);
+        WK_UNROLL
+        for (int run = 0; run < count; run++)
+            store_run(rows.outputs, runs[run], [&](int i) {
+                return evaluate(rows.body, values, run, i, known[run * (slots / count) + i]);
+            });
+    }
+};
+} // namespace detail
+
+// The first MergeBytes of LDS are for merging states. Peeled rows are aligned to the first output for each
+// element, or to the first input if there is none.
+template <class Tiling, class Residency, int MergeBytes, class Share, class Completion, class Inputs,
+          class Phases, class Elements, class Rows>
+WK_DEVICE void reduce(const Share &share, const Completion &completion, const Inputs &inputs,
+                      const Phases &phases, const Elements &elements, const Rows &rows) {
+    using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
+    using merger = block_merger<Tiling, program::most_words>;
+    static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_tables * merger::table_bytes,
+                  "too little LDS");
+
+    const auto operands = join(join(elements.outputs, inputs), pack(0));
+    with_source<Tiling, Residency>(share, inputs, get<0>(operands), [&](const auto &sweep) {
+        program{share, completion, phases, elements, rows}.template run_from<0>(
+            sweep, array<pack_of<>, Tiling::slots>{});
+    });
+}
+
+} // namespace wk

@@ -1,0 +1,198 @@
+// The reductions. Each is a state, so that each can be split over lanes, blocks and launches:
+//
+//   init()                the state of no elements
+//   summarize(x, counted) the state of the elements of an array that count
+//   merge(a, b)           the state of both; `ordered` if swapping a and b may change its bits
+//   finish(state, count)  the result
+//
+// A state is whole 32-bit words with no padding.
+#pragma once
+
+#include <kernels/array.hpp>
+#include <kernels/math.hpp>
+
+namespace wk::op {
+
+template <class T, int N>
+WK_DEVICE array<T, N> masked(const array<T, N> &x, const array<bool, N> &counted, T neutral) {
+    return tabulate<N>([&](int i) { return counted[i] ? x[i] : neutral; });
+}
+
+// A reduction whose state is a value of its own type.
+template <class Self, class T>
+struct monoid {
+    using state = conditional_t<is_same<T, bool>, u32, T>;
+    static constexpr bool ordered = false;
+
+    template <int N>
+    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
+        return fold(masked(x, counted, T(Self::init())), [](T a, T b) { return T(Self::merge(a, b)); });
+    }
+    WK_DEVICE static T finish(state total, i64) { return T(total); }
+};
+
+template <class T>
+struct sum : monoid<sum<T>, T> {
+    // Adding -0 changes nothing, so the compiler drops it; the sum of nothing is finished to +0.
+    WK_DEVICE static T init() { return T(-0.0); }
+    WK_DEVICE static T merge(T a, T b) { return math::add(a, b); }
+    WK_DEVICE static T finish(T total, i64) { return math::add(total, T(0)); }
+};
+
+template <class T>
+struct mean : sum<T> {
+    WK_DEVICE static T finish(T total, i64 count) { return math::divide(total, T(count)); }
+};
+
+template <class T>
+struct prod : monoid<prod<T>, T> {
+    WK_DEVICE static T init() { return T(1); }
+    WK_DEVICE static T merge(T a, T b) { return math::multiply(a, b); }
+};
+
+template <class T>
+struct max : monoid<max<T>, T> {
+    WK_DEVICE static T init() { return lowest<T>(); }
+    WK_DEVICE static T merge(T a, T b) { return math::maximum(a, b); }
+};
+
+template <class T>
+struct min : monoid<min<T>, T> {
+    WK_DEVICE static T init() { return highest<T>(); }
+    WK_DEVICE static T merge(T a, T b) { return math::minimum(a, b); }
+};
+
+template <class T>
+using any = max<T>;
+template <class T>
+using all = min<T>;
+
+// The squares are taken about each part's own mean, and corrected when parts merge, so nothing cancels.
+template <class T>
+struct var {
+    struct state {
+        T count, mean, squares;
+    };
+    static constexpr bool ordered = true;
+
+    WK_DEVICE static state init() { return {0, 0, 0}; }
+
+    template <int N>
+    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
+        const T count =
+            T(fold(tabulate<N>([&](int i) { return int(counted[i]); }), [](int a, int b) { return a + b; }));
+        const T mean = count == 0 ? 0 : math::divide(sum<T>::summarize(x, counted), count);
+        T squares = 0;
+        WK_UNROLL
+        for (int i = 0; i < N; i++) {
+            const T away = counted[i] ? x[i] - mean : 0;
+            squares = math::fma(away, away, squares);
+        }
+        return {count, mean, squares};
+    }
+
+    WK_DEVICE static state merge(const state &a, const state &b) {
+        const T count = a.count + b.count, apart = b.mean - a.mean;
+        const T share = a.count == 0 ? 1 : b.count * math::reciprocal(count);
+        const T moved = apart * share;
+        return {count, a.mean + moved, math::fma(moved * a.count, apart, a.squares + b.squares)};
+    }
+
+    WK_DEVICE static T finish(const state &total, i64 count) { return math::divide(total.squares, T(count)); }
+};
+
+template <class T>
+struct exponentials {
+    T top;   // max(x)
+    T total; // sum(exp(x - top))
+};
+
+// Both of softmax's reductions in one pass: a part's total is rescaled when a higher top is met.
+template <class T>
+struct max_and_sum_exp {
+    using state = exponentials<T>;
+    static constexpr bool ordered = false;
+
+    WK_DEVICE static state init() { return {lowest<T>(), 0}; }
+
+    template <int N>
+    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
+        const auto values = masked(x, counted, lowest<T>());
+        const T top = fold(values, [](T a, T b) { return math::maximum(a, b); });
+        // A part that is all -inf adds nothing, and must not make the row NaN.
+        const T shift = top == lowest<T>() ? 0 : top;
+        return {top, fold(tabulate<N>([&](int i) { return math::exp(values[i] - shift); }),
+                          [](T a, T b) { return a + b; })};
+    }
+
+    WK_DEVICE static state merge(const state &a, const state &b) {
+        const bool first = a.top >= b.top;
+        const T high = first ? a.total : b.total, low = first ? b.total : a.total;
+        const T scale = a.top == b.top ? 1 : math::exp(-math::abs(a.top - b.top));
+        return {math::maximum(a.top, b.top), math::fma(low, scale, high)};
+    }
+
+    WK_DEVICE static state finish(const state &row, i64) {
+        return {row.top, math::isfinite(row.top) ? row.total : quiet_nan<T>()};
+    }
+};
+
+template <class T>
+struct logsumexp : max_and_sum_exp<T> {
+    WK_DEVICE static T finish(const exponentials<T> &row, i64) {
+        return math::isfinite(row.top) ? row.top + math::log(row.total) : row.top;
+    }
+};
+
+// A value and its row-major position among the reduced axes, which need not be the order of the walk.
+template <class T, class Position>
+struct ranked {
+    T value;
+    Position position;
+};
+
+template <class T, class Position>
+WK_DEVICE ranked<T, Position> at(T value, Position position) {
+    return {value, position};
+}
+
+// The first position of the value that Extreme picks.
+template <class Extreme, class T, class Position>
+struct position_of {
+    static constexpr bool wide = sizeof(T) == 8 || sizeof(Position) == 8;
+    using index = conditional_t<wide, i64, i32>;
+    using held =
+        conditional_t<is_same<T, f32> && wide, f64, conditional_t<is_float<T> || sizeof(T) == 8, T, index>>;
+    using state = ranked<held, index>;
+    static constexpr bool ordered = false;
+
+    WK_DEVICE static state init() { return {held(Extreme::init()), highest<index>()}; }
+
+    template <int N>
+    WK_DEVICE static state summarize(const array<ranked<T, Position>, N> &x, const array<bool, N> &counted) {
+        const T best = T(Extreme::summarize(tabulate<N>([&](int i) { return x[i].value; }), counted));
+        const auto positions = tabulate<N>([&](int i) {
+            return counted[i] & matches(x[i].value, best) ? index(x[i].position) : highest<index>();
+        });
+        return {held(best), fold(positions, [](index a, index b) { return lesser(a, b); })};
+    }
+
+    WK_DEVICE static state merge(const state &a, const state &b) {
+        const T best = Extreme::merge(T(a.value), T(b.value));
+        return {held(best), lesser(matches(T(a.value), best) ? a.position : highest<index>(),
+                                   matches(T(b.value), best) ? b.position : highest<index>())};
+    }
+
+    WK_DEVICE static i64 finish(const state &row, i64) { return row.position; }
+
+private:
+    // Extreme propagates NaN, so where there is one, it is the best.
+    WK_DEVICE static bool matches(T value, T best) { return (value == best) | math::isnan(value); }
+};
+
+template <class T, class Position>
+using argmax = position_of<max<T>, T, Position>;
+template <class T, class Position>
+using argmin = position_of<min<T>, T, Position>;
+
+} // namespace wk::op

@@ -1,0 +1,186 @@
+// Cuts a stage into boxes, and deals each box to the lanes of a block.
+//
+// Along every axis lie some lanes side by side, and that pattern repeats; along the last, a lane takes a
+// run of Width elements. With kept<2, 1>, reduced<2, 2> and a width of 2, a box is
+//
+//   0 0 1 1 0 0 1 1        Boxes along the kept axes are tiles, and go to different blocks.
+//   2 2 3 3 2 2 3 3        Boxes along the reduced axes are the chunks of a tile.
+//
+// A wave a row, a block a row, a lane a column and a transposed tile are all choices of these numbers.
+#pragma once
+
+#include <kernels/body.hpp>
+
+namespace wk {
+
+template <bool Reduced, int Lanes, int Repeats>
+struct tiled_axis {
+    static constexpr bool is_reduced = Reduced;
+    static constexpr int lanes = Lanes, repeats = Repeats;
+};
+
+template <int Lanes, int Repeats>
+using kept = tiled_axis<false, Lanes, Repeats>;
+template <int Lanes, int Repeats>
+using reduced = tiled_axis<true, Lanes, Repeats>;
+
+enum class row_ends {
+    whole,  // rows are whole runs
+    ragged, // a row's last run may overhang
+    peeled, // runs are aligned to one operand's memory, so a row's first run may overhang too
+};
+
+// Which axes neighbouring lanes lie along.
+enum class lanes_along { reduced, kept };
+
+template <class Index, int Rank>
+struct box {
+    array<Index, Rank> begin;
+    array<int, Rank> extent;
+};
+
+template <class Indices, int Width, row_ends Ends, lanes_along Along, class... Axes>
+struct indexed_tiling;
+
+template <int Width, row_ends Ends, lanes_along Along, class... Axes>
+using tiling = indexed_tiling<make_sequence<sizeof...(Axes)>, Width, Ends, Along, Axes...>;
+
+template <int... Axis, int Width, row_ends Ends, lanes_along Along, class... Axes>
+struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
+    static constexpr int rank = sizeof...(Axes), width = Width;
+    static constexpr bool peeled = Ends == row_ends::peeled;
+    static constexpr bool runs_are_reduced = (... || (Axis == rank - 1 && Axes::is_reduced));
+    static constexpr bool kept_lanes_adjoin = Along == lanes_along::kept;
+
+    template <bool Reduced, int After = -1>
+    static constexpr int lanes_of = (1 * ... *
+                                     (Axes::is_reduced == Reduced && Axis > After ? Axes::lanes : 1));
+    template <bool Reduced, int After = -1>
+    static constexpr int repeats_of = (1 * ... *
+                                       (Axes::is_reduced == Reduced && Axis > After ? Axes::repeats : 1));
+
+    static constexpr int kept_lanes = lanes_of<false>, reduced_lanes = lanes_of<true>;
+    static constexpr int kept_repeats = repeats_of<false>, reduced_repeats = repeats_of<true>;
+    static constexpr int runs_per_lane = kept_repeats * reduced_repeats;
+    static constexpr int busy_lanes = kept_lanes * reduced_lanes;
+    static constexpr int block =
+        (busy_lanes + platform::wave_size - 1) / platform::wave_size * platform::wave_size;
+
+    // A lane works on this many outputs, and meets this many elements of each in a chunk.
+    static constexpr int slots = kept_repeats * (runs_are_reduced ? 1 : Width);
+    static constexpr int per_slot = reduced_repeats * (runs_are_reduced ? Width : 1);
+
+    // Where the i-th element of a slot is: in which of the lane's runs, and where in that run.
+    WK_DEVICE static constexpr int run_of(int slot, int i) {
+        return runs_are_reduced ? slot * reduced_repeats + i / Width : slot / Width * reduced_repeats + i;
+    }
+    WK_DEVICE static constexpr int element_of(int slot, int i) {
+        return (runs_are_reduced ? i : slot) % Width;
+    }
+
+    WK_DEVICE static bool is_busy() { return busy_lanes == block || platform::thread_id() < busy_lanes; }
+    WK_DEVICE static int kept_lane() {
+        return int((kept_lanes_adjoin ? platform::thread_id() : platform::thread_id() / reduced_lanes) %
+                   kept_lanes);
+    }
+    WK_DEVICE static int reduced_lane() {
+        return int((kept_lanes_adjoin ? platform::thread_id() / kept_lanes : platform::thread_id()) %
+                   reduced_lanes);
+    }
+    // One lane for each of the block's outputs.
+    WK_DEVICE static bool is_leader() { return is_busy() && reduced_lane() == 0; }
+
+    template <class Index>
+    WK_DEVICE static array<Index, rank> origin(const array<Index, rank> &tile,
+                                               const array<Index, rank> &chunk) {
+        return {{((Axes::is_reduced ? chunk.items[Axis] : tile.items[Axis]) * extent<Axis, Axes>)...}};
+    }
+
+    // The part of the stage that a box's runs can touch. Peeling moves them back by less than a run.
+    template <class Lengths>
+    WK_DEVICE static auto box_at(const Lengths &lengths, const typename Lengths::coordinates &origin) {
+        using Index = typename Lengths::index_type;
+        box<Index, rank> found{origin, {}};
+        if constexpr (peeled)
+            found.begin.back() = greater(Index(origin.back() - Width), Index(0));
+        found.extent = {{int(lesser(Index(origin.items[Axis] + extent<Axis, Axes>), lengths[Axis]) -
+                             found.begin.items[Axis])...}};
+        return found;
+    }
+
+    // `counted` is `live` but for the kept axes: a row past the end is never stored, so it needs no mask.
+    template <class Index, bool Ragged>
+    struct run : row_run<Index, rank, Width, Ragged> {
+        u32 counted;
+        WK_DEVICE bool is_counted(int i) const {
+            return Ragged && runs_are_reduced ? counted >> i & 1 : counted != 0;
+        }
+    };
+
+    template <class Lengths, class Anchor>
+    WK_DEVICE static auto run_at(int number, const Lengths &lengths,
+                                 const typename Lengths::coordinates &origin,
+                                 [[maybe_unused]] const Anchor &anchor) {
+        using Index = typename Lengths::index_type;
+        run<Index, Ends != row_ends::whole> found{};
+        auto &at = found.start.at;
+        at = {{Index(origin.items[Axis] + local<Axis, Axes>(number))...}};
+        if constexpr (peeled)
+            at.back() -= lead_of<Width>(anchor, found.start);
+
+        const bool in_reduced = (... && (!Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
+        const bool in_kept = (... && (Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
+        u32 in_row = found.all;
+        if constexpr (Ends != row_ends::whole)
+            in_row = live_elements<Width>(at.back(), lengths[rank - 1]);
+        found.counted = in_reduced ? (runs_are_reduced ? in_row : found.all) : 0;
+        found.live = in_reduced && in_kept && is_busy() ? in_row : 0;
+        return found;
+    }
+
+    // The outputs of one kept repeat, as a run at reduced coordinates 0. It is live in the leaders.
+    template <class Lengths>
+    WK_DEVICE static auto output_run(int repeat, const Lengths &lengths,
+                                     const typename Lengths::coordinates &origin) {
+        using Index = typename Lengths::index_type;
+        constexpr bool ragged = !runs_are_reduced && Ends != row_ends::whole;
+        row_run<Index, rank, runs_are_reduced ? 1 : Width, ragged> found{};
+        auto &at = found.start.at;
+        at = {{Index(
+            Axes::is_reduced ? 0 : origin.items[Axis] + local<Axis, Axes>(repeat * reduced_repeats))...}};
+        const bool in_kept = (... && (Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
+        found.live = in_kept && is_leader() ? found.all : 0;
+        if constexpr (ragged)
+            found.live &= live_elements<Width>(at.back(), lengths[rank - 1]);
+        return found;
+    }
+
+    template <class Lengths>
+    WK_DEVICE static auto reduced_count(const Lengths &lengths) {
+        return (typename Lengths::index_type(1) * ... * (Axes::is_reduced ? lengths[Axis] : 1));
+    }
+
+private:
+    template <int A, class Tiled>
+    static constexpr int extent = Tiled::lanes *Tiled::repeats *(A == rank - 1 ? Width : 1);
+
+    template <int A, class Tiled>
+    WK_DEVICE static int local(int number) {
+        constexpr bool group = Tiled::is_reduced;
+        const u32 lane = u32(group ? reduced_lane() : kept_lane()) / lanes_of<group, A> % Tiled::lanes;
+        const int repeat = (group ? number % reduced_repeats : number / reduced_repeats) /
+                           repeats_of<group, A> % Tiled::repeats;
+        return (repeat * Tiled::lanes + int(lane)) * (A == rank - 1 ? Width : 1);
+    }
+
+    // Free where the boxes are known to end with the axis. A ragged last axis has its own mask.
+    template <int A, class Tiled, class Lengths>
+    WK_DEVICE static bool inside(const Lengths &lengths, typename Lengths::index_type at) {
+        constexpr i64 length = Lengths::fixed(A);
+        constexpr bool divides = length != dynamic && length > 0 && length % extent<A, Tiled> == 0;
+        constexpr bool single = extent<A, Tiled> == 1 && !Tiled::is_reduced;
+        return divides || single || (A == rank - 1 && Ends != row_ends::whole) || at < lengths[A];
+    }
+};
+
+} // namespace wk

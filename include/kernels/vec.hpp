@@ -1,0 +1,168 @@
+// Neighbouring elements, packed in 32-bit registers as they are in memory, and their wide accesses.
+#pragma once
+
+#include <kernels/array.hpp>
+#include <kernels/types.hpp>
+
+namespace wk {
+
+constexpr int widest_access = 16;
+
+template <class T, int N>
+struct vec {
+    static_assert((N & (N - 1)) == 0, "a power of two");
+    static constexpr int size = N;
+    static constexpr int bytes = N * int(sizeof(T));
+    static constexpr int word_count = (bytes + 3) / 4;
+    // Of one access, and so the alignment that load and store need.
+    static constexpr int access_bytes = bytes < widest_access ? bytes : widest_access;
+
+    u32 word[word_count];
+
+    WK_DEVICE T operator[](int i) const {
+        if constexpr (sizeof(T) == 8)
+            return bit_cast<T>(words<2>{{word[2 * i], word[2 * i + 1]}});
+        else if constexpr (sizeof(T) == 4)
+            return bit_cast<T>(word[i]);
+        else if constexpr (sizeof(T) == 2)
+            return bit_cast<T>(u16(word[i / 2] >> i % 2 * 16));
+        else if constexpr (is_same<T, bool>)
+            return u8(word[i / 4] >> i % 4 * 8) != 0;
+        else
+            return bit_cast<T>(u8(word[i / 4] >> i % 4 * 8));
+    }
+
+    // Converts as a store does, two at a time where the hardware can. Values of type T keep their bits.
+    template <class From>
+    WK_DEVICE static vec from(const array<From, N> &values) {
+        vec packed{};
+        if constexpr (sizeof(T) < 4 && N > 1 && !is_same<T, From>) {
+            WK_UNROLL
+            for (int i = 0; i < N; i += 2)
+                packed.word[i * sizeof(T) / 4] |= convert_pair<T>(values[i], values[i + 1])
+                                                  << i * sizeof(T) % 4 * 8;
+        } else {
+            WK_UNROLL
+            for (int i = 0; i < N; i++)
+                packed.fill(i, convert<T>(values[i]));
+        }
+        return packed;
+    }
+
+    // Sets an element that is still zero.
+    WK_DEVICE void fill(int i, T value) {
+        if constexpr (sizeof(T) == 8) {
+            const auto halves = bit_cast<words<2>>(value);
+            word[2 * i] = halves.word[0], word[2 * i + 1] = halves.word[1];
+        } else {
+            using bits = conditional_t<sizeof(T) == 4, u32, conditional_t<sizeof(T) == 2, u16, u8>>;
+            word[i * sizeof(T) / 4] |= u32(bit_cast<bits>(value)) << i * sizeof(T) % 4 * 8;
+        }
+    }
+
+    WK_DEVICE static vec load(const T *from) {
+        vec loaded;
+        read_words<bytes, access_bytes>(from, loaded.word);
+        return loaded;
+    }
+
+    WK_DEVICE void store(T *to) const {
+        constexpr int access_words = (access_bytes + 3) / 4;
+        WK_UNROLL
+        for (int access = 0; access < bytes / access_bytes; access++) {
+            words<access_words> part;
+            WK_UNROLL
+            for (int i = 0; i < access_words; i++)
+                part.word[i] = word[access * access_words + i];
+            platform::store<access_bytes>(reinterpret_cast<u8 *>(to) + access * access_bytes, part);
+        }
+    }
+
+    template <int Bytes, int Access>
+    WK_DEVICE static void read_words(const void *from, u32 *to) {
+        constexpr int access_words = (Access + 3) / 4;
+        WK_UNROLL
+        for (int access = 0; access < Bytes / Access; access++) {
+            const auto part = platform::load<Access>(static_cast<const u8 *>(from) + access * Access);
+            WK_UNROLL
+            for (int i = 0; i < access_words; i++)
+                to[access * access_words + i] = part.word[i];
+        }
+    }
+};
+
+template <class T>
+WK_DEVICE T load_element(const T *from) {
+    return vec<T, 1>::load(from)[0];
+}
+
+template <class T>
+WK_DEVICE void store_element(T *to, T value) {
+    vec<T, 1>::from(array<T, 1>{{value}}).store(to);
+}
+
+// How far an address lies past a multiple of `alignment`, in bytes.
+WK_DEVICE u32 misalignment(const void *address, u32 alignment) {
+    return u32(reinterpret_cast<usize>(address)) & (alignment - 1);
+}
+
+// A vector at any element's address, read as the aligned accesses that cover it:
+//
+//   memory   | . . . a b c d e | f g h . . . . . |      two accesses, then a shift by 3 elements
+//
+// Loading and shifting are apart, so that many loads can be issued before the first is waited for.
+// The accesses reach up to `access_bytes` beyond the vector, on either side.
+template <class T, int N>
+struct shifted_vec {
+    using aligned = vec<T, N>;
+    static constexpr int access_bytes = aligned::access_bytes;
+    static_assert(access_bytes >= 4, "whole words");
+
+    u32 word[aligned::word_count + access_bytes / 4];
+    u32 shift_bytes;
+
+    WK_DEVICE static shifted_vec load(const T *from) {
+        shifted_vec loaded;
+        loaded.shift_bytes = misalignment(from, access_bytes);
+        aligned::template read_words<aligned::bytes + access_bytes, access_bytes>(
+            reinterpret_cast<const u8 *>(from) - loaded.shift_bytes, loaded.word);
+        return loaded;
+    }
+
+    WK_DEVICE static shifted_vec of(const aligned &values) {
+        shifted_vec unshifted{};
+        WK_UNROLL
+        for (int i = 0; i < aligned::word_count; i++)
+            unshifted.word[i] = values.word[i];
+        return unshifted;
+    }
+
+    WK_DEVICE aligned shifted() const {
+        shifted_vec moved = *this;
+        moved.drop_words<2>();
+        moved.drop_words<1>();
+        aligned result;
+        WK_UNROLL
+        for (int i = 0; i < aligned::word_count; i++)
+            result.word[i] = sizeof(T) >= 4 ? moved.word[i]
+                                            : platform::funnel_shift(moved.word[i], moved.word[i + 1],
+                                                                     shift_bytes % 4 * 8);
+        return result;
+    }
+
+private:
+    // Selects, since indexing registers by a run-time value would move them to scratch memory.
+    template <int Count>
+    WK_DEVICE void drop_words() {
+        if constexpr (4 * Count < access_bytes && 4 * Count >= sizeof(T)) {
+            const bool drop = shift_bytes & 4 * Count;
+            WK_UNROLL
+            for (int i = 0; i + Count < int(sizeof word / 4); i++) {
+                const u32 kept = word[i], next = word[i + Count];
+                word[i] = drop ? next : kept;
+            }
+        }
+    }
+};
+
+} // namespace wk
