@@ -24,3 +24,12 @@ foreach name, run : {
     timeout: 900,
   )
 endforeach
+
+test(
+  'harness',
+  executable('self_test', 'runner/self_test.c', dependencies: host_test_dependencies),
+  args: [device_test, files('runner/planted.cc')],
+  env: test_environment,
+  suite: 'device',
+  timeout: 120,
+)
