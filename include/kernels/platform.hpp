@@ -15,6 +15,7 @@
 //   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
 //   load<Bytes>, store<Bytes> one aligned access of 1, 2, 4, 8 or 16 bytes, to global memory or LDS
 //   copy_to_lds(to, from)     16 aligned bytes, which have landed once this thread passes await_copies()
+//   has_async_copies          whether copy_to_lds bypasses the registers
 //   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
 //   shuffle(value, lane)      the value of that lane
 //   fence()                   acquire and release, across the device
@@ -26,7 +27,19 @@
 //   opaque(x)                 makes the compiler forget what it derived from x
 //   fail(file, line, message) reports, where the platform can, and traps
 //
-// Each also has a *_math.hpp, with the instructions that types.hpp and math.hpp are built on.
+// Each also has a *_math.hpp, with the instructions that convert.hpp and math.hpp are built on.
+//
+//   fast_exp2, fast_log2, fast_reciprocal, fast_sqrt, fast_rsqrt
+//                             one f32 instruction each, good to 2^-22, which flushes denormals;
+//                             fast_log2's error is absolute between 0.5 and 2
+//   fma, abs, copysign, floor, ceil, round, trunc       exact, for f32 and f64
+//   maximum, minimum          f32; NaN if either is
+//   minimum_number            f32; ignores a NaN
+//   truncate_to_i32           f32; saturates, and gives 0 for NaN
+//   converts<T>               whether the next two exist for the narrow float T
+//   widen(T)                  to f32
+//   narrow<T>(low, high)      two f32 as a packed pair of T, by the rules of convert.hpp
+//   library::                 the vendor's math library, as listed in platform/library.hpp
 #pragma once
 
 #include <kernels/platform/scalars.hpp>

@@ -17,6 +17,26 @@ using f32 = float;
 using f64 = double;
 using usize = decltype(sizeof(0));
 
+// Narrow floats are only stored; convert.hpp gives their values.
+struct f16 {
+    u16 bits;
+};
+struct bf16 {
+    u16 bits;
+};
+struct f8e4m3 {
+    u8 bits;
+};
+struct f8e5m2 {
+    u8 bits;
+};
+struct f8e4m3fnuz {
+    u8 bits;
+};
+struct f8e5m2fnuz {
+    u8 bits;
+};
+
 template <int N>
 struct words {
     u32 word[N];

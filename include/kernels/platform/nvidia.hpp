@@ -1,0 +1,127 @@
+// The primitives of platform.hpp on NVIDIA GPUs, for NVRTC and nvcc.
+#pragma once
+
+#include <kernels/platform/nvidia_math.hpp>
+#include <kernels/platform/scalars.hpp>
+#include <kernels/traits.hpp>
+
+#define WK_KERNEL(block) extern "C" __global__ void __launch_bounds__(block)
+#define WK_GRID_CONSTANT __grid_constant__
+#define WK_UNROLL _Pragma("unroll")
+#define WK_NO_UNROLL _Pragma("unroll 1")
+
+namespace wk::platform {
+
+inline constexpr int wave_size = 32;
+inline constexpr bool has_clusters = WK_SM >= 90;
+inline constexpr bool has_async_copies = WK_SM >= 80;
+
+WK_DEVICE u32 thread_id() { return threadIdx.x; }
+WK_DEVICE u32 block_id() { return blockIdx.x; }
+WK_DEVICE u32 block_size() { return blockDim.x; }
+WK_DEVICE u32 block_count() { return gridDim.x; }
+
+WK_DEVICE void begin_kernel() {
+#if WK_SM >= 90
+    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+WK_DEVICE void barrier() { __syncthreads(); }
+
+WK_DEVICE u8 *lds() {
+    extern __shared__ __align__(16) u8 wk_dynamic_lds[];
+    return wk_dynamic_lds;
+}
+
+template <class T>
+WK_DEVICE T *global_pointer(u64 address) {
+    return static_cast<T *>(__cvta_global_to_generic(address));
+}
+
+template <int Bytes>
+WK_DEVICE words<(Bytes + 3) / 4> load(const void *from) {
+    if constexpr (Bytes == 16) {
+        const uint4 value = *static_cast<const uint4 *>(from);
+        return {{value.x, value.y, value.z, value.w}};
+    } else if constexpr (Bytes == 8) {
+        const uint2 value = *static_cast<const uint2 *>(from);
+        return {{value.x, value.y}};
+    } else {
+        using unit = conditional_t<Bytes == 4, u32, conditional_t<Bytes == 2, u16, u8>>;
+        static_assert(sizeof(unit) == Bytes, "an access is 1, 2, 4, 8 or 16 bytes");
+        return {{*static_cast<const unit *>(from)}};
+    }
+}
+
+template <int Bytes>
+WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value) {
+    if constexpr (Bytes == 16) {
+        *static_cast<uint4 *>(to) = uint4{value.word[0], value.word[1], value.word[2], value.word[3]};
+    } else if constexpr (Bytes == 8) {
+        *static_cast<uint2 *>(to) = uint2{value.word[0], value.word[1]};
+    } else {
+        using unit = conditional_t<Bytes == 4, u32, conditional_t<Bytes == 2, u16, u8>>;
+        static_assert(sizeof(unit) == Bytes, "an access is 1, 2, 4, 8 or 16 bytes");
+        *static_cast<unit *>(to) = static_cast<unit>(value.word[0]);
+    }
+}
+
+WK_DEVICE void copy_to_lds(void *to, const void *from) {
+#if WK_SM >= 80
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(to))),
+                 "l"(__cvta_generic_to_global(from))
+                 : "memory");
+#else
+    store<16>(to, load<16>(from));
+#endif
+}
+
+WK_DEVICE void await_copies() {
+#if WK_SM >= 80
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+template <int Mask>
+WK_DEVICE u32 shuffle_xor(u32 value) {
+    static_assert(Mask > 0 && Mask < wave_size && (Mask & (Mask - 1)) == 0, "one bit of the lane number");
+    return __shfl_xor_sync(~0u, value, Mask);
+}
+
+WK_DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, int(lane)); }
+
+// __threadfence() is sequentially consistent, which costs more.
+WK_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+WK_DEVICE u32 atomic_add(u32 *address, u32 value) { return atomicAdd(address, value); }
+WK_DEVICE void atomic_add(f32 *address, f32 value) { atomicAdd(address, value); }
+
+#if WK_SM >= 90
+WK_DEVICE void cluster_barrier() {
+    asm volatile("barrier.cluster.arrive.release;\n\tbarrier.cluster.wait.acquire;" ::: "memory");
+}
+
+WK_DEVICE u8 *cluster_lds(u8 *own, u32 rank) {
+    u8 *theirs;
+    asm("mapa.u64 %0, %1, %2;" : "=l"(theirs) : "l"(own), "r"(rank));
+    return theirs;
+}
+#else
+__device__ void cluster_barrier();
+__device__ u8 *cluster_lds(u8 *own, u32 rank);
+#endif
+
+WK_DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r(low, high, bits); }
+WK_DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
+WK_DEVICE int leading_zeros(u32 x) { return __clz(int(x)); }
+
+WK_DEVICE void opaque(u32 &x) { asm volatile("" : "+r"(x)); }
+
+WK_DEVICE void fail(const char *file, int line, const char *message) {
+    printf("%s:%d: block %u, thread %u: %s\n", file, line, block_id(), thread_id(), message);
+    __trap();
+}
+
+} // namespace wk::platform

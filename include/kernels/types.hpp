@@ -1,0 +1,5 @@
+// The 17 element types: what is known of each, and the conversions between them.
+#pragma once
+
+#include <kernels/types/convert.hpp>
+#include <kernels/types/properties.hpp>
