@@ -1,8 +1,8 @@
-"""Turns architectures.toml into the C tables of lib/device/architectures.h."""
+"""Turns architectures.ini into the C tables of lib/device/architectures.h."""
 
 import argparse
+import configparser
 import json
-import tomllib
 from pathlib import Path
 
 Row = dict[str, str | int | bool]
@@ -33,7 +33,9 @@ def tables(families: dict[str, Row], architectures: dict[str, Row]) -> str:
         "const wk_device_props wk_family_defaults[] = {",
     ]
     for name, row in families.items():
-        lines.append(f"    [WK_FAMILY_{name.upper()}] = {initializer(row | {'family': name})},")
+        lines.append(
+            f"    [WK_FAMILY_{name.upper()}] = {initializer(row | {'family': name})},"
+        )
     lines += ["};", "const wk_device_props wk_architectures[] = {"]
     for name, row in architectures.items():
         inherited = families[str(row["family"])] | row | {"arch": name, "target": name}
@@ -42,13 +44,27 @@ def tables(families: dict[str, Row], architectures: dict[str, Row]) -> str:
     return "\n".join(lines)
 
 
+def rows(data: configparser.ConfigParser, kind: str) -> dict[str, Row]:
+    """The sections named [kind.NAME], by name."""
+    return {
+        section.removeprefix(f"{kind}."): {
+            key: json.loads(value) for key, value in data.items(section)
+        }
+        for section in data.sections()
+        if section.startswith(f"{kind}.")
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
     arguments = parser.parse_args()
-    data = tomllib.loads(arguments.data.read_text(encoding="utf-8"))
-    arguments.output.write_text(tables(data["family"], data["arch"]), encoding="utf-8")
+    data = configparser.ConfigParser(inline_comment_prefixes="#")
+    data.read_string(arguments.data.read_text(encoding="utf-8"))
+    arguments.output.write_text(
+        tables(rows(data, "family"), rows(data, "arch")), encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":

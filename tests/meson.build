@@ -1,2 +1,3 @@
+subdir('doubles')
 subdir('host')
 subdir('device')

@@ -1,4 +1,4 @@
-/* The table of architectures, generated from gen/architectures.toml. */
+/* The table of architectures, generated from gen/architectures.ini. */
 #pragma once
 
 #include "device/props.h"

@@ -28,7 +28,7 @@ int wk_device_driver_major(const wk_device *device);
  * result on return. Freeing or destroying NULL does nothing. */
 wk_status wk_device_alloc(wk_device *device, size_t bytes, void **out);
 void wk_device_free(wk_device *device, void *data);                    /* after the work in flight */
-wk_status wk_device_zero(wk_device *device, void *data, size_t bytes); /* blocks */
+wk_status wk_device_zero(wk_device *device, void *data, size_t bytes); /* blocks; waits for no stream */
 wk_status wk_device_zero_async(wk_device *device, void *data, size_t bytes, void *stream);
 wk_status wk_device_upload(wk_device *device, void *to, const void *from, size_t bytes);
 wk_status wk_device_download(wk_device *device, void *to, const void *from, size_t bytes);
@@ -75,7 +75,7 @@ wk_status wk_device_event_elapsed(wk_device *device, wk_event *start, wk_event *
 /* ---- Graph capture, which restricts only the capturing thread. WK_ERROR_UNSUPPORTED but on a GPU. ---- */
 
 wk_status wk_device_capture_begin(wk_device *device, void *stream);
-wk_status wk_device_capture_end(wk_device *device, void *stream, wk_recording **out); /* even if it fails */
+wk_status wk_device_capture_end(wk_device *device, void *stream, wk_recording **out);
 wk_status wk_device_recording_launch(wk_device *device, wk_recording *recording, void *stream);
 void wk_device_recording_destroy(wk_device *device, wk_recording *recording);
 

@@ -3,7 +3,7 @@ lib_sources += files(
   'gpu/cuda.c', 'gpu/gpu.c', 'gpu/gpu_streams.c', 'gpu/hip.c', 'gpu/hsa.c',
 )
 lib_sources += custom_target(
-  input: files('../../gen/architectures.py', '../../gen/architectures.toml'),
+  input: files('../../gen/architectures.py', '../../gen/architectures.ini'),
   output: 'architecture_table.c',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )

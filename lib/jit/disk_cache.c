@@ -227,7 +227,7 @@ static bool write_entry(int shard, const wk_disk_name *name, const wk_code *code
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     char temporary[NAME_BYTES], final[NAME_BYTES];
-    snprintf(temporary, sizeof temporary, "partial-%d-%lld.%09ld", (int)gettid(), (long long)now.tv_sec,
+    snprintf(temporary, sizeof temporary, "partial-%d-%lld.%09ld", (int)getpid(), (long long)now.tv_sec,
              now.tv_nsec);
     name_file(name->key, variant, final);
 

@@ -23,9 +23,8 @@ void wk_gpu_release(const wk_gpu *gpu, int (*destroy)(void *), void *handle) {
     if (!handle)
         return;
     wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = destroy(handle);
+    wk_gpu_enter_relaxed(gpu, &scope); /* even if this fails: there is no later chance */
+    const int error = destroy(handle);
     wk_gpu_leave(gpu, &scope, 0, NULL);
     if (error)
         wk_log(WK_LOG_WARNING, "cannot release a GPU resource: %s", gpu->vendor->explain(gpu, error));

@@ -1,11 +1,13 @@
 /* The part of HIP that CUDA's driver API does not mirror, and the part of HSA that describes a GPU. */
 #pragma once
 
+#include <stdalign.h>
+
 #include "device/gpu/driver_api.h"
 
 /* The symbol hipGetDeviceProperties keeps the layout of ROCm 5 in every later release. */
 typedef struct {
-    _Alignas(8) char before[396];
+    alignas(8) char before[396];
     char target[256];
     char after[140];
 } wk_hip_properties;
