@@ -5,17 +5,19 @@
 
 namespace wk::math {
 
-// Within one last place, and exact where the quotient is a normal f32. It has no branch, unlike the
+// Within one last place, and exact where f32 can hold the quotient. It has no branch, unlike the
 // compilers' own, and the work on the divisor leaves a loop that shares one: six instructions remain.
 WK_DEVICE f32 divide(f32 a, f32 b) {
-    // A signed power of two that brings b to about [0.5, 1), so that no step overflows or underflows early.
-    constexpr u32 sign_bit = 0x80000000, exponent_bits = 0x7f800000, two_to_126 = 0x7e800000;
-    const u32 exponent = bit_cast<u32>(platform::minimum_number(abs(b), 0x1p125f)) & exponent_bits;
-    const f32 scale = bit_cast<f32>((two_to_126 - exponent) | (bit_cast<u32>(b) & sign_bit));
+    // A signed power of two brings a small b up to [0.5, 1) and a huge one down. Its reciprocal is then
+    // normal and positive, and no step overflows or underflows unless the quotient does.
+    constexpr u32 exponent_bits = 0x7f800000, two_to_126 = 0x7e800000;
+    const u32 exponent = bit_cast<u32>(platform::minimum_number(abs(b), 0.5f)) & exponent_bits;
+    const f32 scale =
+        platform::copysign(abs(b) > 0x1p125f ? 0.125f : bit_cast<f32>(two_to_126 - exponent), b);
     const f32 divisor = b * scale, inverse = platform::fast_reciprocal(divisor);
 
     const f32 dividend = a * scale, estimate = dividend * inverse;
-    const f32 refined = fma(-fma(estimate, divisor, -dividend), inverse, estimate);
+    const f32 refined = fma(fma(estimate, divisor, -dividend), -inverse, estimate);
     // With an infinity or a zero divisor the estimate is already right, and refining it makes NaN.
     return isnan(refined) ? estimate : refined;
 }
