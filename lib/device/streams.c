@@ -40,8 +40,9 @@ wk_status wk_device_event_create(wk_device *device, bool timed, wk_event **out) 
     *out = NULL;
     if (streams)
         return streams->event_create(device, timed, out);
-    *out = calloc(1, sizeof(struct timespec));
-    return *out ? WK_OK : wk_out_of_memory();
+    struct timespec *const time = calloc(1, sizeof *time);
+    *out = (wk_event *)time;
+    return time ? WK_OK : wk_out_of_memory();
 }
 
 void wk_device_event_destroy(wk_device *device, wk_event *event) {

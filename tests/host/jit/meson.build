@@ -26,3 +26,14 @@ if has_hip_headers
     suite: 'host',
   )
 endif
+
+# Configure with clang and -Dc_args=-fsanitize=fuzzer-no-link, and build it by name.
+if cc.get_id() == 'clang'
+  executable(
+    'fuzz_cache_entry',
+    'fuzz_cache_entry.c',
+    dependencies: wavekit_internal_dep,
+    link_args: '-fsanitize=fuzzer',
+    build_by_default: false,
+  )
+endif
