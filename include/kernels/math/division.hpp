@@ -5,15 +5,16 @@
 
 namespace wk::math {
 
-// Within one last place, and exact where f32 can hold the quotient. It has no branch, unlike the
+// Within one last place, and exact where the quotient is an f32 above 2^-125. It has no branch, unlike the
 // compilers' own, and the work on the divisor leaves a loop that shares one: six instructions remain.
 WK_DEVICE f32 divide(f32 a, f32 b) {
     // A signed power of two brings a small b up to [0.5, 1) and a huge one down. Its reciprocal is then
     // normal and positive, and no step overflows or underflows unless the quotient does.
     constexpr u32 exponent_bits = 0x7f800000, two_to_126 = 0x7e800000;
     const u32 exponent = bit_cast<u32>(platform::minimum_number(abs(b), 0.5f)) & exponent_bits;
-    const f32 scale =
-        platform::copysign(abs(b) > 0x1p125f ? 0.125f : bit_cast<f32>(two_to_126 - exponent), b);
+    // Worked out ahead of the choice: NVRTC does not share what lies in an arm of one.
+    const f32 up = bit_cast<f32>(two_to_126 - exponent);
+    const f32 scale = platform::copysign(abs(b) > 0x1p125f ? 0.125f : up, b);
     const f32 divisor = b * scale, inverse = platform::fast_reciprocal(divisor);
 
     const f32 dividend = a * scale, estimate = dividend * inverse;

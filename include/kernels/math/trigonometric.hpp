@@ -9,7 +9,7 @@
 namespace wk::math {
 namespace detail {
 
-// quarter_turns * pi / 2 + rest, with |rest| at most about pi / 4. Only the count's low two bits are kept up.
+// quarter_turns * pi / 2 + rest, with |rest| at most about pi / 4. Only the count's low two bits matter.
 struct reduced_angle {
     u32 quarter_turns;
     f32 rest;
@@ -39,16 +39,14 @@ WK_DEVICE reduced_angle reduce_large(f32 x) {
 }
 
 WK_DEVICE reduced_angle reduce(f32 x) {
+    if (abs(x) >= 0x1p15f && isfinite(x))
+        return reduce_large(x);
     // Adding this leaves the nearest whole number in the low bits.
     constexpr f32 rounder = 0x1.8p23f;
     const f32 shifted = fma(x, 0.636619772f, rounder), turns = shifted - rounder;
     // pi / 2 in three parts. Zero is set aside, since they would lose its sign.
     const f32 rest = fma(turns, 0x1.ee59dap-50f, fma(turns, 0x1.777a5cp-25f, fma(turns, -0x1.921fb6p0f, x)));
-    // One return only: given two, the optimiser of CUDA 13.0 never finishes an unrolled loop of these.
-    reduced_angle angle{bit_cast<u32>(shifted), x == 0 ? x : rest};
-    if (abs(x) >= 0x1p15f && isfinite(x))
-        angle = reduce_large(x);
-    return angle;
+    return {bit_cast<u32>(shifted), x == 0 ? x : rest};
 }
 
 // Minimax fits on [-pi / 4, pi / 4].

@@ -37,7 +37,10 @@ WK_DEVICE u8 *lds() {
 
 template <class T>
 WK_DEVICE T *global_pointer(u64 address) {
-    return static_cast<T *>(__cvta_global_to_generic(address));
+    // Not __cvta_global_to_generic: with it, the optimiser of CUDA 13.0 never finishes some loops.
+    T *const pointer = reinterpret_cast<T *>(address);
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
 }
 
 template <int Bytes>
@@ -119,9 +122,14 @@ WK_DEVICE int leading_zeros(u32 x) { return __clz(int(x)); }
 
 WK_DEVICE void opaque(u32 &x) { asm volatile("" : "+r"(x)); }
 
-WK_DEVICE void fail(const char *file, int line, const char *message) {
-    printf("%s:%d: block %u, thread %u: %s\n", file, line, block_id(), thread_id(), message);
-    __trap();
+// What assert() calls: the driver prints the message with the block and the thread, and ends the kernel.
+WK_DEVICE void fail([[maybe_unused]] const char *file, [[maybe_unused]] int line,
+                    [[maybe_unused]] const char *message) {
+#if defined(__CUDACC_RTC__)
+    __assertfail(message, file, u32(line), "kernel", sizeof(char));
+#elif WK_SM > 0
+    __assert_fail(message, file, u32(line), "kernel");
+#endif
 }
 
 } // namespace wk::platform
