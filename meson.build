@@ -20,6 +20,7 @@ public_include = include_directories('include')
 
 subdir('include')
 subdir('lib')
+subdir('reference')
 subdir('cli')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')

@@ -1,19 +1,9 @@
-/* Short ways to write tensors, and a graph as text to compare with. */
+/* A program's graph, and that as text to compare with. */
 #pragma once
 
 #include "program/graph.h"
+#include "tensors.h"
 #include "testing.h"
-
-#define LENGTHS(...) ((const int64_t[]){__VA_ARGS__})
-#define RANK_OF(...) ((int)(sizeof LENGTHS(__VA_ARGS__) / sizeof(int64_t)))
-#define TENSOR(name, dtype, ...) \
-    { name, NULL, dtype, RANK_OF(__VA_ARGS__), LENGTHS(__VA_ARGS__) }
-#define STRIDED(name, dtype, strides, ...) \
-    { name, NULL, dtype, RANK_OF(__VA_ARGS__), LENGTHS(__VA_ARGS__), strides }
-#define SCALAR(name, dtype) \
-    { name, NULL, dtype }
-#define TENSORS(...) \
-    (const wk_tensor[]){__VA_ARGS__}, sizeof((const wk_tensor[]){__VA_ARGS__}) / sizeof(wk_tensor)
 
 /* The graph of the last successful build. */
 extern wk_graph graph;
