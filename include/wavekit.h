@@ -108,6 +108,102 @@ WK_API wk_status wk_upload(wk_context *context, void *to_device, const void *fro
 WK_API wk_status wk_download(wk_context *context, void *to_host, const void *from_device, size_t bytes);
 WK_API wk_status wk_synchronize(wk_context *context, void *stream);
 
+/* ---- One-call operators: no plan to keep. ----
+ *
+ * The context finds the plan by the call's types, shapes and strides, and makes it on first use; after that
+ * a call allocates nothing. They are asynchronous like wk_plan_run, and as safe from any thread and inside
+ * graph capture. A context keeps the plans of its 1,024 latest kinds of call and, until it is destroyed,
+ * those that a graph has captured. Only wk_evaluate looks at the tensors' names. */
+
+/* clang-format off */
+/* The operators and functions of programs. WK_FN_COPY only converts the type and the layout. */
+typedef enum {
+    WK_FN_COPY, WK_FN_ADD, WK_FN_SUBTRACT, WK_FN_MULTIPLY, WK_FN_DIVIDE, WK_FN_FLOOR_DIVIDE, WK_FN_MOD,
+    WK_FN_POWER, WK_FN_NEGATIVE, WK_FN_LESS, WK_FN_LESS_EQUAL, WK_FN_GREATER, WK_FN_GREATER_EQUAL,
+    WK_FN_EQUAL, WK_FN_NOT_EQUAL, WK_FN_BIT_AND, WK_FN_BIT_OR, WK_FN_BIT_XOR, WK_FN_INVERT,
+    WK_FN_SHIFT_LEFT, WK_FN_SHIFT_RIGHT, WK_FN_ABS, WK_FN_SIGN, WK_FN_FLOOR, WK_FN_CEIL, WK_FN_ROUND,
+    WK_FN_TRUNC, WK_FN_RELU, WK_FN_MAXIMUM, WK_FN_MINIMUM, WK_FN_FMOD, WK_FN_PRELU, WK_FN_CLIP, WK_FN_WHERE,
+    WK_FN_SQRT, WK_FN_RSQRT, WK_FN_EXP, WK_FN_EXPM1, WK_FN_LOG, WK_FN_LOG1P, WK_FN_SIN, WK_FN_COS,
+    WK_FN_TAN, WK_FN_ASIN, WK_FN_ACOS, WK_FN_ATAN, WK_FN_ATAN2, WK_FN_SINH, WK_FN_COSH, WK_FN_TANH,
+    WK_FN_ASINH, WK_FN_ACOSH, WK_FN_ATANH, WK_FN_ERF, WK_FN_SIGMOID, WK_FN_SILU, WK_FN_GELU,
+    WK_FN_GELU_TANH, WK_FN_SOFTPLUS, WK_FN_MISH, WK_FN_ISNAN, WK_FN_ISINF
+} wk_pointwise_op;
+
+typedef enum {
+    WK_REDUCE_SUM, WK_REDUCE_PROD, WK_REDUCE_MEAN, WK_REDUCE_VAR, WK_REDUCE_MAX, WK_REDUCE_MIN,
+    WK_REDUCE_ARGMAX, WK_REDUCE_ARGMIN, WK_REDUCE_ANY, WK_REDUCE_ALL, WK_REDUCE_LOGSUMEXP,
+    WK_REDUCE_SOFTMAX, WK_REDUCE_LOG_SOFTMAX
+} wk_reduce_op;
+/* clang-format on */
+
+/* output = op(inputs...), with broadcasting. */
+WK_API wk_status wk_pointwise(wk_context *context, wk_pointwise_op op, const wk_tensor *inputs, size_t count,
+                              const wk_tensor *output, void *stream);
+
+/* Negative axes count from the end; `axes` NULL is every axis. The output may have the reduced axes at
+ * length 1 or lack them. */
+WK_API wk_status wk_reduce(wk_context *context, wk_reduce_op op, const wk_tensor *input, const int32_t *axes,
+                           size_t axis_count, const wk_tensor *output, void *stream);
+
+WK_API wk_status wk_concat(wk_context *context, const wk_tensor *inputs, size_t count, int32_t axis,
+                           const wk_tensor *output, void *stream);
+
+/* Any program, as wk_plan_create and wk_plan_run would run it on the tensors' `data`. */
+WK_API wk_status wk_evaluate(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
+                             const char *options, void *stream);
+
+/* ---- Shape inference. It needs no device. ---- */
+
+typedef struct {
+    const char *name; /* set by the caller: any name that the program assigns */
+    wk_dtype dtype;
+    int32_t rank;
+    int64_t shape[WK_MAX_RANK];
+} wk_inferred;
+
+/* Fills in each result from the program and its inputs. Reduced axes are kept at length 1. An output may be
+ * of any type, so `dtype` is a suggestion: that of a cast, that of data that is only moved, f16 or bf16 where
+ * all the floats behind the value are of that type, and otherwise the compute type. The output of a put has
+ * a length of its own, so it must be among the `tensors`. */
+WK_API wk_status wk_infer(const char *program, const wk_tensor *tensors, size_t count, wk_inferred *results,
+                          size_t result_count);
+
+/* ---- The device. ---- */
+
+/* Later versions add fields at the end only. */
+typedef struct {
+    char device[64]; /* as wk_context_create takes it: "cuda:0" */
+    char name[128];  /* the product */
+    char arch[32];   /* "gfx942", "sm_90" */
+    int32_t is_gpu;  /* 0 for "cpu" and "compile", which have their architecture's numbers */
+    int32_t wave_size, compute_units, max_block, lds_per_block;
+    int32_t bandwidth_gb_s; /* 0 if unknown */
+    int64_t last_level_cache_bytes;
+    int64_t memory_bytes; /* 0 if unknown */
+} wk_device_properties;
+
+/* Pass `sizeof *out` as `size`: only so many bytes are written, and fields that this library lacks are 0. */
+WK_API wk_status wk_context_properties(const wk_context *context, wk_device_properties *out, size_t size);
+
+/* ---- Logging. ---- */
+
+typedef enum { WK_LOG_OFF, WK_LOG_WARNING, WK_LOG_INFO, WK_LOG_DEBUG } wk_log_level;
+
+/* May be called from any thread, several at once, and must not call the library. */
+typedef void (*wk_log_callback)(wk_log_level level, const char *message, void *user);
+
+/* Sends this process's lines, up to `level`, to the callback. On return the previous one is no longer in use.
+ * With NULL, the default, lines go to standard error if WAVEKIT_LOG is warning, info (or 1) or debug. */
+WK_API void wk_set_log_callback(wk_log_level level, wk_log_callback callback, void *user);
+
+/* ---- Names. The strings are static. ---- */
+
+WK_API const char *wk_version(void);                 /* "major.minor.patch" */
+WK_API const char *wk_status_name(wk_status status); /* "WK_ERROR_PROGRAM"; "unknown" for no status */
+WK_API const char *wk_dtype_name(wk_dtype dtype);    /* "bf16"; NULL for no type */
+WK_API size_t wk_dtype_size(wk_dtype dtype);         /* in bytes; 0 for no type */
+WK_API wk_status wk_dtype_from_name(const char *name, wk_dtype *out);
+
 #ifdef __cplusplus
 }
 #endif

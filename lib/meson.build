@@ -10,7 +10,7 @@ internal_include = [public_include, include_directories('.')]
 # In the order of the pipeline: a folder includes only those before it.
 foreach folder : [
   'base', 'device', 'jit', 'program', 'layout', 'fuse', 'codegen', 'algorithms', 'choose', 'schedule',
-  'plan', 'api',
+  'plan', 'tune', 'api',
 ]
   subdir(folder)
 endforeach

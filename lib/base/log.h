@@ -5,7 +5,5 @@
 
 #include "base/error.h"
 
-typedef enum { WK_LOG_OFF, WK_LOG_WARNING, WK_LOG_INFO, WK_LOG_DEBUG } wk_log_level;
-
 bool wk_log_enabled(wk_log_level level);
 void wk_log(wk_log_level level, const char *format, ...) WK_PRINTF(2, 3);
