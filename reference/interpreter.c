@@ -21,7 +21,7 @@ struct wk_memo {
 
 static wk_estimate evaluate(wk_interpreter *in, int node, const wk_position *position);
 
-int64_t wk_element_count(const wk_graph *graph, const int64_t *shape) {
+int64_t wk_position_count(const wk_graph *graph, const int64_t *shape) {
     int64_t count = 1;
     for (int axis = 0; axis < graph->rank; axis++)
         count *= shape[axis];
@@ -186,7 +186,7 @@ wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *con
                            MAX_DEPTH);
         const bool costly = wk_operators[node->op].kind == WK_KIND_REDUCTION || node->op == WK_OP_CONV1X1;
         const int64_t entries =
-            costly ? wk_min(wk_element_count(graph, node->shape), REMEMBERED_REDUCTIONS) : 1;
+            costly ? wk_min(wk_position_count(graph, node->shape), REMEMBERED_REDUCTIONS) : 1;
         out->memos[n].mask = wk_ceil_pow2(entries) - 1;
         WK_NEW(arena, out->memos[n].entries, (size_t)wk_ceil_pow2(entries));
     }

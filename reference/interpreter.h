@@ -22,7 +22,7 @@ wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *con
 wk_estimate wk_interpret(wk_interpreter *interpreter, int output, const wk_position *position,
                          wk_dtype *type);
 
-int64_t wk_element_count(const wk_graph *graph, const int64_t *shape);
+int64_t wk_position_count(const wk_graph *graph, const int64_t *shape);
 
 /* In bytes, from the tensor's pointer. */
 int64_t wk_element_offset(const wk_graph *graph, int tensor, const wk_position *position);

@@ -60,7 +60,7 @@ wk_status wk_reference_expect(wk_arena *arena, const wk_graph *graph, void *cons
     uint64_t seed = 0;
     for (int t = 0; t < graph->tensor_count; t++) {
         const int64_t count =
-            graph->tensors[t].value < 0 ? 0 : wk_element_count(graph, graph->tensors[t].shape);
+            graph->tensors[t].value < 0 ? 0 : wk_position_count(graph, graph->tensors[t].shape);
         const bool whole = samples == WK_EVERY_ELEMENT || count <= wk_max(samples, END_SAMPLES);
         interpreter.steps = 0;
         for (int64_t i = 0; i < (whole ? count : samples); i++) {
