@@ -1,0 +1,181 @@
+/* The built tool, at argv[1], as a user runs it. */
+#include <jansson.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "testing.h"
+
+static char *tool, folder[] = "commands-XXXXXX";
+static char printed[1 << 16], complained[1 << 12];
+
+static void read_back(FILE *file, char *text, size_t room) {
+    rewind(file);
+    text[fread(text, 1, room - 1, file)] = '\0';
+    fclose(file);
+}
+
+static int spawn(char *const *words) {
+    FILE *const out = tmpfile(), *const err = tmpfile();
+    assert_true(out && err);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(out), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(err), STDERR_FILENO);
+    pid_t child;
+    int status;
+    assert_int_equal(posix_spawn(&child, tool, &actions, NULL, words, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    posix_spawn_file_actions_destroy(&actions);
+    read_back(out, printed, sizeof printed);
+    read_back(err, complained, sizeof complained);
+    assert_true(WIFEXITED(status));
+    return WEXITSTATUS(status);
+}
+
+#define assert_exits(status, ...)                                          \
+    do {                                                                   \
+        if (spawn((char *[]){tool, __VA_ARGS__, NULL}) != (status))        \
+            fail_msg("the exit status is not %d: %s", status, complained); \
+    } while (0)
+
+#define assert_has(text, part)                           \
+    do {                                                 \
+        if (!strstr(text, part))                         \
+            fail_msg("'%s' is not in:\n%s", part, text); \
+    } while (0)
+
+static void write_text(const char *path, const char *text) {
+    FILE *const file = fopen(path, "w");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static int enter_folder(void **state) {
+    (void)state;
+    return setenv("WAVEKIT_DEVICE", "cpu", 1) || !mkdtemp(folder) || chdir(folder);
+}
+
+static int leave_folder(void **state) {
+    (void)state;
+    unlink("x.npy");
+    unlink("text");
+    return chdir("..") || rmdir(folder);
+}
+
+static void every_command_has_help(void **state) {
+    (void)state;
+    static char *const commands[] = {"info", "explain", "run", "bench", "doctor"};
+    for (int i = 0; i < WK_COUNT(commands); i++) {
+        assert_exits(0, commands[i], "--help");
+        assert_has(printed, "--device");
+        assert_exits(2, commands[i], "--no-such-flag");
+        assert_exits(0, "--help");
+        assert_has(printed, commands[i]);
+    }
+    assert_exits(2, "info", "--sweep");
+    assert_has(complained, "info does not take --sweep");
+    assert_exits(2, "explian");
+    assert_has(complained, "unknown command 'explian'");
+}
+
+static void info_shows_the_device(void **state) {
+    (void)state;
+    assert_exits(0, "info", "--device", "cpu:gfx1100");
+    assert_has(printed, "32 lanes");
+    assert_exits(1, "info", "--device", "cuda:999");
+    assert_null(strstr(complained, "going on"));
+
+    unsetenv("WAVEKIT_DEVICE");
+    assert_exits(0, "info");
+    setenv("WAVEKIT_DEVICE", "cpu", 1);
+    assert_int_equal(!strstr(printed, "(a GPU)"), strstr(complained, "going on with 'cpu'") != NULL);
+}
+
+static void doctor_reports_a_missing_device(void **state) {
+    (void)state;
+    assert_exits(0, "doctor", "--device", "hip:999");
+    assert_has(printed, "hipRTC");
+    assert_has(printed, "device: none");
+}
+
+static void run_writes_and_reads_files(void **state) {
+    (void)state;
+    assert_exits(0, "run", "x = index(like, 0) * 10 + index(like, 1)", "like=u8[2,3]", "x=x.npy:bf16");
+    assert_has(printed, "x: bf16 (2, 3) written to x.npy");
+    write_text("text", "s = sum(x, axis=1)\r\ny = s * host(t)\r\n");
+    assert_exits(0, "run", "--check", "@text", "x=x.npy:bf16", "t=0.5");
+    assert_has(printed, "y: f32 (2, 1)\n[[1.5],\n [16.5]]\nchecked: 2 elements agree");
+    assert_exits(0, "run", "y = index(y)", "y=i64[100]");
+    assert_has(printed, "[0, 1, 2, ..., 97, 98, 99]");
+}
+
+static void run_names_what_is_wrong(void **state) {
+    (void)state;
+    assert_exits(1, "run", "y = softmx(x)", "x=f32[3]");
+    assert_has(complained, "line 1, column 5: unknown function 'softmx'");
+    assert_exits(1, "run", "y = x", "x=f32");
+    assert_has(complained, "needs a shape");
+    assert_exits(1, "run", "y = x", "x=f32[3]", "y=f32", "y=f16");
+    assert_has(complained, "given twice");
+    assert_exits(1, "run", "y = x", "x=f32[3]", "y=no/folder.npy");
+    assert_has(complained, "no/folder.npy: No such file");
+}
+
+static void explain_shows_kernels(void **state) {
+    (void)state;
+    assert_exits(0, "explain", "--source", "y = sum(x, axis=1)", "x=f16[4,64]");
+    assert_has(printed, "output  y: f16 (4, 1)");
+    assert_has(printed, "1 kernel on cpu:gfx942, chosen by rule");
+    assert_has(printed, "candidates  0  ");
+    assert_has(printed, "#include <kernels/");
+}
+
+static void bench_sweeps_best_first(void **state) {
+    (void)state;
+    assert_exits(0, "bench", "--sweep", "--format=json", "y = sum(x, axis=1)", "x=f16[4,64]");
+    assert_has(complained, "not a GPU");
+    json_t *const rows = json_loads(printed, 0, NULL), *row;
+    assert_true(json_array_size(rows) > 1);
+    size_t i, chosen = 0;
+    double previous = 0;
+    json_array_foreach(rows, i, row) {
+        assert_string_equal(json_string_value(json_object_get(row, "check")), "ok");
+        assert_int_equal(json_integer_value(json_object_get(row, "bytes")), 2 * (4 * 64 + 4));
+        assert_true(json_number_value(json_object_get(row, "us")) >= previous);
+        previous = json_number_value(json_object_get(row, "us"));
+        chosen += strcmp(json_string_value(json_object_get(row, "chosen_by")), "rule") == 0;
+    }
+    assert_int_equal(chosen, 1);
+    json_decref(rows);
+}
+
+static void bench_goes_on_past_a_bad_problem(void **state) {
+    (void)state;
+    write_text("text",
+               "# rows\r\n\r\nbad 'y = z' x=f16[4]\r\ngood \"y = sum(x, axis=1)\" x=f16[4,64] # fine\r\n");
+    assert_exits(1, "bench", "--format", "csv", "--file", "text");
+    assert_has(complained, "bad: line 1, column 5: unknown name 'z'");
+    assert_has(complained, "1 of 2 problems failed");
+    assert_has(printed, "problem,device,bytes,");
+    assert_has(printed, "\n\"good\",\"cpu:gfx942\",520,");
+    write_text("text", "\n\"y = x x=f16[4]\n");
+    assert_exits(1, "bench", "--file", "text");
+    assert_has(complained, "text, line 2: a \" is never closed");
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2 || !(tool = realpath(argv[1], NULL)))
+        return EXIT_FAILURE;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_command_has_help),          cmocka_unit_test(info_shows_the_device),
+        cmocka_unit_test(doctor_reports_a_missing_device), cmocka_unit_test(run_writes_and_reads_files),
+        cmocka_unit_test(run_names_what_is_wrong),         cmocka_unit_test(explain_shows_kernels),
+        cmocka_unit_test(bench_sweeps_best_first),         cmocka_unit_test(bench_goes_on_past_a_bad_problem),
+    };
+    const int failures = cmocka_run_group_tests(tests, enter_folder, leave_folder);
+    free(tool);
+    return failures;
+}
