@@ -3,33 +3,38 @@
 
 #include <sys/mman.h>
 
-/* A stack and its guard are two of the 65,530 mappings that Linux gives a process by default. The first
- * number is the largest cluster; the second is what a device may hold on to between launches. */
-enum { MOST_LANES_AT_ONCE = 16 * 1024, MOST_IDLE_STACKS = 4 * 1024 };
+#include "base/numbers.h"
 
-static wk_stack *map_stack(void) {
-    const size_t size = WK_LANE_STACK_BYTES;
-    char *const room = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
-        return NULL;
-    const size_t below = size - (uintptr_t)room % size;
-    char *const start = room + below;
-    munmap(room, below);
-    if (below < size)
-        munmap(start + size, size - below);
-    if (mprotect(start + WK_STACK_GUARD_BYTES, WK_STACK_USABLE_BYTES, PROT_READ | PROT_WRITE) != 0) {
-        munmap(start, size);
-        return NULL;
-    }
-    return (wk_stack *)(start + size) - 1;
+enum {
+    SLAB_BYTES = (WK_SLAB_STACKS + 1) * WK_LANE_STACK_BYTES, /* with room to align them */
+    MOST_IDLE_SLABS = 64,                                    /* that a device keeps between launches */
+};
+
+static void add_idle(wk_stack_pool *pool, wk_stack *stack) {
+    stack->next = pool->idle;
+    pool->idle = stack;
 }
 
-static void unmap_stacks(wk_stack *stack) {
-    while (stack) {
-        wk_stack *const next = stack->next;
-        munmap((char *)(stack + 1) - WK_LANE_STACK_BYTES, WK_LANE_STACK_BYTES);
-        stack = next;
+/* Adds as many stacks as it can get memory for, which may be none. */
+static void map_slab(wk_stack_pool *pool) {
+    if (pool->slab_count == WK_COUNT(pool->slabs))
+        return;
+    char *const slab = mmap(NULL, SLAB_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (slab == MAP_FAILED)
+        return;
+    pool->slabs[pool->slab_count++] = slab;
+    char *start = slab + -(uintptr_t)slab % WK_LANE_STACK_BYTES;
+    for (int i = 0; i < WK_SLAB_STACKS; i++, start += WK_LANE_STACK_BYTES) {
+        if (mprotect(start + WK_STACK_GUARD_BYTES, WK_STACK_USABLE_BYTES, PROT_READ | PROT_WRITE) != 0)
+            return;
+        add_idle(pool, (wk_stack *)(start + WK_LANE_STACK_BYTES) - 1);
     }
+}
+
+static void unmap_slabs(wk_stack_pool *pool) {
+    while (pool->slab_count > 0)
+        munmap(pool->slabs[--pool->slab_count], SLAB_BYTES);
+    pool->idle = NULL;
 }
 
 void wk_stack_pool_init(wk_stack_pool *pool) {
@@ -37,14 +42,14 @@ void wk_stack_pool_init(wk_stack_pool *pool) {
 }
 
 void wk_stack_pool_destroy(wk_stack_pool *pool) {
-    unmap_stacks(pool->idle);
+    unmap_slabs(pool);
     pthread_cond_destroy(&pool->left);
     pthread_mutex_destroy(&pool->lock);
 }
 
 void wk_stack_pool_enter(wk_stack_pool *pool, size_t lanes) {
     pthread_mutex_lock(&pool->lock);
-    while (pool->admitted_lanes > 0 && pool->admitted_lanes + lanes > MOST_LANES_AT_ONCE)
+    while (pool->admitted_lanes > 0 && pool->admitted_lanes + lanes > WK_MOST_LANES_AT_ONCE)
         pthread_cond_wait(&pool->left, &pool->lock);
     pool->admitted_lanes += lanes;
     pthread_mutex_unlock(&pool->lock);
@@ -52,26 +57,24 @@ void wk_stack_pool_enter(wk_stack_pool *pool, size_t lanes) {
 
 wk_stack *wk_stack_take(wk_stack_pool *pool) {
     pthread_mutex_lock(&pool->lock);
+    if (!pool->idle)
+        map_slab(pool);
     wk_stack *const stack = pool->idle;
-    if (stack) {
+    if (stack)
         pool->idle = stack->next;
-        pool->idle_count--;
-    }
     pthread_mutex_unlock(&pool->lock);
-    return stack ? stack : map_stack();
+    return stack;
 }
 
 void wk_stack_pool_leave(wk_stack_pool *pool, size_t lanes, wk_stack *stacks) {
     pthread_mutex_lock(&pool->lock);
-    while (stacks && pool->idle_count < MOST_IDLE_STACKS) {
-        wk_stack *const stack = stacks;
-        stacks = stack->next;
-        stack->next = pool->idle;
-        pool->idle = stack;
-        pool->idle_count++;
+    for (wk_stack *next; stacks; stacks = next) {
+        next = stacks->next;
+        add_idle(pool, stacks);
     }
-    unmap_stacks(stacks);
     pool->admitted_lanes -= lanes;
+    if (pool->admitted_lanes == 0 && pool->slab_count > MOST_IDLE_SLABS)
+        unmap_slabs(pool);
     pthread_cond_broadcast(&pool->left);
     pthread_mutex_unlock(&pool->lock);
 }

@@ -18,11 +18,16 @@ enum { WK_STACK_GUARD_BYTES = 128 << 10, WK_STACK_USABLE_BYTES = WK_LANE_STACK_B
 
 static inline char *wk_stack_bottom(wk_stack *stack) { return (char *)(stack + 1) - WK_STACK_USABLE_BYTES; }
 
+/* A stack and its guard are two of the 65,530 mappings that Linux gives a process by default, so only the
+ * lanes of one largest cluster run at a time. */
+enum { WK_MOST_LANES_AT_ONCE = 16 * 1024, WK_SLAB_STACKS = 64 };
+
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t left;
     wk_stack *idle;
-    size_t idle_count, admitted_lanes;
+    size_t admitted_lanes, slab_count;
+    char *slabs[WK_MOST_LANES_AT_ONCE / WK_SLAB_STACKS];
 } wk_stack_pool;
 
 void wk_stack_pool_init(wk_stack_pool *pool);
