@@ -104,7 +104,9 @@ static wk_status compile_and_run(test_file *file, const char *source, const run_
     WK_TRY(wk_kernel_cache_create(file->device, &cache));
     const wk_kernel *kernel;
     bool compiled;
+    alarm(options->timeout_seconds);
     wk_status status = wk_kernel_acquire(cache, source, entry, &kernel, &compiled);
+    alarm(0);
     if (status == WK_OK) {
         file->kernel = kernel->function;
         status = run_kernel(file, options, progress);

@@ -21,7 +21,7 @@ static const char usage[] =
     "  --list        print the names, and run nothing\n"
     "  --verbose     print the cases that pass, too\n"
     "  --debug       turn on WK_ASSERT on a GPU\n"
-    "  --timeout S   fail a case after so many seconds (default 120; 0: never)\n"
+    "  --timeout S   fail a case or a compile after so many seconds (default 120; 0: never)\n"
     "  --no-fork     stay in one process, for a debugger or a sanitizer\n"
     "Exits with 0 if all passed, 1 if any failed or none ran, and 77 if the device is not there.\n";
 

@@ -9,7 +9,7 @@
 typedef struct {
     const char *device, *filter;
     bool list, verbose, debug;
-    unsigned timeout_seconds; /* for one case; 0: none */
+    unsigned timeout_seconds; /* for one case or compile; 0: none */
 } run_options;
 
 enum { CASE_NAME_BYTES = 1024 };
