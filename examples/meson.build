@@ -1,0 +1,1 @@
+subdir('own_kernel')
