@@ -64,66 +64,67 @@ struct row_program {
     Rows rows;
 
     // `known` has, for each slot, a pack of the results of the phases before Number.
-    template <int Number, class Sweep, class Known>
-    WK_DEVICE void run_from(const Sweep &sweep, const Known &known) const {
+    template <int Number, class Source, class Known>
+    WK_DEVICE void run_from(const Source &source, const Known &known) const {
         if constexpr (Number == Phases::size) {
             if constexpr (!is_same<Rows, no_outputs>)
                 if (completion.writes_rows(share))
                     write_rows(known);
             if constexpr (!is_same<Elements, no_outputs> && Completion::writes_elements)
-                write_elements(sweep, known);
+                write_elements(source, known);
         } else {
             using Phase = remove_cvref_t<decltype(get<Number>(phases))>;
             auto states = tabulate<slots>([](int) { return Phase::init(); });
             if constexpr (Completion::template sweeps<Number>)
-                accumulate<Number, Phase>(states, sweep, known);
+                accumulate<Number, Phase>(states, source, known);
             [[maybe_unused]] const bool goes_on =
                 completion.template complete<Number, Phase, Tiling, most_words>(states, share, Phases::size);
             if constexpr (Completion::template goes_past<Number, Phases::size>) {
                 const i64 count = Tiling::reduced_count(share.lengths);
                 if (goes_on)
-                    run_from<Number + 1>(sweep, tabulate<slots>([&](int slot) {
+                    run_from<Number + 1>(source, tabulate<slots>([&](int slot) {
                                              return join(known[slot], Phase::finish(states[slot], count));
                                          }));
             }
         }
     }
 
-    template <int Number, class Phase, class States, class Sweep, class Known>
-    WK_DEVICE void accumulate(States &states, const Sweep &sweep, const Known &known) const {
-        sweep(constant<Number>{}, [&](const auto &runs, const auto &values, const auto &, bool only_chunk) {
-            WK_UNROLL
-            for (int slot = 0; slot < slots; slot++) {
-                const auto fed = tabulate<Tiling::per_slot>([&](int i) {
-                    return evaluate(get<Number>(phases).feed, values, Tiling::run_of(slot, i),
-                                    Tiling::element_of(slot, i), known[slot]);
-                });
-                const auto counted = tabulate<Tiling::per_slot>([&](int i) {
-                    return runs[Tiling::run_of(slot, i)].is_counted(Tiling::element_of(slot, i));
-                });
-                const auto state = Phase::summarize(fed, counted);
-                states[slot] = only_chunk ? state : Phase::merge(states[slot], state);
-            }
-        });
+    template <int Number, class Phase, class States, class Source, class Known>
+    WK_DEVICE void accumulate(States &states, const Source &source, const Known &known) const {
+        source.template sweep<Number>(
+            [&](const auto &runs, const auto &values, const auto &, bool only_chunk) {
+                WK_UNROLL
+                for (int slot = 0; slot < slots; slot++) {
+                    const auto fed = tabulate<Tiling::per_slot>([&](int i) {
+                        return evaluate(get<Number>(phases).feed, values, Tiling::run_of(slot, i),
+                                        Tiling::element_of(slot, i), known[slot]);
+                    });
+                    const auto counted = tabulate<Tiling::per_slot>([&](int i) {
+                        return runs[Tiling::run_of(slot, i)].is_counted(Tiling::element_of(slot, i));
+                    });
+                    const auto state = Phase::summarize(fed, counted);
+                    states[slot] = only_chunk ? state : Phase::merge(states[slot], state);
+                }
+            });
     }
 
-    template <class Sweep, class Known>
-    WK_DEVICE void write_elements(const Sweep &sweep, const Known &known) const {
-        sweep(constant<Phases::size>{},
-              [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
-                  const auto outputs = tiled_outputs(elements.outputs, box);
-                  WK_UNROLL
-                  for (int run = 0; run < Tiling::runs_per_lane; run++) {
-                      const int repeat = run / Tiling::reduced_repeats;
-                      store_run(outputs, runs[run], [&](int i) {
-                          const int slot = Tiling::runs_are_reduced ? repeat : repeat * Tiling::width + i;
-                          return evaluate(elements.body, values, run, i, known[slot]);
-                      });
-                  }
-                  flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
-                  if (any_staged<decltype(elements.outputs)> && !only_chunk)
-                      platform::barrier();
-              });
+    template <class Source, class Known>
+    WK_DEVICE void write_elements(const Source &source, const Known &known) const {
+        source.template sweep<Phases::size>(
+            [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
+                const auto outputs = tiled_outputs(elements.outputs, box);
+                WK_UNROLL
+                for (int run = 0; run < Tiling::runs_per_lane; run++) {
+                    const int repeat = run / Tiling::reduced_repeats;
+                    store_run(outputs, runs[run], [&](int i) {
+                        const int slot = Tiling::runs_are_reduced ? repeat : repeat * Tiling::width + i;
+                        return evaluate(elements.body, values, run, i, known[slot]);
+                    });
+                }
+                flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
+                if (any_staged<decltype(elements.outputs)> && !only_chunk)
+                    platform::barrier();
+            });
     }
 
     template <class Known>
@@ -142,10 +143,10 @@ struct row_program {
 };
 } // namespace detail
 
-// The first MergeBytes of LDS are for merging states. Peeled rows are aligned to the first output for each
-// element, or to the first input if there is none.
-template <class Tiling, class Residency, int MergeBytes, class Share, class Completion, class Inputs,
-          class Phases, class Elements, class Rows>
+// The first MergeBytes of LDS are for merging states. Peeled rows are aligned to operand number Anchor,
+// counting the inputs and then the outputs for each element.
+template <class Tiling, class Residency, int MergeBytes, int Anchor = 0, class Share, class Completion,
+          class Inputs, class Phases, class Elements, class Rows>
 WK_DEVICE void reduce(const Share &share, const Completion &completion, const Inputs &inputs,
                       const Phases &phases, const Elements &elements, const Rows &rows) {
     using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
@@ -153,11 +154,10 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
     static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_tables * merger::table_bytes,
                   "too little LDS");
 
-    const auto operands = join(join(elements.outputs, inputs), pack(0));
-    with_source<Tiling, Residency>(share, inputs, get<0>(operands), [&](const auto &sweep) {
-        program{share, completion, phases, elements, rows}.template run_from<0>(
-            sweep, array<pack_of<>, Tiling::slots>{});
-    });
+    const auto operands = join(join(inputs, elements.outputs), pack(0));
+    const auto source = open_source<Tiling, Residency>(share, inputs, get<Anchor>(operands));
+    program{share, completion, phases, elements, rows}.template run_from<0>(
+        source, array<pack_of<>, Tiling::slots>{});
 }
 
 } // namespace wk

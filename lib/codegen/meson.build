@@ -1,0 +1,1 @@
+lib_sources += files('body.c', 'operand.c', 'writer.c')

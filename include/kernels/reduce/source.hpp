@@ -20,6 +20,7 @@ struct streamed {
 template <int Chunks, u32 InRegisters = 0>
 struct resident {
     static_assert(Chunks == 1 || InRegisters == 0, "registers hold one chunk");
+    static_assert(InRegisters >> 31 == 0, "the top bit stands for all later inputs");
     static constexpr int chunks = Chunks;
     static constexpr u32 in_registers = InRegisters;
 };
@@ -59,75 +60,113 @@ WK_DEVICE vec<T, N> still_packed(vec<T, N> values) {
     return values;
 }
 
-// Calls use(sweep), where sweep(constant<pass>, f) calls f(runs, values, box, is_first) for each chunk.
-template <class Tiling, class Residency, class Share, class Inputs, class Anchor, class Use>
-WK_DEVICE void with_source(const Share &share, const Inputs &inputs, const Anchor &anchor, const Use &use) {
+// The inputs whose bits are set in Chosen, and in place of the others, operands that load nothing.
+template <u32 Chosen, class Inputs>
+WK_DEVICE auto only(const Inputs &inputs) {
+    return inputs.map([](auto which, const auto &input) {
+        if constexpr (Chosen >> lesser(int(decltype(which)::value), 31) & 1)
+            return input;
+        else
+            return scalar_operand<u32>{};
+    });
+}
+
+// A source's sweep<Pass>(f) calls f(runs, values, box, is_only_chunk) for each of the block's chunks.
+
+template <u32 InRegisters, class Box, class Runs, class Inputs, class Held>
+struct one_chunk_source {
+    Box box;
+    Runs runs;
+    Inputs inputs;
+    Held held;
+
+    template <int Pass, class F>
+    WK_DEVICE void sweep(const F &f) const {
+        const auto fresh = load_runs<Runs::size>(only<~InRegisters>(inputs), runs);
+        f(runs, fresh.map([this](auto which, const auto &values) {
+            return this->template either<Pass, decltype(which)::value>(values);
+        }),
+          box, true);
+    }
+
+private:
+    template <int Pass, int Input, class Values>
+    WK_DEVICE auto either(const Values &fresh) const {
+        if constexpr (Input >= 31 || !(InRegisters >> Input % 32 & 1))
+            return fresh;
+        else if constexpr (Pass == 0)
+            return get<Input>(held);
+        else
+            return tabulate<Runs::size>([this](int i) { return still_packed(get<Input>(held)[i]); });
+    }
+};
+
+template <class Tiling, bool Resident, class Share, class Inputs, class Anchor>
+struct chunk_source {
     using Index = typename Share::index_type;
     using block = per_block<Tiling::block>;
-    constexpr int count = Tiling::runs_per_lane;
-    const Index end = share.chunks.count();
+    Share share;
+    Inputs inputs;
+    Anchor anchor;
 
-    const auto origin_of = [&](Index chunk) {
+    WK_DEVICE auto origin_of(Index chunk) const {
         return Tiling::origin(share.tile_at, share.chunks.unravel(chunk));
-    };
-    const auto runs_at = [&](const auto &origin) {
-        return tabulate<count>([&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
-    };
+    }
 
-    if constexpr (Residency::chunks == 1) {
-        const auto origin = origin_of(share.part);
-        const auto box = Tiling::box_at(share.lengths, origin);
-        const auto runs = runs_at(origin);
-        load_tiles<block>(inputs, box);
+    template <class Origin>
+    WK_DEVICE auto runs_at(const Origin &origin) const {
+        return tabulate<Tiling::runs_per_lane>(
+            [&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
+    }
+
+    WK_DEVICE void load_resident() const {
+        WK_NO_UNROLL
+        for (Index chunk = share.part, buffer = 0; chunk < share.chunks.count();
+             chunk += share.parts, buffer++)
+            load_tiles<block>(inputs, Tiling::box_at(share.lengths, origin_of(chunk)), int(buffer));
         await_tiles(inputs);
-        const auto tiled = tiled_inputs(inputs, box);
-        const auto load_those = [&](auto held) {
-            return load_runs<count>(tiled.map([](auto which, const auto &input) {
-                if constexpr ((Residency::in_registers >> decltype(which)::value & 1) ==
-                              decltype(held)::value)
-                    return input;
-                else
-                    return scalar_operand<u32>{};
-            }),
-                                    runs);
-        };
-        const auto held = load_those(constant<1>{});
-        use([&](auto pass, const auto &f) {
-            const auto values = load_those(constant<0>{}).map([&](auto which, const auto &fresh) {
-                constexpr int input = decltype(which)::value;
-                if constexpr (!(Residency::in_registers >> input & 1))
-                    return fresh;
-                else if constexpr (decltype(pass)::value == 0)
-                    return get<input>(held);
-                else
-                    return tabulate<count>([&](int i) { return still_packed(get<input>(held)[i]); });
-            });
-            f(runs, values, box, true);
-        });
-    } else {
-        constexpr bool is_resident = Residency::chunks > 0;
-        if constexpr (is_resident) {
-            WK_NO_UNROLL
-            for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer++)
-                load_tiles<block>(inputs, Tiling::box_at(share.lengths, origin_of(chunk)), int(buffer));
-            await_tiles(inputs);
-        }
-        use([&](auto, const auto &f) {
-            WK_NO_UNROLL
-            for (Index chunk = share.part, buffer = 0; chunk < end;
-                 chunk += share.parts, buffer += is_resident) {
-                const auto origin = origin_of(chunk);
-                const auto box = Tiling::box_at(share.lengths, origin);
-                const auto runs = runs_at(origin);
-                if constexpr (!is_resident) {
-                    load_tiles<block>(inputs, box);
-                    await_tiles(inputs);
-                }
-                f(runs, load_runs<count>(tiled_inputs(inputs, box, int(buffer)), runs), box, false);
-                if constexpr (!is_resident && any_staged<Inputs>)
-                    platform::barrier();
+    }
+
+    template <int Pass, class F>
+    WK_DEVICE void sweep(const F &f) const {
+        // Every other pass runs backwards, and so starts with what the cache still has.
+        constexpr bool backwards = !Resident && Pass % 2;
+        const Index end = share.chunks.count();
+        WK_NO_UNROLL
+        for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer += Resident) {
+            const auto origin = origin_of(backwards ? end - 1 - chunk : chunk);
+            const auto box = Tiling::box_at(share.lengths, origin);
+            const auto runs = runs_at(origin);
+            if constexpr (!Resident) {
+                load_tiles<block>(inputs, box);
+                await_tiles(inputs);
             }
-        });
+            f(runs, load_runs<Tiling::runs_per_lane>(tiled_inputs(inputs, box, int(buffer)), runs), box,
+              false);
+            if constexpr (!Resident && any_staged<Inputs>)
+                platform::barrier();
+        }
+    }
+};
+
+// Loads what is resident.
+template <class Tiling, class Residency, class Share, class Inputs, class Anchor>
+WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Anchor &anchor) {
+    const chunk_source<Tiling, (Residency::chunks > 0), Share, Inputs, Anchor> chunks{share, inputs, anchor};
+    if constexpr (Residency::chunks == 1) {
+        auto origin = chunks.origin_of(share.part);
+        auto box = Tiling::box_at(share.lengths, origin);
+        auto runs = chunks.runs_at(origin);
+        load_tiles<per_block<Tiling::block>>(inputs, box);
+        await_tiles(inputs);
+        auto tiled = tiled_inputs(inputs, box);
+        auto held = load_runs<Tiling::runs_per_lane>(only<Residency::in_registers>(tiled), runs);
+        return one_chunk_source<Residency::in_registers, decltype(box), decltype(runs), decltype(tiled),
+                                decltype(held)>{box, runs, tiled, held};
+    } else {
+        if constexpr (Residency::chunks > 1)
+            chunks.load_resident();
+        return chunks;
     }
 }
 

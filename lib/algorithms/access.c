@@ -1,0 +1,113 @@
+#include "algorithms/access.h"
+
+bool wk_is_large(const wk_stage *stage, const wk_operand *operand) {
+    return wk_operand_bytes(stage, operand) / wk_operand_size(operand) > wk_element_count(&stage->axes) / 2;
+}
+
+int wk_widest_run(const wk_stage *stage, const wk_body *body) {
+    int largest = 1;
+    for (int i = 0; i < wk_operand_count(body); i++)
+        if (wk_is_large(stage, wk_operand_at(body, i)))
+            largest = (int)wk_max(largest, wk_operand_size(wk_operand_at(body, i)));
+    return WK_VECTOR_BYTES / largest;
+}
+
+/* The two have the same offset modulo `elements` at the start of every row. */
+static bool rows_agree(const wk_axes *axes, const wk_affine *a, const wk_affine *b, int64_t elements) {
+    int64_t apart = a->offset - b->offset;
+    for (int axis = 0; axis < axes->rank - 1; axis++)
+        apart |= a->strides[axis] - b->strides[axis];
+    return apart % elements == 0;
+}
+
+static bool base_is_aligned(const wk_problem *problem, const wk_operand *operand, int64_t elements) {
+    return problem->buffers[operand->buffer].alignment >= elements * wk_operand_size(operand) &&
+           (!operand->indices || operand->indexed_stride % elements == 0);
+}
+
+bool wk_rows_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
+                         int64_t elements) {
+    return base_is_aligned(problem, operand, elements) &&
+           rows_agree(axes, &operand->place, &(wk_affine){0}, elements);
+}
+
+/* Its window and its indices are the same for every element of a run. */
+static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, const wk_run_shape *run) {
+    const int last = axes->rank - 1;
+    if (operand->indices && operand->indices->place.strides[last])
+        return false;
+    if (!operand->window || !operand->window->strides[last])
+        return true;
+    return run->ends == WK_ENDS_WHOLE && operand->window->strides[last] == 1 &&
+           operand->window_width % run->width == 0 &&
+           rows_agree(axes, operand->window, &(wk_affine){0}, run->width);
+}
+
+static bool runs_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
+                             bool packed, const wk_run_shape *run) {
+    const int64_t elements = wk_min(run->width, WK_VECTOR_BYTES / wk_operand_size(operand));
+    if (packed)
+        return base_is_aligned(problem, operand, elements) && operand->place.offset % elements == 0;
+    if (run->span != WK_IN_ONE_ROW)
+        return false;
+    if (run->ends != WK_ENDS_PEELED)
+        return wk_rows_are_aligned(problem, axes, operand, elements);
+    return operand == run->anchor ||
+           (base_is_aligned(problem, operand, elements) && base_is_aligned(problem, run->anchor, elements) &&
+            wk_is_plain(run->anchor) && rows_agree(axes, &operand->place, &run->anchor->place, elements));
+}
+
+wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
+                           bool is_output, const wk_run_shape *run) {
+    wk_access access = {WK_ACCESS_SINGLE};
+    if (operand->kind != WK_OPERAND_MEMORY)
+        return access;
+    access.packed = run->flat && wk_is_plain(operand) && wk_is_packed(axes, &operand->place);
+    const int64_t step = access.packed ? 1 : operand->place.strides[axes->rank - 1];
+    if (run->width == 1 || !is_found_once_a_run(axes, operand, run) ||
+        (run->span == WK_IN_MANY_ROWS && !access.packed))
+        return access;
+    if (step == 0 && !is_output)
+        access.mode = WK_ACCESS_REPEATED;
+    else if (step == 1 && runs_are_aligned(problem, axes, operand, access.packed, run))
+        access.mode = WK_ACCESS_ALIGNED;
+    else if (step == 1 && !is_output && run->width * wk_operand_size(operand) >= 4)
+        access.mode = WK_ACCESS_SHIFTED;
+
+    /* Two shifted loads cost more than fetching each element from the cache. */
+    if (access.mode == WK_ACCESS_SHIFTED && run->span == WK_IN_TWO_ROWS && !access.packed &&
+        wk_footprint(axes, &operand->place) < wk_element_count(axes) && wk_is_plain(operand))
+        access.mode = WK_ACCESS_SINGLE;
+    access.bounded = !is_output && (access.mode == WK_ACCESS_SHIFTED ||
+                                    (access.mode == WK_ACCESS_ALIGNED && run->ends != WK_ENDS_WHOLE));
+    return access;
+}
+
+wk_status wk_choose_accesses(const wk_problem *problem, const wk_axes *axes, const wk_body *body,
+                             const wk_run_shape *run, wk_access **out) {
+    WK_NEW(problem->arena, *out, (size_t)wk_operand_count(body));
+    for (int i = 0; i < wk_operand_count(body); i++)
+        (*out)[i] = wk_choose_access(problem, axes, wk_operand_at(body, i), i >= body->input_count, run);
+    return WK_OK;
+}
+
+int wk_words_in_flight(const wk_problem *problem, const wk_stage *stage, const wk_run_shape *run,
+                       bool large_only) {
+    int words = 0;
+    for (int i = 0; i < stage->elements.input_count; i++) {
+        const wk_operand *const input = &stage->elements.inputs[i];
+        if (input->kind != WK_OPERAND_MEMORY || (large_only && !wk_is_large(stage, input)))
+            continue;
+        const wk_access access = wk_choose_access(problem, &stage->axes, input, false, run);
+        const int element = (int)wk_ceil_div(wk_operand_size(input), 4);
+        const int vector = (int)wk_ceil_div((int64_t)run->width * wk_operand_size(input), 4);
+        const int rows = run->span == WK_IN_TWO_ROWS && !access.packed ? 2 : 1;
+        switch (access.mode) {
+        case WK_ACCESS_ALIGNED: words += vector; break;
+        case WK_ACCESS_SHIFTED: words += rows * (vector + (int)wk_min(vector, 4) + 1); break;
+        case WK_ACCESS_REPEATED: words += rows * element; break;
+        case WK_ACCESS_SINGLE: words += run->width * element; break;
+        }
+    }
+    return (int)wk_max(words, 1);
+}

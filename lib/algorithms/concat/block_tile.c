@@ -1,0 +1,247 @@
+/* Concat of narrow pieces through an LDS tile (kernels/concat/block_tile.hpp). */
+#include "algorithms/concat/table.h"
+#include "algorithms/staging.h"
+#include "algorithms/thresholds.h"
+#include "algorithms/walk.h"
+#include "codegen/body.h"
+
+/* A tile of many narrow pieces has at least this many rows, so that each piece gives a fair span. Measured.
+ */
+enum { USUAL_ROWS = 32, LEAST_ROWS = 4 };
+
+typedef struct {
+    const wk_problem *problem;
+    int64_t rows, group_columns; /* of a tile */
+    int size;                    /* of an output element */
+    wk_operand output;           /* over {rows, columns} */
+    wk_axes axes;
+} tile_shape;
+
+static int64_t width_of(const wk_stage *stage, int piece) {
+    return wk_element_count(&stage->pieces[piece].axes) / stage->join.rows;
+}
+
+static int64_t column_of(const wk_stage *stage, int piece) {
+    return stage->pieces[piece].elements.outputs->place.offset;
+}
+
+/* False if the widest piece leaves too few rows. */
+static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *out) {
+    const wk_stage *const stage = problem->stage;
+    const wk_join join = stage->join;
+    *out = (tile_shape){problem, .output = *stage->pieces[0].elements.outputs,
+                        .axes = {2, 0, {join.rows, join.columns}}};
+    out->output.place = (wk_affine){0, {join.row_stride, 1}};
+    out->size = wk_operand_size(&out->output);
+    int64_t widest = 1;
+    for (int i = 0; i < stage->piece_count; i++)
+        widest = wk_max(widest, width_of(stage, i));
+
+    const int64_t elements = tile_bytes / out->size, whole_rows = elements / join.columns;
+    out->rows = whole_rows >= USUAL_ROWS / 2 ? whole_rows / WK_VECTOR_BYTES * WK_VECTOR_BYTES
+                                             : wk_min(USUAL_ROWS, wk_floor_pow2(elements / widest));
+    out->group_columns = wk_min(join.columns, elements / out->rows);
+    return out->rows >= LEAST_ROWS && out->group_columns >= widest;
+}
+
+static int usual_tile_bytes(const wk_problem *problem) {
+    const int64_t filling_device = wk_stage_bytes(problem->stage) / 2 / (4 * problem->device->compute_units);
+    return (int)wk_floor_pow2(
+        wk_clamp(filling_device, 16 * WK_LINE_BYTES, wk_min(wk_tile_budget(problem->device) / 2, 16 << 10)));
+}
+
+static wk_fit applies(const wk_problem *problem) {
+    const wk_stage *const stage = problem->stage;
+    if (stage->join.rows < LEAST_ROWS || stage->join.columns > INT32_MAX)
+        return WK_FIT_NONE;
+    /* Stored by itself, such a piece would write partial sectors or single elements. */
+    const int size = wk_operand_size(stage->pieces[0].elements.outputs);
+    int64_t awkward = 0;
+    for (int i = 0; i < stage->piece_count; i++) {
+        const int64_t width = width_of(stage, i),
+                      edges = width | column_of(stage, i) | stage->join.row_stride;
+        if (width * size < 2 * WK_SECTOR_BYTES ||
+            (edges % (WK_SECTOR_BYTES / size) && width * size < 8 * WK_LINE_BYTES))
+            awkward += width;
+    }
+    return 16 * awkward >= stage->join.columns ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+}
+
+/* The widest run that is aligned in the tile, and whole in the piece's rows. */
+static int run_width(const tile_shape *tile, const wk_stage *piece) {
+    const wk_operand *const output = piece->elements.outputs;
+    const int last = piece->axes.rank - 1;
+    const int widest =
+        (int)wk_min(wk_usual_width(piece), tile->problem->buffers[output->buffer].alignment / tile->size);
+    const int64_t width = wk_element_count(&piece->axes) / tile->axes.lengths[0];
+    return (int)wk_pow2_factor(
+        piece->axes.lengths[last] | width | output->place.offset | tile->output.place.strides[0], widest);
+}
+
+/* Packed inputs are staged, as tensors of one axis. Grows `lds_bytes`; writes nothing if `writer` is NULL. */
+static void plan_piece(const tile_shape *tile, const wk_stage *piece, wk_writer *writer, int64_t *lds_bytes) {
+    const wk_body *const body = &piece->elements;
+    const wk_axes flat = {1, 0, {wk_element_count(&piece->axes)}};
+    const int64_t width = flat.lengths[0] / tile->axes.lengths[0];
+    const wk_walk walk = wk_row_walk(piece, run_width(tile, piece));
+    const wk_tiling tiling = wk_unit_tiling(walk.run.width, WK_ENDS_WHOLE, true);
+    const wk_box box = {&flat, &tiling, {tile->rows * width}};
+    if (writer) {
+        wk_write(writer, "narrow_piece<%d>(\n        ", walk.run.width);
+        wk_write_lengths(writer, false, 2, (int64_t[]){0, width}, 0, 1);
+        wk_write(writer, ", ");
+        wk_write_walk(writer, piece, &walk);
+        wk_write(writer, ",\n        pack(");
+    }
+    for (int i = 0; i < body->input_count; i++) {
+        wk_operand input = body->inputs[i];
+        wk_access access = wk_choose_access(tile->problem, &piece->axes, &input, false, &walk.run);
+        if (access.packed) {
+            input.place = (wk_affine){input.place.offset, {1}};
+            wk_stage_operand(tile->problem, &box, &input, false, 1, &access, lds_bytes);
+            access.staging.moves = true;
+        }
+        if (writer) {
+            wk_write(writer, "%s", i ? ",\n             " : "");
+            wk_write_operand(writer, access.staging.span_axes ? 1 : piece->axes.rank, &input, false, &access);
+        }
+    }
+    if (writer) {
+        wk_write(writer, "),\n        ");
+        wk_write_outputs_lambda(writer, piece, body);
+        wk_write(writer, ")");
+    }
+}
+
+static wk_access stage_output(const tile_shape *tile, int64_t *lds_bytes) {
+    const wk_stage *const stage = tile->problem->stage;
+    const int64_t width = width_of(stage, 0);
+    const int run = run_width(tile, stage->pieces);
+    wk_tiling lanes = wk_unit_tiling(run, WK_ENDS_WHOLE, true);
+    lanes.lanes[1] = (int)wk_min(width / run, 32);
+    lanes.lanes[0] = 32;
+    const bool grouped = tile->group_columns < stage->join.columns;
+    const bool conflicts =
+        stage->join.columns * tile->size % (2 * WK_SECTOR_BYTES) == 0 && width * tile->size < WK_SECTOR_BYTES;
+    const wk_box box = {&tile->axes,
+                        &lanes,
+                        {tile->rows, tile->group_columns},
+                        .rows_apart = conflicts || grouped,
+                        .starts_anywhere = grouped};
+    wk_access access = {WK_ACCESS_ALIGNED};
+    wk_stage_operand(tile->problem, &box, &tile->output, true, 1, &access, lds_bytes);
+    return access;
+}
+
+/* The LDS of the largest group. */
+static int64_t most_lds_bytes(const tile_shape *tile) {
+    const wk_stage *const stage = tile->problem->stage;
+    int64_t output_bytes = 0, most = 0, lds_bytes = 0, columns = 0;
+    stage_output(tile, &output_bytes);
+    for (int i = 0; i < stage->piece_count; columns += width_of(stage, i++)) {
+        if (columns + width_of(stage, i) > tile->group_columns)
+            columns = lds_bytes = 0;
+        plan_piece(tile, &stage->pieces[i], NULL, &lds_bytes);
+        most = wk_max(most, lds_bytes);
+    }
+    return output_bytes + most;
+}
+
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int tile_bytes) {
+    tile_shape tile;
+    if (wk_wants_more(list) && shape_tile(problem, tile_bytes, &tile) &&
+        most_lds_bytes(&tile) <= problem->device->lds_per_block)
+        wk_offer(problem, list, &(wk_config){.block = block, .tile_bytes = tile_bytes}, "block=%d:tile=%d",
+                 block, tile_bytes);
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const int usual = wk_cooperative_block(problem->device), bytes = usual_tile_bytes(problem);
+    for (int block = usual; block >= usual / 2; block /= 2) {
+        offer(problem, list, block, bytes);
+        offer(problem, list, block, bytes / 2);
+        offer(problem, list, block, 2 * bytes);
+        offer(problem, list, block, bytes / 4);
+    }
+    offer(problem, list, 2 * usual, bytes);
+}
+
+/* One launch, for the pieces from `*next` on that its table holds. */
+static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_writer *blank, bool vary,
+                            int *next, wk_steps *steps) {
+    const wk_problem *const problem = tile.problem;
+    const wk_stage *const stage = problem->stage;
+    int64_t output_bytes = 0, lds_bytes = 0, most_bytes = 0, group_start = 0;
+    const wk_access stores = stage_output(&tile, &output_bytes);
+    wk_piece_table table = {.end = column_of(stage, *next)};
+    int *firsts = NULL, group_count = 0;
+    for (bool added = true; added && *next < stage->piece_count; *next += added) {
+        const int64_t start = table.end;
+        const bool opens = !group_count || start + width_of(stage, *next) - group_start > tile.group_columns;
+        wk_writer piece = *blank;
+        piece.dynamic |= vary;
+        lds_bytes = opens ? output_bytes : lds_bytes;
+        plan_piece(&tile, &stage->pieces[*next], &piece, &lds_bytes);
+        if (lds_bytes > problem->device->lds_per_block)
+            return wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
+        WK_TRY(wk_add_piece(problem, &table, &piece, width_of(stage, *next), &added));
+        most_bytes = added ? wk_max(most_bytes, lds_bytes) : most_bytes;
+        if (added && opens) {
+            WK_APPEND(problem->arena, firsts, group_count, table.piece_count - 1);
+            group_start = start;
+        }
+    }
+    /* Whole rows are one span, which a launch for only some of the columns must not store. */
+    if (table.piece_count < stage->piece_count && tile.group_columns == stage->join.columns) {
+        *next = 0;
+        tile.group_columns--;
+        while (*next < stage->piece_count)
+            WK_TRY(add_launch(tile, config, blank, vary, next, steps));
+        return WK_OK;
+    }
+
+    const int waves = config->block / problem->device->wave_size;
+    const int64_t row_tiles = wk_ceil_div(stage->join.rows, tile.rows);
+    wk_writer writer = *blank;
+    wk_write_block_number(&writer);
+    wk_write(&writer, "    concat_tile<%d, %s>(\n        block, ", config->block,
+             table.piece_count >= waves * group_count ? "true" : "false");
+    wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, group_count}, 2, group_count == 1 ? 3 : 1);
+    wk_write(&writer, ", ");
+    wk_write_number(&writer, stage->join.rows);
+    wk_write(&writer, ", ");
+    wk_write_size(&writer, tile.rows);
+    wk_write(&writer, ",\n        ");
+    wk_write_operand(&writer, 2, &tile.output, true, &stores);
+    wk_write(&writer, ",\n        a.from(%d), ", writer.word_count);
+    for (int i = 0; i <= group_count; i++)
+        wk_add_word(&writer, (wk_word){.value = i < group_count ? firsts[i] : table.piece_count});
+    wk_write_table(&writer, &table);
+    wk_write(&writer, ");\n");
+    return wk_add_kernel(steps, &writer, "concat/block_tile.hpp",
+                         (wk_step){.entry = "wk_concat_tile",
+                                   .grid = row_tiles * group_count,
+                                   .block = config->block,
+                                   .lds_bytes = (int)most_bytes});
+}
+
+static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    tile_shape tile;
+    shape_tile(problem, config->tile_bytes, &tile);
+    const int64_t most_tiles =
+        wk_saturating_mul(wk_ceil_div(problem->stage->join.rows, tile.rows),
+                          wk_ceil_div(2 * problem->stage->join.columns, tile.group_columns));
+    const wk_writer blank = wk_writer_for(problem, wk_saturating_mul(most_tiles, config->block));
+    const bool vary = wk_pieces_vary(problem->stage);
+    for (int next = 0; next < problem->stage->piece_count;)
+        WK_TRY(add_launch(tile, config, &blank, vary, &next, steps));
+    return WK_OK;
+}
+
+const wk_algorithm wk_block_tile_algorithm = {
+    "block_tile",
+    WK_STAGE_CONCAT,
+    "the pieces are narrow or odd, so their rows are joined in LDS and stored as one run",
+    applies,
+    candidates,
+    lower};

@@ -1,0 +1,85 @@
+/* Concat as pointwise pieces, with blocks dealt by the pieces' sizes (kernels/concat/simple.hpp). */
+#include "algorithms/concat/table.h"
+#include "algorithms/thresholds.h"
+#include "algorithms/walk.h"
+
+static wk_fit applies(const wk_problem *problem) {
+    (void)problem;
+    return WK_FIT_PREFERRED;
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_stage *const first = problem->stage->pieces;
+    const wk_walk walk = wk_choose_walk(problem, first, wk_usual_width(first));
+    const int usual = wk_pointwise_block(problem->device);
+    const int runs =
+        wk_usual_unroll(problem, first, &walk, wk_element_count(&problem->stage->axes) / walk.run.width);
+    for (int block = usual; block <= 4 * usual; block *= 2) {
+        wk_offer(problem, list, &(wk_config){.block = block, .runs = runs}, "block=%d:runs=%d", block, runs);
+        wk_offer(problem, list, &(wk_config){.block = block, .runs = 1}, "block=%d:runs=1", block);
+        wk_offer(problem, list, &(wk_config){.block = block, .runs = 2 * runs}, "block=%d:runs=%d", block,
+                 2 * runs);
+    }
+}
+
+/* A round's output waits in the cache for its other pieces, so it is a small part of one chiplet's. */
+static int64_t count_rounds(const wk_problem *problem) {
+    const wk_stage *const stage = problem->stage;
+    const int64_t round_bytes = wk_max(problem->device->l2_bytes / 8, (int64_t)stage->piece_count << 16);
+    return wk_clamp(wk_stage_bytes(stage) / round_bytes, 1, wk_max(stage->join.rows, 1));
+}
+
+static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const wk_config *config,
+                             const wk_stage *piece, int64_t rounds, int64_t *blocks_a_round) {
+    const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
+    const int runs = (int)wk_min(
+        config->runs, wk_floor_pow2(WK_LOAD_WORDS / wk_words_in_flight(problem, piece, &walk.run, false)));
+    /* Whole lines, so that no two rounds share a sector. */
+    const int64_t runs_a_round =
+        wk_round_up(wk_ceil_div(walk.run_count, rounds), WK_LINE_BYTES / WK_VECTOR_BYTES);
+    *blocks_a_round = wk_ceil_div(runs_a_round, (int64_t)config->block * runs);
+    wk_write(writer, "piece<%d>(\n        ", runs);
+    wk_write_number(writer, walk.run_count);
+    wk_write(writer, ", ");
+    wk_write_number(writer, runs_a_round);
+    wk_write(writer, ", ");
+    WK_TRY(wk_write_pointwise(writer, problem, piece, &walk));
+    wk_write(writer, ")");
+    return WK_OK;
+}
+
+static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    const wk_stage *const stage = problem->stage;
+    const int64_t rounds = count_rounds(problem);
+    const int64_t most_lanes = wk_saturating_add(wk_saturating_mul(wk_element_count(&stage->axes), 2),
+                                                 rounds * stage->piece_count * config->block);
+    const wk_writer blank = wk_writer_for(problem, most_lanes);
+    const bool vary = wk_pieces_vary(stage);
+    for (int next = 0; next < stage->piece_count;) {
+        wk_piece_table table = {0};
+        for (bool added = true; added && next < stage->piece_count; next += added) {
+            wk_writer piece = blank;
+            piece.dynamic |= vary;
+            int64_t blocks;
+            WK_TRY(write_piece(&piece, problem, config, &stage->pieces[next], rounds, &blocks));
+            WK_TRY(wk_add_piece(problem, &table, &piece, blocks, &added));
+        }
+        wk_writer writer = blank;
+        wk_write_block_number(&writer);
+        wk_write(&writer, "    concat_simple<%d>(block, ", config->block);
+        wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, table.end}, 2, 1);
+        wk_write(&writer, ", ");
+        wk_write_number(&writer, table.piece_count);
+        wk_write(&writer, ", ");
+        wk_write_table(&writer, &table);
+        wk_write(&writer, ");\n");
+        WK_TRY(wk_add_kernel(
+            steps, &writer, "concat/simple.hpp",
+            (wk_step){.entry = "wk_concat_simple", .grid = rounds * table.end, .block = config->block}));
+    }
+    return WK_OK;
+}
+
+const wk_algorithm wk_simple_algorithm = {
+    "simple", WK_STAGE_CONCAT, "the pieces are wide, so each is copied in vectors by blocks of its own",
+    applies,  candidates,      lower};

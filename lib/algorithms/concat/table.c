@@ -1,0 +1,74 @@
+#include "algorithms/concat/table.h"
+
+#include <string.h>
+
+/* For the kernel's own words. A piece is also allowed one for the group that it may start. */
+enum { RESERVED_WORDS = 16 };
+
+static int most_words(const wk_device_props *device) { return device->max_argument_bytes / 8; }
+
+wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, int64_t size,
+                       bool *added) {
+    const char *code;
+    WK_TRY(wk_text_finish(&piece->text, &code));
+    int kind = 0;
+    while (kind < table->kind_count && strcmp(table->kinds[kind], code) != 0)
+        kind++;
+    const int words = table->word_count + piece->word_count + 2;
+    *added = kind < WK_MOST_KINDS && words + RESERVED_WORDS <= most_words(problem->device) &&
+             table->end + size <= UINT32_MAX;
+    if (!*added)
+        return table->piece_count
+                   ? WK_OK
+                   : wk_fail(WK_ERROR_UNSUPPORTED, "a piece of a concat is too large for one launch");
+    table->kinds[kind] = code;
+    table->kind_count += kind == table->kind_count;
+    WK_APPEND(problem->arena, table->pieces, table->piece_count,
+              (struct wk_table_entry){kind, piece->word_count, table->end, piece->words});
+    table->word_count = words;
+    table->end += size;
+    table->most_words = most_words(problem->device);
+    return WK_OK;
+}
+
+void wk_write_table(wk_writer *writer, const wk_piece_table *table) {
+    wk_write(writer, "a.from(%d), pack(", writer->word_count);
+    for (int kind = 0; kind < table->kind_count; kind++)
+        wk_write(writer, "%s\n    [](argument_view a) { return %s; }", kind ? "," : "", table->kinds[kind]);
+    wk_write(writer, ")");
+
+    uint64_t own_words = (uint64_t)table->piece_count + 1;
+    for (int i = 0; i < table->piece_count; own_words += (uint64_t)table->pieces[i++].word_count) {
+        const struct wk_table_entry *const piece = &table->pieces[i];
+        wk_add_word(writer, (wk_word){.value = (int64_t)((uint64_t)piece->start << 32 |
+                                                         (uint64_t)piece->kind << 16 | own_words)});
+    }
+    wk_add_word(writer, (wk_word){.value = (int64_t)((uint64_t)table->end << 32)});
+    for (int i = 0; i < table->piece_count; i++)
+        for (int word = 0; word < table->pieces[i].word_count; word++)
+            wk_add_word(writer, table->pieces[i].words[word]);
+
+    /* The count of words is part of the kernel, so it is rounded up for launches to share one. */
+    const int64_t step = wk_max(wk_floor_pow2(writer->word_count) / 4, 8);
+    const int64_t padded = wk_min(wk_round_up(writer->word_count, step), table->most_words);
+    while (writer->word_count < padded && !writer->text.failed)
+        wk_add_word(writer, (wk_word){0});
+}
+
+bool wk_pieces_vary(const wk_stage *stage) {
+    const wk_axes *seen[WK_MOST_KINDS / 2];
+    int count = 0;
+    for (int i = 0; i < stage->piece_count; i++) {
+        const wk_axes *const axes = &stage->pieces[i].axes;
+        int same = 0;
+        while (same < count && (seen[same]->rank != axes->rank ||
+                                memcmp(seen[same]->lengths + 1, axes->lengths + 1,
+                                       (size_t)(axes->rank - 1) * sizeof *axes->lengths) != 0))
+            same++;
+        if (same == WK_COUNT(seen))
+            return true;
+        if (same == count)
+            seen[count++] = axes;
+    }
+    return false;
+}

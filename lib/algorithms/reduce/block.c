@@ -1,0 +1,31 @@
+/* Rows that a block holds, in registers or in LDS, through every pass. */
+#include "algorithms/reduce/rows.h"
+
+static wk_fit applies(const wk_problem *problem) {
+    const wk_rows rows = wk_study_rows(problem);
+    wk_config config;
+    if (!rows.along_rows || rows.runs <= problem->device->wave_size)
+        return WK_FIT_NONE;
+    return wk_hold_in_block(&rows, &config) && (rows.rereads || !config.staged_inputs) ? WK_FIT_PREFERRED
+                                                                                       : WK_FIT_POSSIBLE;
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_rows rows = wk_study_rows(problem);
+    const wk_device_props *const device = problem->device;
+    wk_config config;
+    if (wk_hold_in_block(&rows, &config) &&
+        wk_product_over(&rows.axes, config.tiling.lanes, true) > device->wave_size)
+        wk_offer_reduce(&rows, list, &config);
+    const int most_lanes = (int)wk_min(wk_ceil_pow2(rows.runs), device->max_block);
+    for (int lanes = 2 * device->wave_size; lanes <= most_lanes && wk_wants_more(list); lanes *= 2) {
+        if (wk_hold_in_registers(&rows, (int)wk_max(lanes, wk_pointwise_block(device)), lanes, 1, &config))
+            wk_offer_reduce(&rows, list, &config);
+        if (rows.rereads && rows.runs > 2 * lanes && wk_hold_in_lds(&rows, lanes, 2, 1, &config))
+            wk_offer_reduce(&rows, list, &config);
+    }
+}
+
+const wk_algorithm wk_block_algorithm = {
+    "block", WK_STAGE_REDUCE, "a row fits the registers or the LDS of a block, so it is read once",
+    applies, candidates,      wk_lower_reduce};

@@ -1,0 +1,32 @@
+/* Long rows that a block streams, once for each pass. */
+#include "algorithms/reduce/rows.h"
+
+static wk_fit applies(const wk_problem *problem) {
+    return wk_study_rows(problem).along_rows ? WK_FIT_PREFERRED : WK_FIT_NONE;
+}
+
+static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs) {
+    if (!wk_wants_more(list) || runs < 1 || runs > wk_most_runs(rows))
+        return;
+    const wk_config config = wk_deal(rows, block, (int)wk_min(wk_lanes_to_hold(rows, runs), block), runs);
+    if (!config.resident_chunks || !list->count)
+        wk_offer_reduce(rows, list, &config);
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_rows rows = wk_study_rows(problem);
+    const int runs = wk_usual_runs(&rows), usual = wk_cooperative_block(problem->device);
+    /* Fewer and larger blocks keep fewer rows in flight, and so more of each in the cache for its next pass.
+     */
+    const int block =
+        rows.rereads || rows.count < wk_resident_blocks(problem->device, usual) ? 2 * usual : usual;
+    offer(&rows, list, block, runs);
+    offer(&rows, list, usual, 1);
+    for (int lanes = usual / 2; lanes <= problem->device->max_block; lanes *= 2)
+        for (int more = runs / 2; more && more <= 2 * runs; more *= 2)
+            offer(&rows, list, lanes, more);
+}
+
+const wk_algorithm wk_large_block_algorithm = {
+    "large_block", WK_STAGE_REDUCE, "the rows are long and fill the device, so a block streams each",
+    applies,       candidates,      wk_lower_reduce};

@@ -1,0 +1,60 @@
+/* What the reduce algorithms share. They all run kernels/reduce.hpp, and differ in the tiling, the residency
+ * and the completion that they choose. A row is all the elements of one output, wherever they lie. */
+#pragma once
+
+#include "algorithms/access.h"
+#include "algorithms/thresholds.h"
+
+typedef struct {
+    const wk_problem *problem;
+    wk_axes axes;      /* with the lengths of the stage's size class, so that one tiling serves the class */
+    wk_tiling unit;    /* the run that lanes take from global memory */
+    int anchor;        /* of the element operands, the one that peeled runs are aligned to */
+    int aligned_width; /* the widest run that is aligned in every large operand */
+    int element_size;  /* of the largest input */
+
+    bool along_rows; /* the fastest axis is reduced; else lanes lie across outputs */
+    bool awkward;    /* the fastest axis is too short and odd to be read in full vectors */
+    bool rereads;    /* there is more than one pass over a row */
+
+    int64_t count, length; /* of rows, and of a row */
+    int64_t runs;          /* in a row, or if lanes lie across outputs, its length */
+    int64_t bytes;         /* of a row, over the large inputs */
+    int run_words, state_words;
+} wk_rows;
+
+/* rows.c */
+wk_rows wk_study_rows(const wk_problem *problem);
+wk_run_shape wk_run_of(const wk_rows *rows, const wk_tiling *tiling);
+int wk_most_runs(const wk_rows *rows);  /* that a lane has registers for */
+int wk_usual_runs(const wk_rows *rows); /* that it needs in flight */
+
+/* deal.c: configurations with no completion yet. Those that return bool may not fit. */
+wk_config wk_deal(const wk_rows *rows, int block, int reduced_lanes, int runs);
+wk_config wk_deal_staged(const wk_rows *rows, int block, int runs);
+int wk_lanes_to_hold(const wk_rows *rows, int runs); /* a row, along rows */
+int wk_staged_runs(const wk_rows *rows, int block);
+wk_config wk_stream(const wk_rows *rows, int block, int runs);
+bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out);
+bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out);
+bool wk_hold_in_block(const wk_rows *rows, wk_config *out); /* as the rules would, in one block */
+
+int64_t wk_tile_count(const wk_rows *rows, const wk_config *config);
+int64_t wk_chunk_count(const wk_rows *rows, const wk_config *config);
+
+/* A lane adds its chunks one after another, so past this many a float sum would lose its accuracy. */
+enum { WK_MOST_CHUNKS_A_BLOCK = 256 };
+
+/* lower.c */
+int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
+void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
+wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
+
+/* split.c: the thresholds in force for a stage, which explain shows. */
+typedef struct {
+    int64_t from, always_from, most_rows;
+    bool atomic;
+} wk_split_thresholds;
+
+wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows);
+bool wk_should_split(const wk_rows *rows);

@@ -1,0 +1,39 @@
+/* Short and odd rows or columns, which are copied to LDS as they lie and picked apart there. */
+#include "algorithms/reduce/rows.h"
+
+static wk_fit applies(const wk_problem *problem) {
+    const wk_rows rows = wk_study_rows(problem);
+    const wk_axes *const axes = &problem->stage->axes;
+    const bool is_short =
+        rows.length && axes->lengths[axes->rank - 1] <= 8 * WK_LINE_BYTES / rows.element_size;
+    return rows.awkward                                     ? WK_FIT_PREFERRED
+           : is_short && !problem->options->batch_invariant ? WK_FIT_POSSIBLE
+                                                            : WK_FIT_NONE;
+}
+
+static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs) {
+    if (!wk_wants_more(list) || runs < 1 || runs > WK_LOAD_WORDS)
+        return;
+    const wk_config config = wk_deal_staged(rows, block, runs);
+    wk_offer_reduce(rows, list, &config);
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_rows rows = wk_study_rows(problem);
+    const int usual = wk_cooperative_block(problem->device), runs = wk_staged_runs(&rows, usual);
+    wk_config config;
+    if (rows.awkward && rows.rereads && wk_hold_in_block(&rows, &config))
+        wk_offer_reduce(&rows, list, &config);
+    offer(&rows, list, usual, runs);
+    for (int block = usual / 2; block <= 2 * usual; block *= 2)
+        for (int more = 2 * runs; more >= runs / 2 && more; more /= 2)
+            offer(&rows, list, block, more);
+}
+
+const wk_algorithm wk_staged_algorithm = {
+    "staged",
+    WK_STAGE_REDUCE,
+    "the fastest axis is short or odd, so tiles are copied flat to LDS and reduced there",
+    applies,
+    candidates,
+    wk_lower_reduce};

@@ -1,0 +1,36 @@
+/* The figures that the rules are written in, as functions of the device. "Measured" means on an H100; on any
+ * other device a figure is derived from it through these formulas, unless its comment names a source. */
+#pragma once
+
+#include "base/numbers.h"
+#include "device/props.h"
+
+/* Memory moves in lines, and is read or written in no less than a sector. */
+enum { WK_LINE_BYTES = 128, WK_SECTOR_BYTES = 32 };
+
+/* Registers that a lane may fill with loads in flight or a held row. With the addresses and the arithmetic
+ * that keeps a kernel near 64, at which half of a compute unit's waves fit. Derived. */
+enum { WK_LOAD_WORDS = 32 };
+
+static inline int64_t wk_resident_lanes(const wk_device_props *device) {
+    return (int64_t)device->compute_units * device->waves_per_unit * device->wave_size;
+}
+
+/* Four waves. On wave32 AMD that is MIGraphX's published choice (128 lanes, in place of 1,024), on wave64 it
+ * is rocPRIM's usual 256, and on NVIDIA it is measured. */
+static inline int wk_pointwise_block(const wk_device_props *device) { return 4 * device->wave_size; }
+
+/* For blocks that merge or share a tile. rocPRIM's default on both AMD families; measured on NVIDIA. */
+static inline int wk_cooperative_block(const wk_device_props *device) {
+    return (int)wk_min(256, device->max_block);
+}
+
+/* Blocks that run at once, if their registers allow half of the waves. Derived. */
+static inline int64_t wk_resident_blocks(const wk_device_props *device, int block) {
+    return wk_max(wk_resident_lanes(device) / 2 / block, device->compute_units);
+}
+
+/* A block's LDS, such that several share a compute unit and one loads while another computes. Derived. */
+static inline int64_t wk_tile_budget(const wk_device_props *device) {
+    return wk_min(device->lds_per_unit / 3, device->lds_per_block);
+}

@@ -1,0 +1,99 @@
+#include "algorithms/walk.h"
+
+#include "algorithms/thresholds.h"
+#include "codegen/body.h"
+
+/* A peeled row has up to two runs that are stored singly, so it should have a few more. */
+enum { LEAST_PEELED_RUNS = 4 };
+
+wk_walk wk_row_walk(const wk_stage *stage, int width) {
+    const wk_axes *const axes = &stage->axes;
+    return (wk_walk){WK_WALK_ROWS,
+                     {width, .flat = true},
+                     axes->lengths[axes->rank - 1] / width,
+                     wk_element_count(axes) / width};
+}
+
+wk_walk wk_choose_walk(const wk_problem *problem, const wk_stage *stage, int width) {
+    const wk_axes *const axes = &stage->axes;
+    const wk_operand *const output = stage->elements.outputs;
+    const int64_t length = axes->lengths[axes->rank - 1], count = wk_element_count(axes);
+    const bool contiguous = output->place.strides[axes->rank - 1] == 1;
+    const int64_t elements = wk_min(width, WK_VECTOR_BYTES / wk_operand_size(output));
+    if (width == 1 ||
+        (length % width == 0 && (!contiguous || wk_rows_are_aligned(problem, axes, output, elements))))
+        return wk_row_walk(stage, width);
+
+    const wk_run_shape flat = {width, WK_ENDS_RAGGED, NULL,
+                               axes->rank == 1  ? WK_IN_ONE_ROW
+                               : length < width ? WK_IN_MANY_ROWS
+                                                : WK_IN_TWO_ROWS,
+                               true};
+    const wk_access stores = wk_choose_access(problem, axes, output, true, &flat);
+    if (stores.packed && stores.mode == WK_ACCESS_ALIGNED)
+        return (wk_walk){WK_WALK_FLAT, flat, 0, wk_ceil_div(count, width)};
+
+    if (contiguous && wk_is_plain(output) && elements == width && length >= LEAST_PEELED_RUNS * width) {
+        const int64_t runs_a_row = wk_ceil_div(length + width - 1, width);
+        return (wk_walk){
+            WK_WALK_PEELED, {width, WK_ENDS_PEELED, output}, runs_a_row, count / length * runs_a_row};
+    }
+    return wk_choose_walk(problem, stage, width / 2);
+}
+
+int wk_usual_width(const wk_stage *stage) {
+    /* Where a large operand is read singly, neighbouring lanes should take neighbouring elements. */
+    const int last = stage->axes.rank - 1;
+    for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
+        const wk_operand *const operand = wk_operand_at(&stage->elements, i);
+        const bool scattered = (operand->place.strides[last] | 1) != 1 ||
+                               (operand->indices && operand->indices->place.strides[last]);
+        if (scattered && wk_is_large(stage, operand))
+            return 1;
+    }
+    return wk_widest_run(stage, &stage->elements);
+}
+
+int wk_usual_unroll(const wk_problem *problem, const wk_stage *stage, const wk_walk *walk,
+                    int64_t launch_runs) {
+    /* What a lane should have in flight to cover the latency of memory. Measured. */
+    enum { BYTES_IN_FLIGHT = 32, MOST_UNROLL = 8 };
+    int64_t loaded = 0;
+    for (int i = 0; i < stage->elements.input_count; i++)
+        if (wk_is_large(stage, &stage->elements.inputs[i]))
+            loaded += (int64_t)walk->run.width * wk_operand_size(&stage->elements.inputs[i]);
+    const int64_t wanted = wk_ceil_pow2(wk_ceil_div(BYTES_IN_FLIGHT, loaded ? loaded : WK_VECTOR_BYTES));
+    const int64_t in_registers = WK_LOAD_WORDS / wk_words_in_flight(problem, stage, &walk->run, false);
+    const int64_t filling_device = launch_runs / (wk_resident_lanes(problem->device) / 2);
+    return (int)wk_floor_pow2(wk_min(wk_min(wanted, MOST_UNROLL), wk_min(in_registers, filling_device)));
+}
+
+void wk_write_walk(wk_writer *writer, const wk_stage *stage, const wk_walk *walk) {
+    wk_axes axes = stage->axes;
+    if (walk->kind == WK_WALK_FLAT) {
+        wk_write(writer, "flat_walk<%d, %s>(", walk->run.width,
+                 walk->run.span == WK_IN_MANY_ROWS ? "true" : "false");
+    } else {
+        wk_write(writer, "%s_walk<%d>(", walk->kind == WK_WALK_ROWS ? "row" : "peeled", walk->run.width);
+        axes.lengths[axes.rank - 1] = walk->runs_a_row;
+    }
+    /* Only a flat walk reads the slowest length, and a concat's table is short of words. */
+    const bool reads_slowest = walk->kind == WK_WALK_FLAT;
+    axes.lengths[0] = reads_slowest ? axes.lengths[0] : 0;
+    wk_write_lengths(writer, writer->wide, axes.rank, axes.lengths, 1, !reads_slowest);
+    if (walk->kind == WK_WALK_PEELED) {
+        wk_write(writer, ", ");
+        (axes.rank == 1 ? wk_write_number : wk_write_size)(writer, stage->axes.lengths[axes.rank - 1]);
+    }
+    wk_write(writer, ")");
+}
+
+wk_status wk_write_pointwise(wk_writer *writer, const wk_problem *problem, const wk_stage *stage,
+                             const wk_walk *walk) {
+    const wk_body *const body = &stage->elements;
+    wk_access *accesses;
+    WK_TRY(wk_choose_accesses(problem, &stage->axes, body, &walk->run, &accesses));
+    wk_write_walk(writer, stage, walk);
+    wk_write_mapping(writer, stage, body, accesses);
+    return WK_OK;
+}

@@ -1,0 +1,151 @@
+#include "codegen/body.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *name_of(wk_dtype type) { return wk_dtypes[type].name; }
+
+static void write_real(wk_writer *writer, wk_dtype type, double real) {
+    if (!isfinite(real)) {
+        wk_write(writer, "%s%s<%s>()", real < 0 ? "-" : "", isnan(real) ? "quiet_nan" : "infinity",
+                 name_of(type));
+        return;
+    }
+    /* The caller's locale chooses printf's decimal point, so that is replaced. */
+    char digits[64];
+    snprintf(digits, sizeof digits, "%.*g", type == WK_F32 ? 9 : 17, real);
+    const int whole = (int)strspn(digits, "-0123456789");
+    const char *const rest = digits + whole + strcspn(digits + whole, "0123456789e");
+    wk_write(writer, "%.*s.%s%s", whole, digits, *rest ? rest : "0", type == WK_F32 ? "f" : "");
+}
+
+static void write_value(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+    const wk_value *const value = &body->values[index];
+    switch (value->kind) {
+    case WK_VALUE_INPUT: wk_write(writer, "x%d", value->source); break;
+    case WK_VALUE_OPERATION: wk_write(writer, "v%d", index); break;
+    case WK_VALUE_RESULT:
+        wk_write(writer, "r%d%s", value->source,
+                 value->is_total                           ? ".total"
+                 : stage->reductions[value->source].paired ? ".top"
+                                                           : "");
+        break;
+    case WK_VALUE_CONSTANT:
+        if (wk_dtypes[value->type].is_float)
+            write_real(writer, value->type, value->constant.real);
+        else if (value->constant.integer == INT64_MIN)
+            wk_write(writer, "%s(lowest<i64>())", name_of(value->type));
+        else
+            wk_write(writer, "%s(%" PRId64 ")", name_of(value->type), value->constant.integer);
+        break;
+    }
+}
+
+static void write_operation(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+    const wk_value *const value = &body->values[index];
+    const wk_operator *const op = &wk_operators[value->op];
+    wk_write(writer, "            const %s v%d = ", name_of(value->type), index);
+    if (value->op == WK_OP_CAST)
+        wk_write(writer, "convert<%s>(", name_of(value->type));
+    else
+        wk_write(writer, "math::%s(", op->device_function);
+    for (int arg = 0; arg < op->arity; arg++) {
+        write_value(writer, stage, body, value->args[arg]);
+        wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
+    }
+}
+
+static bool *new_flags(wk_writer *writer, const wk_body *body) {
+    bool *const flags = wk_arena_alloc(writer->text.arena, (size_t)body->value_count, sizeof *flags);
+    writer->text.failed |= !flags;
+    return flags;
+}
+
+/* Up to the returned pack's first member. The lambda takes the results of the phases before `phase`. */
+static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body, int phase,
+                        bool *needed) {
+    const char *separator = "";
+    wk_text_put(&writer->text, "[](");
+    for (int i = 0; i < body->input_count; i++, separator = ", ")
+        wk_write(writer, "%s%s x%d", separator, name_of(body->inputs[i].dtype), i);
+    for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++, separator = ", ") {
+        const wk_reduction *const reduction = &stage->reductions[i];
+        if (reduction->paired)
+            wk_write(writer, "%sop::exponentials<%s> r%d", separator, name_of(reduction->type), i);
+        else
+            wk_write(writer, "%s%s r%d", separator,
+                     name_of(reduction->position < 0 ? reduction->type : WK_I64), i);
+    }
+    wk_text_put(&writer->text, ") {\n");
+    wk_mark_needed(body, needed);
+    for (int i = 0; i < body->value_count; i++)
+        if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION)
+            write_operation(writer, stage, body, i);
+    wk_text_put(&writer->text, "            return pack(");
+}
+
+void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
+    bool *const needed = new_flags(writer, body);
+    if (!needed)
+        return;
+    for (int i = 0; i < body->output_count; i++)
+        needed[body->outputs[i].value] = true;
+    open_lambda(writer, stage, body, stage->phase_count, needed);
+    for (int i = 0; i < body->output_count; i++) {
+        wk_text_put(&writer->text, i ? ", " : "");
+        write_value(writer, stage, body, body->outputs[i].value);
+    }
+    wk_text_put(&writer->text, ");\n        }");
+}
+
+void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *body,
+                      const wk_access *accesses) {
+    wk_text_put(&writer->text, ",\n        ");
+    wk_write_operands(writer, stage->axes.rank, body->inputs, body->input_count, false, accesses);
+    wk_text_put(&writer->text, ",\n        ");
+    wk_write_operands(writer, stage->axes.rank, body->outputs, body->output_count, true,
+                      accesses + body->input_count);
+    wk_text_put(&writer->text, ",\n        ");
+    wk_write_outputs_lambda(writer, stage, body);
+}
+
+void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase) {
+    const wk_body *const body = &stage->elements;
+    const wk_reduction *first = stage->reductions, *end = stage->reductions + stage->reduction_count;
+    while (first->phase < phase)
+        first++;
+    while (end[-1].phase > phase)
+        end--;
+    bool *const needed = new_flags(writer, body);
+    if (!needed)
+        return;
+
+    for (const wk_reduction *at = first; at < end; at++) {
+        wk_write(writer, "%sop::%s<%s", at == first ? "phase<" : ", ",
+                 at->paired ? "max_and_sum_exp" : wk_operators[at->op].device_function, name_of(at->type));
+        if (at->position >= 0)
+            wk_write(writer, ", %s", name_of(body->values[at->position].type));
+        wk_text_put(&writer->text, ">");
+        needed[at->value] = true;
+    }
+    wk_text_put(&writer->text, ">(");
+    open_lambda(writer, stage, body, phase, needed);
+    for (const wk_reduction *at = first; at < end; at++) {
+        wk_write(writer, "%s%s", at == first ? "" : ", ", at->position < 0 ? "" : "op::at(");
+        write_value(writer, stage, body, at->value);
+        if (at->position >= 0)
+            wk_write(writer, ", x%d)", body->values[at->position].source);
+    }
+    wk_text_put(&writer->text, ");\n        })");
+}
+
+int wk_state_words(const wk_stage *stage, const wk_reduction *reduction) {
+    const int words = wk_dtypes[reduction->type].size == 8 ? 2 : 1;
+    if (reduction->position >= 0)
+        return stage->elements.values[reduction->position].type == WK_I64 ? 4 : 2 * words;
+    return words * (reduction->op == WK_OP_VAR                              ? 3
+                    : reduction->paired || reduction->op == WK_OP_LOGSUMEXP ? 2
+                                                                            : 1);
+}

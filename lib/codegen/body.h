@@ -1,0 +1,17 @@
+/* Writes a body as lambdas of single elements: its inputs are x0, x1, ... and the results r0, r1, ... */
+#pragma once
+
+#include "codegen/operand.h"
+
+/* Gives a pack with a value for each of the body's outputs. */
+void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body);
+
+/* Three more arguments of a call: the body's inputs, its outputs and that lambda. */
+void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *body,
+                      const wk_access *accesses);
+
+/* A wk::phase: its reductions, and the lambda that feeds them. */
+void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase);
+
+/* The 32-bit words of a reduction's state on the device. */
+int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);

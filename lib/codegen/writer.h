@@ -1,0 +1,52 @@
+/* Writes a kernel's source and its arguments together. A number goes either into the source, where it is
+ * part of the kernel's key, or into a word of the arguments, where it is not. */
+#pragma once
+
+#include "base/text.h"
+#include "fuse/stage.h"
+
+typedef enum {
+    WK_WORD_NUMBER,
+    WK_WORD_ADDRESS,     /* of `buffer`, plus `value` bytes */
+    WK_WORD_HOST_SCALAR, /* the element that tensor `buffer` points to, of `value` bytes */
+    WK_WORD_FIRST_BLOCK, /* for a grid too large for one launch */
+} wk_word_kind;
+
+typedef struct {
+    wk_word_kind kind;
+    int buffer;
+    int64_t value;
+} wk_word;
+
+/* Like a wk_text, it remembers running out of memory. */
+typedef struct {
+    wk_text text;
+    const wk_buffer *buffers;
+    bool wide;    /* indices have 64 bits */
+    bool dynamic; /* no length or stride goes into the source */
+    int word_count;
+    wk_word *words;
+} wk_writer;
+
+#define wk_write(writer, ...) wk_text_printf(&(writer)->text, __VA_ARGS__)
+
+static inline const char *wk_index_type(const wk_writer *writer) { return writer->wide ? "i64" : "i32"; }
+
+/* Returns the word's place, and writes nothing. */
+int wk_add_word(wk_writer *writer, wk_word word);
+
+void wk_write_word(wk_writer *writer, wk_word word);
+void wk_write_number(wk_writer *writer, int64_t number); /* always a word */
+void wk_write_size(wk_writer *writer, int64_t size);     /* a constant, unless the writer is dynamic */
+
+/* The axes in `run_time`, as bits, are words. Those in `constant` never are. */
+void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
+                      uint32_t constant);
+void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides);
+
+/* Declares `block`, the block's number in the whole grid. */
+void wk_write_block_number(wk_writer *writer);
+
+/* Wraps what was written in a kernel that includes <kernels/`header`>. */
+wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *entry, int block,
+                           const char **source);

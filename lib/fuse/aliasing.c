@@ -1,0 +1,46 @@
+/* When an output may be the very memory of an input. Every kernel loads an element before it stores that
+ * element, so it is enough that the input's last stage writes the output at the same places, or is earlier.
+ */
+#include <string.h>
+
+#include "fuse/fuser.h"
+
+typedef struct {
+    wk_pipeline *pipeline;
+    int stage;
+} use_finder;
+
+static void note_use(void *context, const wk_stage *part, const wk_operand *operand, bool written) {
+    (void)written;
+    const use_finder *const finder = context;
+    if (operand->buffer >= finder->pipeline->tensor_count)
+        return;
+    wk_last_use *const use = &finder->pipeline->last_uses[operand->buffer];
+    const wk_stage *const stage = &finder->pipeline->stages[finder->stage];
+    bool per_row = false, per_element = false;
+    for (int i = 0; i < wk_operand_count(&stage->rows); i++)
+        per_row |= operand == wk_operand_at(&stage->rows, i);
+    for (int i = 0; i < wk_operand_count(&stage->elements); i++)
+        per_element |= operand == wk_operand_at(&stage->elements, i);
+    const bool only_way =
+        use->stage != finder->stage && part == stage && wk_is_plain(operand) && (per_row || per_element);
+    *use = (wk_last_use){finder->stage, only_way ? &operand->place : NULL, per_row};
+}
+
+wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline) {
+    WK_NEW(arena, pipeline->last_uses, (size_t)pipeline->tensor_count);
+    for (int i = 0; i < pipeline->tensor_count; i++)
+        pipeline->last_uses[i].stage = -1;
+    for (use_finder finder = {pipeline, 0}; finder.stage < pipeline->stage_count; finder.stage++)
+        wk_visit_memory(&pipeline->stages[finder.stage], note_use, &finder);
+    return WK_OK;
+}
+
+bool wk_may_overwrite(const wk_pipeline *pipeline, int input, int output) {
+    const wk_last_use read = pipeline->last_uses[input], write = pipeline->last_uses[output];
+    if (write.stage < 0 || read.stage != write.stage)
+        return write.stage < 0 || read.stage < write.stage;
+    return read.place && write.place && read.per_row == write.per_row &&
+           pipeline->buffers[input].dtype == pipeline->buffers[output].dtype &&
+           wk_affine_equal(&pipeline->stages[read.stage].axes, read.place, write.place);
+}

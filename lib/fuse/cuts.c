@@ -1,0 +1,196 @@
+/* Decides which pointwise values pass through memory. Most never do: recomputing them is cheaper. */
+#include "fuse/fuser.h"
+
+/* Concats that cut across each other multiply their pieces, and every piece has a body of its own. */
+enum { MOST_CROSSED_PIECES = 256, MOST_NESTED_PIECES = 2 * WK_MAX_TENSORS, MOST_PIECE_OPERATIONS = 1 << 18 };
+
+uint32_t wk_reduced_axes(const wk_graph *graph, int node) {
+    const wk_node *const reduction = &graph->nodes[node];
+    if (wk_operators[reduction->op].kind != WK_KIND_REDUCTION)
+        return 0;
+    uint32_t axes = 0;
+    for (int axis = 0; axis < graph->rank; axis++)
+        axes |= (uint32_t)(graph->nodes[reduction->args[0]].shape[axis] != 1) << axis;
+    return axes & reduction->axes;
+}
+
+/* The facts of a node as its users see it. */
+static wk_node_facts as_argument(const wk_fuser *fuser, int node) {
+    if (!wk_is_boundary(fuser, node))
+        return fuser->facts[node];
+    return (wk_node_facts){.weight = {1, 1}, .windowed_weight = {1, 1}, .pieces = 1};
+}
+
+static wk_weight sum_of(wk_weight a, wk_weight b) {
+    enum { PAST_ANY_LIMIT = 1 << 20 };
+    return (wk_weight){(int)wk_min(a.inputs + b.inputs, PAST_ANY_LIMIT),
+                       (int)wk_min(a.operations + b.operations, PAST_ANY_LIMIT)};
+}
+
+static bool is_too_heavy(wk_weight weight) {
+    return weight.inputs > WK_MOST_INPUTS || weight.operations > WK_MOST_OPERATIONS;
+}
+
+static wk_weight own_weight(const wk_node *node) {
+    return (wk_weight){node->op == WK_OP_LOAD || node->op == WK_OP_HOST || node->op == WK_OP_INDEX, 1};
+}
+
+void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    if (fuser->facts[node].visit == fuser->visits)
+        return;
+    fuser->facts[node].visit = fuser->visits;
+    /* Below a concat or a take, operands are read at other places, so none is shared with the rest. */
+    if (wk_is_boundary(fuser, node) || at->op == WK_OP_CONCAT || at->op == WK_OP_TAKE) {
+        const wk_node_facts facts = as_argument(fuser, node);
+        *total = sum_of(*total, windowed ? facts.windowed_weight : facts.weight);
+        return;
+    }
+    *total = sum_of(*total, own_weight(at));
+    for (int i = 0; i < at->arg_count; i++)
+        wk_add_weight(fuser, at->args[i], windowed, total);
+}
+
+bool wk_fits_windows(const wk_fuser *fuser, int node) {
+    const wk_node_facts facts = as_argument(fuser, node);
+    const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1));
+    return facts.pieces == 1 ||
+           (one_axis && facts.pieces <= WK_MOST_WINDOWS && !is_too_heavy(facts.windowed_weight));
+}
+
+static void sum_arguments(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    const bool joins = at->op == WK_OP_CONCAT;
+    facts->weight = facts->windowed_weight = own_weight(at);
+    facts->pieces = !joins;
+    facts->cutter = node;
+    facts->joined_axes = joins ? 1u << at->axis : 0;
+    facts->addresses = joins || at->op == WK_OP_TAKE || at->op == WK_OP_INDEX;
+    for (int i = 0; i < at->arg_count; i++) {
+        const wk_node_facts arg = as_argument(fuser, at->args[i]);
+        facts->windowed_weight = sum_of(facts->windowed_weight, arg.windowed_weight);
+        facts->joined_axes |= arg.joined_axes;
+        facts->addresses |= arg.addresses;
+        if (joins) {
+            facts->weight.inputs = (int)wk_max(facts->weight.inputs, arg.weight.inputs);
+            facts->weight.operations = (int)wk_max(facts->weight.operations, arg.weight.operations + 1);
+            facts->pieces += arg.pieces;
+            continue;
+        }
+        facts->weight = sum_of(facts->weight, arg.weight);
+        if (arg.pieces > 1 && arg.cutter != facts->cutter) {
+            facts->cutter = facts->pieces == 1 ? arg.cutter : node;
+            facts->pieces *= arg.pieces;
+        }
+    }
+    /* The sums count a shared value for each use, so look closer before that leads to a cut. */
+    if (is_too_heavy(facts->weight) && wk_operators[at->op].kind == WK_KIND_POINTWISE) {
+        wk_weight exact = {0};
+        fuser->visits++;
+        wk_add_weight(fuser, node, false, &exact);
+        facts->weight = exact;
+        facts->windowed_weight = facts->pieces == 1 ? exact : facts->windowed_weight;
+    }
+}
+
+static bool has_too_many_pieces(const wk_node *at, int node, const wk_node_facts *facts) {
+    if (at->op == WK_OP_CONCAT)
+        return facts->pieces > wk_max(MOST_NESTED_PIECES, at->arg_count);
+    return facts->pieces > 1 && ((facts->cutter == node && facts->pieces > MOST_CROSSED_PIECES) ||
+                                 facts->pieces * facts->weight.operations > MOST_PIECE_OPERATIONS);
+}
+
+/* Stores arguments, the heaviest first, until the node is within the limits. */
+static void lighten(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    sum_arguments(fuser, node);
+    if (has_too_many_pieces(at, node, facts) || (at->op == WK_OP_CONCAT && is_too_heavy(facts->weight))) {
+        for (int i = 0; i < at->arg_count; i++) {
+            const wk_node_facts arg = as_argument(fuser, at->args[i]);
+            fuser->facts[at->args[i]].stored |= arg.pieces > 1 || arg.weight.operations >= WK_MOST_OPERATIONS;
+        }
+        sum_arguments(fuser, node);
+    }
+    while (is_too_heavy(facts->weight)) {
+        int heaviest = at->args[0];
+        for (int i = 1; i < at->arg_count; i++)
+            if (as_argument(fuser, at->args[i]).weight.operations >
+                as_argument(fuser, heaviest).weight.operations)
+                heaviest = at->args[i];
+        fuser->facts[heaviest].stored = true;
+        sum_arguments(fuser, node);
+    }
+}
+
+static int64_t tensor_elements(const wk_graph *graph, int tensor) {
+    int64_t count = tensor >= 0;
+    for (int axis = 0; count && axis < graph->rank; axis++)
+        count *= graph->tensors[tensor].strides[axis] ? graph->tensors[tensor].shape[axis] : 1;
+    return count;
+}
+
+static void find_type_and_source(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    const bool names_type = at->op == WK_OP_LOAD || at->op == WK_OP_HOST || at->op == WK_OP_CAST;
+    facts->exact_type = names_type ? at->stored : at->type;
+
+    const bool selects = at->op == WK_OP_CONCAT || at->op == WK_OP_WHERE || at->op == WK_OP_TAKE;
+    if (selects) {
+        const int first = at->op == WK_OP_WHERE, end = at->op == WK_OP_TAKE ? 1 : at->arg_count;
+        facts->exact_type = fuser->facts[at->args[first]].exact_type;
+        for (int i = first; i < end; i++)
+            if (fuser->facts[at->args[i]].exact_type != facts->exact_type)
+                facts->exact_type = at->type;
+    }
+
+    facts->source = at->op == WK_OP_LOAD ? at->tensor : -1;
+    for (int i = 0; i < at->arg_count; i++) {
+        const int source = fuser->facts[at->args[i]].source;
+        if (tensor_elements(fuser->graph, source) > tensor_elements(fuser->graph, facts->source))
+            facts->source = source;
+    }
+}
+
+static wk_status find_starts(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    int64_t *starts;
+    WK_NEW(fuser->arena, starts, (size_t)at->arg_count + 1);
+    for (int i = 0; i < at->arg_count; i++)
+        starts[i + 1] = starts[i] + fuser->graph->nodes[at->args[i]].shape[at->axis];
+    fuser->facts[node].starts = starts;
+    return WK_OK;
+}
+
+wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
+    const wk_graph *const graph = fuser->graph;
+    WK_NEW(fuser->arena, fuser->facts, (size_t)graph->node_count);
+    for (int node = 0; node < graph->node_count; node++) {
+        const wk_node *const at = &graph->nodes[node];
+        if (at->op == WK_OP_CONV1X1)
+            return wk_fail(WK_ERROR_UNSUPPORTED, "conv1x1 is not supported");
+        if (at->op == WK_OP_CONCAT)
+            WK_TRY(find_starts(fuser, node));
+        fuser->facts[node].stored = at->op == WK_OP_LOAD && bindings[at->tensor].snapshot;
+
+        /* Indices become part of an address, so they are an operand and not an expression. */
+        if (at->op == WK_OP_TAKE || at->op == WK_OP_PUT) {
+            const wk_op indices = graph->nodes[at->args[1]].op;
+            fuser->facts[at->args[1]].stored |= indices != WK_OP_LOAD && indices != WK_OP_HOST &&
+                                                indices != WK_OP_INDEX && indices != WK_OP_CONSTANT;
+        }
+        if (at->op == WK_OP_TAKE && as_argument(fuser, at->args[0]).addresses)
+            fuser->facts[at->args[0]].stored = true;
+        /* The pieces of a put could write one element, so there is only one. */
+        if (at->op == WK_OP_PUT && as_argument(fuser, at->args[0]).pieces > 1)
+            fuser->facts[at->args[0]].stored = true;
+        if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
+            fuser->facts[at->args[0]].stored = true;
+
+        find_type_and_source(fuser, node);
+        lighten(fuser, node);
+    }
+    return WK_OK;
+}

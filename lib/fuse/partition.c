@@ -1,0 +1,154 @@
+/* Groups reductions and stores into stages. Nodes are placed in order, each in a group no earlier than those
+ * that it needs, so the groups can run in the order in which they were opened. */
+#include <string.h>
+
+#include "fuse/fuser.h"
+
+/* How many of the newest groups are tried, which keeps the partition linear in the program. */
+enum { GROUPS_TRIED = 16 };
+
+typedef struct {
+    const int64_t *shape;
+    uint32_t reduced; /* 0 for a store */
+    int computed;     /* the node that the group would compute */
+    int latest;
+    bool direct;
+    int earliest; /* the first group that it may join */
+} newcomer;
+
+static bool same_lengths(const wk_graph *graph, const int64_t *a, const int64_t *b) {
+    return !graph->rank || !memcmp(a, b, (size_t)graph->rank * sizeof *a);
+}
+
+static bool is_row_shape(const wk_graph *graph, const wk_group *group, const int64_t *shape) {
+    for (int axis = 0; axis < graph->rank; axis++)
+        if (shape[axis] != (group->reduced >> axis & 1 ? 1 : group->shape[axis]))
+            return false;
+    return true;
+}
+
+static bool walk_alike(const wk_graph *graph, int a, int b) {
+    return a == b ||
+           (a >= 0 && b >= 0 && same_lengths(graph, graph->tensors[a].strides, graph->tensors[b].strides));
+}
+
+static bool has_room(wk_fuser *fuser, const wk_group *group, const newcomer *next) {
+    if (next->reduced ? group->reduction_count == WK_MOST_REDUCTIONS : group->store_count == WK_MOST_OUTPUTS)
+        return false;
+    wk_weight total = {0};
+    fuser->visits++;
+    for (int i = 0; i < group->reduction_count; i++) {
+        fuser->facts[group->reductions[i]].visit = fuser->visits;
+        wk_add_weight(fuser, fuser->graph->nodes[group->reductions[i]].args[0], true, &total);
+    }
+    for (int i = 0; i < group->store_count; i++) {
+        wk_node_facts *const facts = &fuser->facts[group->stores[i].node];
+        const bool stored = facts->stored;
+        facts->stored &= facts->group != (int)(group - fuser->groups);
+        wk_add_weight(fuser, group->stores[i].node, true, &total);
+        facts->stored = stored;
+    }
+    wk_add_weight(fuser, next->computed, true, &total);
+    return total.inputs <= WK_MOST_INPUTS && total.operations <= WK_MOST_OPERATIONS;
+}
+
+static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
+    const wk_graph *const graph = fuser->graph;
+    const wk_group *const group = &fuser->groups[index];
+    const wk_node_facts *const facts = &fuser->facts[next->computed];
+    const bool continues = index == next->latest, same_shape = same_lengths(graph, group->shape, next->shape);
+    if (group->closed || index < next->earliest || (continues && !next->direct))
+        return false;
+    if (next->reduced)
+        return same_shape && group->reduced == next->reduced &&
+               (continues || walk_alike(graph, group->source, facts->source)) && has_room(fuser, group, next);
+    if (!group->reduced)
+        return same_shape && facts->pieces == 1 && has_room(fuser, group, next);
+    /* An output that needs none of the group's results still saves a read if it has the same source. */
+    const bool gains = continues ? same_shape || is_row_shape(graph, group, next->shape)
+                                 : same_shape && facts->source >= 0 && facts->source == group->source;
+    const bool is_result = wk_reduced_axes(graph, next->computed);
+    return gains && (is_result || facts->pieces == 1 || wk_fits_windows(fuser, next->computed)) &&
+           has_room(fuser, group, next);
+}
+
+static wk_status find_group(wk_fuser *fuser, const newcomer *next, int *out) {
+    if (next->latest >= 0 && can_join(fuser, next->latest, next)) {
+        *out = next->latest;
+        return WK_OK;
+    }
+    for (*out = (int)wk_max(next->latest + 1, fuser->group_count - GROUPS_TRIED); *out < fuser->group_count;
+         ++*out)
+        if (can_join(fuser, *out, next))
+            return WK_OK;
+    const wk_node_facts *const facts = &fuser->facts[next->computed];
+    WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
+              (wk_group){next->shape, next->reduced, .closed = !next->reduced && facts->pieces > 1,
+                         .source = facts->source});
+    return WK_OK;
+}
+
+static wk_status place_store(wk_fuser *fuser, wk_store store, const int64_t *shape, int earliest, int *out) {
+    const wk_node_facts *const facts = &fuser->facts[store.node];
+    WK_TRY(find_group(fuser, &(newcomer){shape, 0, store.node, facts->latest, facts->direct, earliest}, out));
+    wk_group *const group = &fuser->groups[*out];
+    store.per_row = !same_lengths(fuser->graph, group->shape, shape);
+    WK_APPEND(fuser->arena, group->stores, group->store_count, store);
+    return WK_OK;
+}
+
+static wk_status place_node(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    facts->latest = facts->group = -1;
+    facts->direct = true;
+    for (int i = 0; i < at->arg_count; i++) {
+        const wk_node_facts *const arg = &fuser->facts[at->args[i]];
+        const bool direct = arg->direct && wk_operators[at->op].kind != WK_KIND_STRUCTURAL;
+        if (arg->latest >= facts->latest)
+            facts->direct = direct && (facts->direct || arg->latest > facts->latest);
+        facts->latest = (int)wk_max(facts->latest, arg->latest);
+    }
+
+    const uint32_t reduced = wk_reduced_axes(fuser->graph, node);
+    if (reduced) {
+        const newcomer next = {fuser->graph->nodes[at->args[0]].shape, reduced, at->args[0], facts->latest,
+                               facts->direct};
+        WK_TRY(find_group(fuser, &next, &facts->group));
+        wk_group *const group = &fuser->groups[facts->group];
+        WK_APPEND(fuser->arena, group->reductions, group->reduction_count, node);
+    } else if (facts->stored) {
+        /* The group weighs the node's arguments, which it does not see through a stored node. */
+        facts->stored = false;
+        WK_TRY(place_store(fuser, (wk_store){node, -1}, at->shape, 0, &facts->group));
+        facts->stored = true;
+    } else {
+        return WK_OK;
+    }
+    facts->latest = facts->group;
+    facts->direct = reduced != 0;
+    return WK_OK;
+}
+
+wk_status wk_partition(wk_fuser *fuser) {
+    const wk_graph *const graph = fuser->graph;
+    /* Loads come first, so that inputs have their snapshots before any output is written. */
+    for (int node = 0; node < graph->node_count; node++)
+        if (graph->nodes[node].op == WK_OP_LOAD)
+            WK_TRY(place_node(fuser, node));
+    const int snapshots = fuser->group_count;
+    for (int node = 0; node < graph->node_count; node++)
+        if (graph->nodes[node].op != WK_OP_LOAD)
+            WK_TRY(place_node(fuser, node));
+
+    for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
+        const int node = graph->tensors[tensor].value;
+        if (node < 0)
+            continue;
+        const int64_t *const shape =
+            graph->nodes[node].op == WK_OP_PUT ? graph->nodes[node].shape : graph->tensors[tensor].shape;
+        int group;
+        WK_TRY(place_store(fuser, (wk_store){node, tensor}, shape, snapshots, &group));
+    }
+    return WK_OK;
+}

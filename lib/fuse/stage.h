@@ -1,0 +1,126 @@
+/* A stage: work that one algorithm does, as axes, operands that are strided over them, and a scalar body. */
+#pragma once
+
+#include "layout/axes.h"
+#include "program/graph.h"
+
+/* The memory behind operands: the caller's tensors in their order, then temporaries in the workspace. */
+typedef struct {
+    wk_dtype dtype;
+    int alignment;     /* bytes that the address is a multiple of, up to WK_VECTOR_BYTES */
+    int64_t low, high; /* the offsets [low, high) lie inside it */
+} wk_buffer;
+
+enum { WK_VECTOR_BYTES = 16 };
+
+/* Past these, a kernel would spill registers or take long to compile. */
+enum {
+    WK_MOST_INPUTS = 24,
+    WK_MOST_OPERATIONS = 512,
+    WK_MOST_OUTPUTS = 24,
+    WK_MOST_REDUCTIONS = 8,
+    WK_MOST_WINDOWS = 8, /* pieces of a concat that a reduction reads in place */
+};
+
+typedef enum {
+    WK_OPERAND_MEMORY,
+    WK_OPERAND_COUNTER, /* its value is its `place` */
+    WK_OPERAND_SCALAR,  /* passed from the host */
+} wk_operand_kind;
+
+typedef struct wk_operand {
+    wk_operand_kind kind;
+    wk_dtype dtype;
+    int buffer;
+    wk_affine place;
+
+    /* A piece of a concat, which has only the elements where 0 <= window < window_width. Or NULL. */
+    wk_affine *window;
+    int64_t window_width;
+
+    /* For take and put: one more axis, of this length and stride, is indexed by these values. Or NULL. */
+    struct wk_operand *indices;
+    int64_t indexed_length, indexed_stride;
+
+    int value; /* that an output stores */
+} wk_operand;
+
+typedef enum { WK_VALUE_INPUT, WK_VALUE_CONSTANT, WK_VALUE_RESULT, WK_VALUE_OPERATION } wk_value_kind;
+
+/* Of any of the 17 types, so that data that is only moved keeps its bits. */
+typedef struct {
+    wk_value_kind kind;
+    wk_dtype type;
+    int source;    /* the input, or the reduction */
+    bool is_total; /* of a max that is paired: the sum of exponentials */
+    wk_constant constant;
+    wk_op op;
+    int args[WK_MAX_POINTWISE_ARITY]; /* earlier values */
+} wk_value;
+
+typedef struct {
+    int input_count, output_count, value_count;
+    wk_operand *inputs, *outputs;
+    wk_value *values;
+} wk_body;
+
+typedef struct {
+    wk_op op;
+    wk_dtype type; /* of what it is fed */
+    int value;
+    int position; /* argmax, argmin: a value; else -1 */
+    bool paired;  /* a max that also gives sum(exp(x - max)) */
+    int phase;    /* it is fed only results of earlier phases */
+} wk_reduction;
+
+typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT } wk_stage_kind;
+
+/* A concat's output as a matrix, each of whose rows has one row of every piece. */
+typedef struct {
+    int64_t rows, columns, row_stride; /* no rows: the output is not such a matrix */
+} wk_join;
+
+typedef struct wk_stage {
+    wk_stage_kind kind;
+    wk_axes axes;
+    wk_body elements; /* also what feeds the reductions */
+
+    /* WK_STAGE_REDUCE. The reductions are in the order of their phases. */
+    wk_body rows;
+    int reduction_count, phase_count;
+    wk_reduction *reductions;
+
+    /* WK_STAGE_CONCAT is only its pieces, which are pointwise and have one output. */
+    int piece_count;
+    struct wk_stage *pieces;
+    wk_join join;
+} wk_stage;
+
+static inline int wk_operand_size(const wk_operand *operand) { return wk_dtypes[operand->dtype].size; }
+
+/* The inputs, then the outputs. */
+static inline int wk_operand_count(const wk_body *body) { return body->input_count + body->output_count; }
+static inline const wk_operand *wk_operand_at(const wk_body *body, int i) {
+    return i < body->input_count ? &body->inputs[i] : &body->outputs[i - body->input_count];
+}
+
+/* In memory, and found by strides alone. */
+static inline bool wk_is_plain(const wk_operand *operand) {
+    return operand->kind == WK_OPERAND_MEMORY && !operand->window && !operand->indices;
+}
+
+/* The bytes of the operand that the stage touches. */
+int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand);
+
+/* The bytes that the stage must move. */
+int64_t wk_stage_bytes(const wk_stage *stage);
+
+/* Calls back for every operand in memory, indices and pieces included. */
+typedef void wk_operand_visitor(void *context, const wk_stage *stage, const wk_operand *operand,
+                                bool written);
+void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *context);
+
+/* Sets `needed` for every value that those already set depend on. */
+void wk_mark_needed(const wk_body *body, bool *needed);
+
+wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order);

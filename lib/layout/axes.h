@@ -1,0 +1,53 @@
+/* The axes of a stage, and the functions of them that say where its operands' elements are. */
+#pragma once
+
+#include <wavekit.h>
+
+#include "base/numbers.h"
+
+/* One more than a tensor's, since a reduction over everything is given a kept axis. */
+enum { WK_MAX_AXES = WK_MAX_RANK + 1 };
+
+typedef struct {
+    int rank;
+    uint32_t reduced; /* as bits */
+    int64_t lengths[WK_MAX_AXES];
+} wk_axes;
+
+/* offset + sum of coordinate * stride, in elements. An axis of length 1 has stride 0. */
+typedef struct {
+    int64_t offset;
+    int64_t strides[WK_MAX_AXES];
+} wk_affine;
+
+static inline bool wk_is_reduced(const wk_axes *axes, int axis) { return axes->reduced >> axis & 1; }
+
+int64_t wk_element_count(const wk_axes *axes);
+int64_t wk_kept_count(const wk_axes *axes);
+int64_t wk_reduced_count(const wk_axes *axes);
+
+/* How many elements of the stage differ along an axis that the function depends on. */
+int64_t wk_footprint(const wk_axes *axes, const wk_affine *affine);
+
+/* The furthest that the function gets from its offset. */
+int64_t wk_reach(const wk_axes *axes, const wk_affine *affine);
+
+bool wk_affine_equal(const wk_axes *axes, const wk_affine *a, const wk_affine *b);
+
+/* Row-major with no gaps. */
+bool wk_is_packed(const wk_axes *axes, const wk_affine *affine);
+
+/* The axes that the function depends on, from its shortest stride to its longest. Returns their count. */
+int wk_axes_by_stride(const wk_axes *axes, const wk_affine *affine, int order[WK_MAX_AXES]);
+
+typedef enum {
+    WK_ORDER_BY_MEMORY,
+    /* The reduced axes come last, and merge only where the program has them side by side. What is left of
+     * them then does not depend on the lengths of the kept axes. */
+    WK_ORDER_BY_ROWS,
+} wk_axis_order;
+
+/* Rewrites the axes and every function of them, without changing which values meet: drops axes of length 1,
+ * flips those that run backwards, sorts them from slowest to fastest, and merges neighbours where every
+ * function allows it. Earlier functions have more say. One axis is always left, and a kept one. */
+void wk_simplify_axes(wk_axes *axes, wk_affine *const *affines, int count, wk_axis_order order);

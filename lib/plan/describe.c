@@ -1,0 +1,78 @@
+/* The JSON of wk_plan_describe. */
+#include <inttypes.h>
+
+#include "algorithms/reduce/rows.h"
+#include "plan/plan.h"
+
+static void put_member(wk_text *text, const char *key, const char *string) {
+    wk_text_printf(text, "\"%s\": ", key);
+    wk_text_json_string(text, string);
+    wk_text_put(text, ", ");
+}
+
+static void describe_kernel(wk_text *text, const wk_variant *variant, int index) {
+    const wk_step *const step = &variant->steps.steps[index];
+    const wk_choice *const choice = &variant->choices[step->stage];
+    const wk_config *const config = &choice->candidates[choice->chosen];
+    wk_text_put(text, index ? ",\n  {" : "\n  {");
+    put_member(text, "algorithm", config->algorithm->name);
+    put_member(text, "config", config->name);
+    put_member(text, "reason", config->reason);
+    put_member(text, "entry", step->entry);
+    put_member(text, "source", step->call ? "" : step->source);
+    wk_text_printf(
+        text,
+        "\"stage\": %d, \"grid\": %" PRId64
+        ", \"block\": %d, \"lds_bytes\": %d, \"registers\": %d, \"scratch_bytes\": %d, \"candidates\": [",
+        step->stage, step->grid, step->block, step->lds_bytes, variant->kernels[index]->registers,
+        variant->kernels[index]->scratch_bytes);
+    for (int i = 0; i < choice->count; i++) {
+        wk_text_put(text, i ? ", " : "");
+        wk_text_json_string(text, choice->candidates[i].name);
+    }
+    wk_text_put(text, "]}");
+}
+
+/* Those of the first reduction. */
+static void describe_thresholds(wk_text *text, const wk_plan *plan) {
+    for (int stage = 0; stage < plan->variants->pipeline.stage_count; stage++) {
+        const wk_problem problem = wk_problem_of(plan, plan->variants, stage);
+        if (problem.stage->kind != WK_STAGE_REDUCE)
+            continue;
+        const wk_rows rows = wk_study_rows(&problem);
+        const wk_split_thresholds split = wk_split_thresholds_of(&rows);
+        wk_text_printf(text,
+                       "\"split_from\": %" PRId64 ", \"split_always_from\": %" PRId64
+                       ", \"split_most_rows\": %" PRId64 ", \"split_mode\": \"%s\"",
+                       split.from, split.always_from, split.most_rows, split.atomic ? "atomic" : "partial");
+        return;
+    }
+}
+
+wk_status wk_describe(wk_plan *plan) {
+    const wk_variant *const variant = plan->variants;
+    wk_chooser by = plan->options.has_candidate ? WK_CHOSEN_BY_OPTION : WK_CHOSEN_BY_RULE;
+    int candidates = 1;
+    for (int stage = 0; stage < variant->pipeline.stage_count; stage++) {
+        by = (wk_chooser)wk_max(by, variant->choices[stage].by);
+        candidates = (int)wk_max(candidates, variant->choices[stage].count);
+    }
+    wk_text text = {&plan->arena};
+    wk_text_put(&text, "{");
+    put_member(&text, "device", wk_device_spec(plan->context->device));
+    put_member(&text, "chosen_by", wk_chooser_name(by));
+    wk_text_printf(&text,
+                   "\"candidates\": %d, \"compiled\": %d, \"workspace_bytes\": %" PRId64 ", \"notes\": [",
+                   candidates, variant->compiled, variant->schedule.workspace_bytes);
+    for (int i = 0; i < variant->steps.note_count; i++) {
+        wk_text_put(&text, i ? ", " : "");
+        wk_text_json_string(&text, variant->steps.notes[i]);
+    }
+    wk_text_put(&text, "], \"thresholds\": {");
+    describe_thresholds(&text, plan);
+    wk_text_put(&text, "}, \"kernels\": [");
+    for (int i = 0; i < variant->steps.step_count; i++)
+        describe_kernel(&text, variant, i);
+    wk_text_put(&text, "]}");
+    return wk_text_finish(&text, &plan->description);
+}

@@ -1,0 +1,56 @@
+#include "plan/plan.h"
+
+#include <stdlib.h>
+
+#include "plan/options.h"
+
+static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tensors, size_t count,
+                       const char *options) {
+    WK_TRY(wk_parse_options(options, &plan->options));
+    WK_TRY(wk_graph_build(&plan->arena, program, tensors, count, &plan->graph));
+    void **data;
+    WK_NEW(&plan->arena, data, count);
+    for (size_t i = 0; i < count; i++)
+        data[i] = tensors[i].data;
+    WK_TRY(wk_check_pointers(plan, data, true));
+    WK_TRY(wk_variant_for(plan, NULL, data, &plan->variants));
+    WK_TRY(wk_reserve_workspace(plan, plan->variants));
+    return wk_describe(plan);
+}
+
+wk_status wk_plan_create(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
+                         const char *options, wk_plan **out) {
+    if (out)
+        *out = NULL;
+    if (!context || !program || !out)
+        return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_create: %s is NULL",
+                       !context   ? "context"
+                       : !program ? "program"
+                                  : "out");
+    wk_plan *const plan = malloc(sizeof *plan);
+    if (!plan)
+        return wk_out_of_memory();
+    *plan = (wk_plan){context, .growing = PTHREAD_MUTEX_INITIALIZER};
+    wk_context_retain(context);
+    const wk_status status = build(plan, program, tensors, count, options);
+    if (status == WK_OK)
+        *out = plan;
+    else
+        wk_plan_destroy(plan);
+    return status;
+}
+
+const char *wk_plan_describe(const wk_plan *plan) { return plan ? plan->description : "{}"; }
+
+void wk_plan_destroy(wk_plan *plan) {
+    if (!plan)
+        return;
+    for (wk_variant *variant = plan->variants, *next; variant; variant = next) {
+        next = variant->next;
+        wk_variant_destroy(plan, variant);
+    }
+    pthread_mutex_destroy(&plan->growing);
+    wk_arena_release(&plan->arena);
+    wk_context_release(plan->context);
+    free(plan);
+}

@@ -1,0 +1,111 @@
+/* Drives the pipeline: fuse, choose, lower, compile and schedule. */
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "plan/plan.h"
+
+/* A kernel that spills is given up for the next candidate, but each try costs a compile. */
+enum { MOST_TRIES = 4 };
+
+static const wk_kernel no_kernel;
+
+wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage) {
+    return (wk_problem){&variant->arena, wk_device_props_of(plan->context->device), &plan->options,
+                        variant->pipeline.buffers, &variant->pipeline.stages[stage]};
+}
+
+static void release_kernels(wk_plan *plan, wk_variant *variant, int keep) {
+    while (variant->kernel_count > keep)
+        if (variant->kernels[--variant->kernel_count] != &no_kernel)
+            wk_kernel_release(plan->context->kernels, variant->kernels[variant->kernel_count]);
+}
+
+static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_config *config,
+                           int *scratch_bytes) {
+    const wk_problem problem = wk_problem_of(plan, variant, stage);
+    WK_TRY(config->algorithm->lower(&problem, config, &variant->steps));
+    *scratch_bytes = 0;
+    while (variant->kernel_count < variant->steps.step_count) {
+        wk_step *const step = &variant->steps.steps[variant->kernel_count];
+        step->stage = stage;
+        const wk_kernel **const kernels = wk_arena_grow(&variant->arena, variant->kernels,
+                                                        (size_t)variant->kernel_count, sizeof(wk_kernel *));
+        if (!kernels)
+            return wk_out_of_memory();
+        variant->kernels = kernels;
+        if (step->call) {
+            WK_TRY(step->call->prepare(step->call, plan->context->device));
+            kernels[variant->kernel_count++] = &no_kernel;
+            continue;
+        }
+        bool compiled;
+        WK_TRY(wk_kernel_acquire(plan->context->kernels, step->source, step->entry,
+                                 &kernels[variant->kernel_count], &compiled));
+        *scratch_bytes += kernels[variant->kernel_count++]->scratch_bytes;
+        variant->compiled += compiled;
+    }
+    return WK_OK;
+}
+
+static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
+    const wk_problem problem = wk_problem_of(plan, variant, stage);
+    wk_choice *const choice = &variant->choices[stage];
+    WK_TRY(wk_choose(&problem, choice));
+
+    /* Another candidate would add in another order, so under batch_invariant a spill is lived with. */
+    const bool is_final = choice->by == WK_CHOSEN_BY_OPTION || plan->options.batch_invariant;
+    const int tries = is_final ? 1 : (int)wk_min(choice->count, MOST_TRIES), first = choice->chosen;
+    const wk_steps before = variant->steps;
+    int least = INT32_MAX, scratch_bytes;
+    for (int tried = 0; tried < tries; tried++) {
+        const int index = (first + tried) % choice->count;
+        const wk_status status = add_stage(plan, variant, stage, &choice->candidates[index], &scratch_bytes);
+        if (status != WK_OK && (status != WK_ERROR_UNSUPPORTED || (tried + 1 == tries && least == INT32_MAX)))
+            return status;
+        if (status == WK_OK && scratch_bytes < least) {
+            least = scratch_bytes;
+            choice->chosen = index;
+            if (!least || tried + 1 == tries)
+                return WK_OK;
+        }
+        wk_log(WK_LOG_DEBUG, "%s spills or does not fit; trying the next candidate",
+               choice->candidates[index].name);
+        release_kernels(plan, variant, before.step_count);
+        variant->steps = before;
+    }
+    return add_stage(plan, variant, stage, &choice->candidates[choice->chosen], &scratch_bytes);
+}
+
+static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings) {
+    wk_arena *const arena = &variant->arena;
+    if (!(variant->bindings =
+              wk_arena_copy(arena, bindings, (size_t)plan->graph.tensor_count, sizeof *bindings)))
+        return wk_out_of_memory();
+    WK_TRY(wk_fuse(arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline));
+    variant->steps.first_scratch_buffer = variant->pipeline.buffer_count;
+    WK_NEW(arena, variant->choices, (size_t)variant->pipeline.stage_count);
+    for (int stage = 0; stage < variant->pipeline.stage_count; stage++)
+        WK_TRY(plan_stage(plan, variant, stage));
+    for (int i = 0; i < variant->steps.note_count; i++)
+        wk_log(WK_LOG_WARNING, "%s", variant->steps.notes[i]);
+    return wk_make_schedule(arena, &variant->pipeline, &variant->steps, &variant->schedule);
+}
+
+wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant **out) {
+    wk_variant *const variant = calloc(1, sizeof *variant);
+    if (!variant)
+        return wk_out_of_memory();
+    const wk_status status = build(plan, variant, bindings);
+    if (status == WK_OK)
+        *out = variant;
+    else
+        wk_variant_destroy(plan, variant);
+    return status;
+}
+
+void wk_variant_destroy(wk_plan *plan, wk_variant *variant) {
+    wk_free_workspaces(plan, variant);
+    release_kernels(plan, variant, 0);
+    wk_arena_release(&variant->arena);
+    free(variant);
+}
