@@ -9,7 +9,7 @@
 #include "reference.h"
 #include "testing.h"
 
-enum { USUAL_COUNT = 4 };
+enum { USUAL_COUNT = 6 };
 
 static const char *device;
 static uint64_t first_seed;
