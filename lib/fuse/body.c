@@ -185,6 +185,31 @@ static wk_status value_of_concat(wk_body_builder *builder, const frame *in, int 
     return WK_OK;
 }
 
+/* If the node is softmax's sum(exp(x - max(x))), its max; else -1. */
+static int max_under(const wk_graph *graph, int sum) {
+    const wk_node *const nodes = graph->nodes;
+    if (nodes[sum].op != WK_OP_SUM)
+        return -1;
+    const wk_node *const power = &nodes[nodes[sum].args[0]];
+    if (power->op != WK_OP_EXP || nodes[power->args[0]].op != WK_OP_SUBTRACT)
+        return -1;
+    for (int axis = 0; axis < graph->rank; axis++)
+        if (power->shape[axis] == 0)
+            return -1;
+    const int *const sides = nodes[power->args[0]].args;
+    const uint32_t axes = wk_reduced_axes(graph, sum);
+    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0];
+    return is_own_max && axes && wk_reduced_axes(graph, sides[1]) == axes ? sides[1] : -1;
+}
+
+/* That sum lies between 1 and the row's length, so one reciprocal can serve the whole row. */
+static wk_status add_normalized(wk_body_builder *builder, wk_dtype type, int value, int total, int *out) {
+    int one, reciprocal;
+    WK_TRY(add_value(builder, (wk_value){WK_VALUE_CONSTANT, type, .constant.real = 1}, &one));
+    WK_TRY(add_operation(builder, WK_OP_DIVIDE, type, one, total, 0, &reciprocal));
+    return add_operation(builder, WK_OP_MULTIPLY, type, value, reciprocal, 0, out);
+}
+
 static wk_status value_of_operation(wk_body_builder *builder, const frame *in, const wk_node *at, int *out) {
     int args[WK_MAX_POINTWISE_ARITY] = {0};
     for (int i = 0; i < at->arg_count; i++) {
@@ -193,6 +218,8 @@ static wk_status value_of_operation(wk_body_builder *builder, const frame *in, c
             WK_TRY(widen(builder, &args[i]));
     }
     *out = args[0];
+    if (at->op == WK_OP_DIVIDE && max_under(builder->fuser->graph, at->args[1]) >= 0)
+        return add_normalized(builder, at->type, args[0], args[1], out);
     switch (at->op) {
     case WK_OP_CAST: return convert(builder, at->stored, out);
     case WK_OP_WHERE: return add_select(builder, args[0], args[1], args[2], out);
@@ -207,20 +234,10 @@ static wk_status value_of_operation(wk_body_builder *builder, const frame *in, c
     }
 }
 
-/* The max that a sum is taken relative to, if the sum is sum(exp(x - max(x))) within one stage; else -1. */
+/* That max, if one pass of one stage can give both; else -1. */
 static int paired_max(const wk_fuser *fuser, int sum) {
-    const wk_node *const nodes = fuser->graph->nodes;
-    const wk_node *const power = &nodes[nodes[sum].args[0]];
-    if (nodes[sum].op != WK_OP_SUM || power->op != WK_OP_EXP || nodes[power->args[0]].op != WK_OP_SUBTRACT)
-        return -1;
-    const int *const sides = nodes[power->args[0]].args;
-    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0] &&
-                            fuser->facts[sides[1]].group == fuser->facts[sum].group &&
-                            wk_reduced_axes(fuser->graph, sides[1]);
-    for (int axis = 0; axis < fuser->graph->rank; axis++)
-        if (power->shape[axis] == 0)
-            return -1;
-    return is_own_max ? sides[1] : -1;
+    const int max = max_under(fuser->graph, sum);
+    return max >= 0 && fuser->facts[max].group == fuser->facts[sum].group ? max : -1;
 }
 
 /* While a stage is built, its reductions are in the order of its group's, and the paired sums are gaps. */
