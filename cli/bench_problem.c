@@ -113,6 +113,7 @@ static wk_status copy_by_driver(void *argument, char *set, void *stream) {
     return wk_device_copy_async(c->context->device, set + c->target, set, 4 * (size_t)c->words, stream);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a wk_work
 static wk_status copy_by_kernel(void *argument, char *set, void *stream) {
     const copy *const c = argument;
     const wk_tensor from = {NULL, set, WK_I32, 1, &c->words},

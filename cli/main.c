@@ -5,13 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "commands.h"
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&info_command, &explain_command, &run_command, &bench_command,
-                                          &doctor_command};
+static const command *const commands[] = {&info_command,  &explain_command, &run_command,
+                                          &bench_command, &doctor_command,  NULL};
 
 static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},       {"device", required_argument, NULL, 'd'},
@@ -38,7 +37,7 @@ static void print_usage(FILE *to) {
     fputs("usage: wavekit COMMAND [FLAGS] [ARGUMENTS]\n\nMemory-bound tensor operators for AMD and NVIDIA "
           "GPUs.\n\n",
           to);
-    for (int i = 0; i < WK_COUNT(commands); i++)
+    for (int i = 0; commands[i]; i++)
         fprintf(to, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'wavekit COMMAND --help' says more, and 'wavekit --version' gives the version.\n", to);
 }
@@ -94,7 +93,7 @@ static int start(const command *chosen, int argc, char **argv) {
 
 int main(int argc, char **argv) {
     const char *const first = argc > 1 ? argv[1] : "";
-    for (int i = 0; i < WK_COUNT(commands); i++)
+    for (int i = 0; commands[i]; i++)
         if (strcmp(first, commands[i]->name) == 0)
             return start(commands[i], argc - 1, argv + 1);
     if (strcmp(first, "--version") == 0)

@@ -27,5 +27,5 @@ typedef struct {
     bool has_fractions;
 } wk_reducer;
 
-void wk_reducer_add(wk_reducer *reducer, wk_estimate element);
-wk_estimate wk_reducer_finish(const wk_reducer *reducer);
+void wk_reducer_add(wk_reducer *r, wk_estimate x);
+wk_estimate wk_reducer_finish(const wk_reducer *r);

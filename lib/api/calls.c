@@ -28,12 +28,15 @@ struct wk_call_cache {
     int aging;                  /* its length */
 };
 
-static void release(entry *e) {
-    if (!e || atomic_fetch_sub(&e->holders, 1) > 1)
-        return;
+static void destroy_entry(entry *e) {
     wk_plan_destroy(e->plan);
     wk_arena_release(&e->arena);
     free(e);
+}
+
+static void release(entry *e) {
+    if (e && atomic_fetch_sub(&e->holders, 1) == 1)
+        destroy_entry(e);
 }
 
 static void destroy_cache(struct wk_call_cache *cache) {
@@ -127,12 +130,12 @@ static wk_status find_plan(wk_context *context, const wk_call *call, bool captur
     entry *const fresh = calloc(1, sizeof *fresh);
     if (!fresh)
         return wk_out_of_memory();
-    fresh->holders = 1;
     fresh->hash = hash;
     const wk_status status = plan_call(context, call, fresh);
     if (status == WK_OK)
         *out = acquire(cache, call, hash, capturing, fresh);
-    release(fresh);
+    if (*out != fresh)
+        destroy_entry(fresh);
     return status;
 }
 

@@ -111,8 +111,8 @@ wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_value *value);
 
 /* ---- outputs.c ---- */
 
-/* Makes the tensor an output that stores the value. */
-wk_status wk_output_bind(wk_checker *checker, int tensor, wk_span name, wk_value *value);
+/* Makes the tensor at that index an output that stores the value. */
+wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_value *value);
 
 /* ---- typing.c and structure.c ---- */
 
