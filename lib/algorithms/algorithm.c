@@ -6,13 +6,15 @@
 
 extern const wk_algorithm wk_transpose_algorithm, wk_pointwise_algorithm, wk_block_tile_algorithm,
     wk_simple_algorithm, wk_cluster_algorithm, wk_split_algorithm, wk_staged_algorithm, wk_columns_algorithm,
-    wk_subwave_algorithm, wk_block_algorithm, wk_large_block_algorithm;
+    wk_subwave_algorithm, wk_block_algorithm, wk_large_block_algorithm, wk_dot_algorithm, wk_blas_algorithm,
+    wk_tiled_product_algorithm;
 
 /* Where the rules prefer several, the earlier wins, so the special comes before the general. */
 const wk_algorithm *const wk_algorithms[] = {
-    &wk_transpose_algorithm, &wk_pointwise_algorithm, &wk_block_tile_algorithm,  &wk_simple_algorithm,
-    &wk_cluster_algorithm,   &wk_split_algorithm,     &wk_staged_algorithm,      &wk_columns_algorithm,
-    &wk_subwave_algorithm,   &wk_block_algorithm,     &wk_large_block_algorithm,
+    &wk_transpose_algorithm, &wk_pointwise_algorithm,     &wk_block_tile_algorithm,  &wk_simple_algorithm,
+    &wk_cluster_algorithm,   &wk_split_algorithm,         &wk_staged_algorithm,      &wk_columns_algorithm,
+    &wk_subwave_algorithm,   &wk_block_algorithm,         &wk_large_block_algorithm, &wk_dot_algorithm,
+    &wk_blas_algorithm,      &wk_tiled_product_algorithm,
 };
 const int wk_algorithm_count = WK_COUNT(wk_algorithms);
 

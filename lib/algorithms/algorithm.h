@@ -37,6 +37,7 @@ typedef struct {
     int64_t parts;       /* blocks that share a row */
     wk_completion completion;
     int tile_bytes;
+    const struct wk_algorithm *delegate; /* that runs the stage in another form, and owns the fields above */
 } wk_config;
 
 typedef struct {

@@ -2,6 +2,8 @@
  * never given a NULL handle or a size of 0. */
 #pragma once
 
+#include <pthread.h>
+
 #include "device/device.h"
 
 /* For a device whose work runs after the call that queues it. */
@@ -49,7 +51,9 @@ struct wk_device {
     wk_device_kind kind;
     char spec[80];
     wk_device_props props;
-    int driver_major; /* of CUDA or ROCm, which loads no code from a later compiler; 0 with no driver */
+    int driver_major;     /* of CUDA or ROCm, which loads no code from a later compiler; 0 with no driver */
+    struct wk_blas *blas; /* NULL until a plan needs it */
+    pthread_mutex_t loading_blas;
 };
 
 /* Each sets `backend` and `state`, and leaves nothing to release if it fails. A GPU also sets `props` and

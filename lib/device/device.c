@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "device/backend.h"
+#include "device/blas/blas.h"
 
 static const char default_emulated_arch[] = "gfx942";
 
@@ -86,14 +87,18 @@ wk_status wk_device_open(const char *spec, wk_device **out) {
         free(device);
         return status;
     }
+    device->props.has_blas = device->kind != WK_DEVICE_EMULATED;
+    device->loading_blas = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     wk_log(WK_LOG_INFO, "opened %s: %s (%s)", device->spec, device->props.name, device->props.target);
     *out = device;
     return WK_OK;
 }
 
 void wk_device_close(wk_device *device) {
-    if (device)
-        device->backend->close(device);
+    if (!device)
+        return;
+    wk_blas_close(device);
+    device->backend->close(device);
     free(device);
 }
 

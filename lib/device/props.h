@@ -29,6 +29,7 @@ typedef struct {
     int max_argument_bytes;   /* of one kernel, less any hidden arguments */
     int64_t max_grid_threads; /* grid times block; the grid alone also stays under 2^31 */
     bool dependent_launch;
+    bool has_blas; /* worth trying; it is loaded only when a plan needs it */
 
     int chiplets;
     int64_t l2_bytes;         /* of one chiplet */

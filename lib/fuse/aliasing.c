@@ -22,9 +22,10 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
         per_row |= operand == wk_operand_at(&stage->rows, i);
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         per_element |= operand == wk_operand_at(&stage->elements, i);
-    const bool only_way =
-        use->stage != finder->stage && part == stage && wk_is_plain(operand) && (per_row || per_element);
-    *use = (wk_last_use){finder->stage, only_way ? &operand->place : NULL, per_row};
+    const bool only_way = use->stage != finder->stage && part == stage && stage->kind != WK_STAGE_PRODUCT &&
+                          wk_is_plain(operand) && (per_row || per_element);
+    *use = (wk_last_use){finder->stage, only_way ? &operand->place : NULL, per_row,
+                         use->stage < 0 ? finder->stage : use->first_stage};
 }
 
 wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline) {
@@ -38,8 +39,8 @@ wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline) {
 
 bool wk_may_overwrite(const wk_pipeline *pipeline, int input, int output) {
     const wk_last_use read = pipeline->last_uses[input], write = pipeline->last_uses[output];
-    if (write.stage < 0 || read.stage != write.stage)
-        return write.stage < 0 || read.stage < write.stage;
+    if (write.stage < 0 || read.stage != write.stage || write.first_stage != write.stage)
+        return write.stage < 0 || read.stage < write.first_stage;
     return read.place && write.place && read.per_row == write.per_row &&
            pipeline->buffers[input].dtype == pipeline->buffers[output].dtype &&
            wk_affine_equal(&pipeline->stages[read.stage].axes, read.place, write.place);

@@ -264,6 +264,9 @@ static wk_status value_of(wk_body_builder *builder, const frame *in, int node, i
             out));
     } else if (at->op == WK_OP_CONSTANT && (is_own || !facts->stored)) {
         WK_TRY(add_value(builder, (wk_value){WK_VALUE_CONSTANT, at->type, .constant = at->constant}, out));
+    } else if (at->op == WK_OP_CONV1X1 && facts->delivered) {
+        builder->is_delivered = true;
+        WK_TRY(add_integer(builder, at->type, 0, out));
     } else if (!at->arg_count || (wk_is_boundary(fuser, node) && !is_own)) {
         WK_TRY(operand_of(builder, in, node, &operand));
         WK_TRY(add_input(builder, &operand, out));

@@ -167,10 +167,13 @@ static wk_status find_starts(wk_fuser *fuser, int node) {
 wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
     const wk_graph *const graph = fuser->graph;
     WK_NEW(fuser->arena, fuser->facts, (size_t)graph->node_count);
+    wk_count_uses(fuser);
     for (int node = 0; node < graph->node_count; node++) {
         const wk_node *const at = &graph->nodes[node];
-        if (at->op == WK_OP_CONV1X1)
-            return wk_fail(WK_ERROR_UNSUPPORTED, "conv1x1 is not supported");
+        if (at->op == WK_OP_CONV1X1) {
+            wk_cut_around_product(fuser, node);
+            continue;
+        }
         if (at->op == WK_OP_CONCAT)
             WK_TRY(find_starts(fuser, node));
         fuser->facts[node].stored = at->op == WK_OP_LOAD && bindings[at->tensor].snapshot;

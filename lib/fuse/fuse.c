@@ -63,6 +63,13 @@ static wk_status build_reduce(wk_fuser *fuser, int index, wk_stage *stage) {
     return wk_simplify_stage(fuser->arena, stage, fuser->order);
 }
 
+static wk_status build_stage(wk_fuser *fuser, int index, wk_stage *stage) {
+    const wk_group *const group = &fuser->groups[index];
+    if (group->is_product)
+        return wk_build_product(fuser, index, stage);
+    return group->reduced ? build_reduce(fuser, index, stage) : wk_build_pointwise(fuser, index, stage);
+}
+
 static bool writes_nothing(const wk_fuser *fuser, const wk_group *group) {
     for (int axis = 0; axis < fuser->graph->rank; axis++)
         if (group->shape[axis] == 0 && !(group->reduced >> axis & 1))
@@ -85,8 +92,7 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
         if (writes_nothing(&fuser, &fuser.groups[index]))
             continue;
         wk_stage *const stage = out->stages - 1;
-        WK_TRY(fuser.groups[index].reduced ? build_reduce(&fuser, index, stage)
-                                           : wk_build_pointwise(&fuser, index, stage));
+        WK_TRY(build_stage(&fuser, index, stage));
         if (stage->piece_count || stage->elements.output_count || stage->rows.output_count) {
             out->stages--;
             out->stage_count++;

@@ -14,6 +14,7 @@ typedef struct {
     int stage;
     const wk_affine *place;
     bool per_row;
+    int first_stage;
 } wk_last_use;
 
 typedef struct {

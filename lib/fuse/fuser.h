@@ -7,6 +7,11 @@ typedef struct {
     int inputs, operations;
 } wk_weight;
 
+/* An argument of a node; or, if `node` is -1, the value of the output numbered `slot`. */
+typedef struct {
+    int node, slot;
+} wk_use;
+
 typedef struct {
     /* Of the node with all that is computed along with it. The weights are upper bounds. */
     wk_weight weight, windowed_weight; /* with one piece of each concat, and with all */
@@ -25,6 +30,10 @@ typedef struct {
     bool direct; /* it needs only results of that group's reductions, row for row */
     int buffer;  /* 0 until a stage reads it from a temporary */
 
+    int uses;
+    wk_use last_use;
+    bool delivered; /* a conv1x1 that writes straight into an output, or the value of that output */
+
     int visit, value; /* the last walk that met it, and its value there */
 } wk_node_facts;
 
@@ -39,7 +48,7 @@ typedef struct {
 typedef struct {
     const int64_t *shape;
     uint32_t reduced;
-    bool closed;
+    bool closed, is_product;
     int source;
     int reduction_count, store_count;
     int *reductions;
@@ -93,6 +102,7 @@ typedef struct {
     const int64_t *lengths;
     int visit;
     wk_straddle straddle; /* a pointwise body is void if a concat has a boundary inside it */
+    bool is_delivered;    /* or if a conv1x1 has written these elements already */
 } wk_body_builder;
 
 /* `origin` is where the stage's first element lies in the node; NULL for its start. */
@@ -101,6 +111,12 @@ wk_status wk_build_reductions(wk_body_builder *builder);
 
 /* pieces.c: the stage of a group that does not reduce. */
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);
+
+/* product.c: conv1x1, through the cuts, the partition and the build. */
+void wk_count_uses(wk_fuser *fuser);
+void wk_cut_around_product(wk_fuser *fuser, int node);
+wk_status wk_place_product(wk_fuser *fuser, int node);
+wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage);
 
 /* aliasing.c */
 wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline);

@@ -57,7 +57,7 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
     const wk_group *const group = &fuser->groups[index];
     const wk_node_facts *const facts = &fuser->facts[next->computed];
     const bool continues = index == next->latest, same_shape = same_lengths(graph, group->shape, next->shape);
-    if (group->closed || index < next->earliest || (continues && !next->direct))
+    if (group->closed || facts->delivered || index < next->earliest || (continues && !next->direct))
         return false;
     if (next->reduced)
         return same_shape && group->reduced == next->reduced &&
@@ -111,7 +111,9 @@ static wk_status place_node(wk_fuser *fuser, int node) {
     }
 
     const uint32_t reduced = wk_reduced_axes(fuser->graph, node);
-    if (reduced) {
+    if (at->op == WK_OP_CONV1X1) {
+        WK_TRY(wk_place_product(fuser, node));
+    } else if (reduced) {
         const newcomer next = {fuser->graph->nodes[at->args[0]].shape, reduced, at->args[0], facts->latest,
                                facts->direct};
         WK_TRY(find_group(fuser, &next, &facts->group));
@@ -143,7 +145,7 @@ wk_status wk_partition(wk_fuser *fuser) {
 
     for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
         const int node = graph->tensors[tensor].value;
-        if (node < 0)
+        if (node < 0 || (fuser->facts[node].delivered && fuser->facts[node].pieces == 1))
             continue;
         const int64_t *const shape =
             graph->nodes[node].op == WK_OP_PUT ? graph->nodes[node].shape : graph->tensors[tensor].shape;

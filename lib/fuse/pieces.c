@@ -16,6 +16,7 @@ typedef struct {
     int region_count;
     region *regions;
     uint32_t cut_axes;
+    bool has_gaps; /* where a conv1x1 writes */
 } cutter;
 
 static wk_body_builder start_piece(const cutter *cut, const int64_t *lengths, wk_stage *piece) {
@@ -30,6 +31,9 @@ static wk_status add_pieces(cutter *cut, const region *whole) {
     wk_stage piece;
     wk_body_builder builder = start_piece(cut, whole->lengths, &piece);
     WK_TRY(wk_build_store(&builder, fuser->groups[cut->group].stores, whole->origin));
+    cut->has_gaps |= builder.is_delivered;
+    if (builder.is_delivered)
+        return WK_OK;
     if (builder.straddle.node < 0) {
         WK_APPEND(fuser->arena, cut->stage->pieces, cut->stage->piece_count, piece);
         WK_APPEND(fuser->arena, cut->regions, cut->region_count, *whole);
@@ -109,7 +113,9 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage) {
     memcpy(whole.lengths, stage->axes.lengths, sizeof whole.lengths);
     stage->kind = WK_STAGE_CONCAT;
     WK_TRY(add_pieces(&cut, &whole));
-    stage->join = join_of(&cut, &stage->axes);
+    if (!stage->piece_count)
+        return WK_OK;
+    stage->join = cut.has_gaps ? (wk_join){0} : join_of(&cut, &stage->axes);
 
     wk_stage single = stage->pieces[0];
     bool is_single = stage->piece_count == 1;

@@ -73,7 +73,7 @@ typedef struct {
     int phase;    /* it is fed only results of earlier phases */
 } wk_reduction;
 
-typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT } wk_stage_kind;
+typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT, WK_STAGE_PRODUCT } wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
 typedef struct {
@@ -95,6 +95,11 @@ typedef struct wk_stage {
     struct wk_stage *pieces;
     wk_join join;
 } wk_stage;
+
+/* WK_STAGE_PRODUCT has the inputs x and w, one output, and no values. Its axes are those of the positions, at
+ * least one, and then these two. */
+static inline int wk_filter_axis(const wk_stage *stage) { return stage->axes.rank - 2; }
+static inline int wk_channel_axis(const wk_stage *stage) { return stage->axes.rank - 1; }
 
 static inline int wk_operand_size(const wk_operand *operand) { return wk_dtypes[operand->dtype].size; }
 

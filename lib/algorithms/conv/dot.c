@@ -1,0 +1,49 @@
+/* A product with few positions, as in decoding, is a reduction of the weights, and any of those algorithms
+ * can run it. */
+#include "algorithms/conv/product.h"
+
+/* Each position reads the weights again, though from the cache. Derived. */
+enum { MOST_POSITIONS = 8 };
+
+static wk_fit applies(const wk_problem *problem) {
+    const wk_product product = wk_product_of(problem->stage);
+    if (problem->options->batch_invariant || product.positions > MOST_POSITIONS || !product.channels)
+        return WK_FIT_NONE;
+    return product.positions == 1 || wk_blas_obstacle(problem) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    wk_stage stage;
+    wk_problem reduction = *problem;
+    reduction.stage = &stage;
+    const wk_config *configs;
+    int count;
+    if (wk_product_as_reduction(problem, &stage) != WK_OK ||
+        wk_list_candidates(&reduction, &configs, &count) != WK_OK) {
+        list->failed = true;
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        wk_config config = configs[i];
+        config.delegate = config.algorithm;
+        wk_offer(problem, list, &config, "%s", config.name);
+    }
+}
+
+static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    wk_stage stage;
+    WK_TRY(wk_product_as_reduction(problem, &stage));
+    wk_problem reduction = *problem;
+    reduction.stage = &stage;
+    wk_config own = *config;
+    own.algorithm = config->delegate;
+    return own.algorithm->lower(&reduction, &own, steps);
+}
+
+const wk_algorithm wk_dot_algorithm = {
+    "dot",
+    WK_STAGE_PRODUCT,
+    "with so few positions the time goes in reading the weights, which a reduction does best",
+    applies,
+    candidates,
+    lower};

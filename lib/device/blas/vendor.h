@@ -1,0 +1,33 @@
+/* A device's BLAS, and what each vendor adds to it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "device/blas/blas.h"
+#include "device/blas/blas_api.h"
+
+typedef struct {
+    const char *title, *override;
+    int mode; /* that gives full precision, and the same bits every run */
+    int out_of_memory;
+    wk_status (*load)(wk_blas *blas); /* finds the library and fills the tables */
+    /* Returns the library's status. `one` and `zero` are of the type that the product adds in. */
+    int (*gemm)(const wk_blas *blas, const wk_gemm *gemm, const wk_gemm_memory *memory, const void *one,
+                const void *zero);
+} wk_blas_vendor;
+
+/* One handle serves every stream, since each call brings its own workspace. */
+struct wk_blas {
+    const wk_blas_vendor *vendor;
+    wk_device *device;
+    wk_blas_api api;
+    union {
+        wk_cublas_api cublas;
+        wk_rocblas_api rocblas;
+    };
+    void *handle;
+    pthread_mutex_t calling; /* the stream and the workspace are the handle's state */
+};
+
+extern const wk_blas_vendor wk_cublas_vendor, wk_rocblas_vendor;

@@ -1,0 +1,150 @@
+/* A conv1x1 is a stage of its own, a matrix product from memory to memory. Its operands are tensors or stored
+ * values, and its result goes straight into an output wherever nothing else needs it. */
+#include "fuse/fuser.h"
+
+void wk_count_uses(wk_fuser *fuser) {
+    const wk_graph *const graph = fuser->graph;
+    for (int node = 0; node < graph->node_count; node++) {
+        for (int i = 0; i < graph->nodes[node].arg_count; i++) {
+            wk_node_facts *const arg = &fuser->facts[graph->nodes[node].args[i]];
+            arg->uses++;
+            arg->last_use = (wk_use){node, i};
+        }
+    }
+    for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
+        if (graph->tensors[tensor].value >= 0) {
+            wk_node_facts *const value = &fuser->facts[graph->tensors[tensor].value];
+            value->uses++;
+            value->last_use = (wk_use){-1, tensor};
+        }
+    }
+}
+
+/* A cast that changes nothing needs no pass of its own. */
+static int operand_node(const wk_fuser *fuser, int product, int which) {
+    const wk_node *const nodes = fuser->graph->nodes;
+    int node = nodes[product].args[which];
+    while (nodes[node].op == WK_OP_CAST && fuser->facts[nodes[node].args[0]].exact_type == nodes[node].stored)
+        node = nodes[node].args[0];
+    return node;
+}
+
+void wk_cut_around_product(wk_fuser *fuser, int node) {
+    const wk_node *const nodes = fuser->graph->nodes;
+    const int x = operand_node(fuser, node, 0), w = operand_node(fuser, node, 1);
+    fuser->facts[x].stored |= nodes[x].op != WK_OP_LOAD && !wk_is_boundary(fuser, x);
+    fuser->facts[w].stored |= nodes[w].op != WK_OP_LOAD && !wk_is_boundary(fuser, w);
+
+    wk_node_facts *const facts = &fuser->facts[node];
+    facts->stored = true;
+    facts->weight = facts->windowed_weight = (wk_weight){1, 1};
+    facts->pieces = 1;
+    facts->source = fuser->facts[x].source;
+
+    /* A GEMM can round to the type of its operands, so it takes over a cast to that type. */
+    const wk_dtype narrow = fuser->facts[x].exact_type;
+    const wk_node *const user =
+        facts->uses == 1 && facts->last_use.node >= 0 ? &nodes[facts->last_use.node] : NULL;
+    const bool rounds =
+        user && user->op == WK_OP_CAST && user->stored == narrow && fuser->facts[w].exact_type == narrow;
+    facts->exact_type = rounds ? narrow : nodes[node].type;
+}
+
+/* The output that the product is a part of, if only concats and casts to that output's type lie between them
+ * and nothing else uses any of these; else -1. Adds the part's place in the output to `origin`. */
+static int find_destination(const wk_fuser *fuser, int product, int64_t *origin) {
+    const wk_graph *const graph = fuser->graph;
+    uint32_t cast_types = 0;
+    int node = product;
+    for (;;) {
+        const wk_use use = fuser->facts[node].last_use;
+        if (fuser->facts[node].uses != 1 || (node != product && fuser->facts[node].stored))
+            return -1;
+        if (use.node < 0)
+            break;
+        node = use.node;
+        if (graph->nodes[node].op == WK_OP_CONCAT)
+            origin[graph->nodes[node].axis] += fuser->facts[node].starts[use.slot];
+        else if (graph->nodes[node].op == WK_OP_CAST)
+            cast_types |= 1u << graph->nodes[node].stored;
+        else
+            return -1;
+    }
+    const int tensor = fuser->facts[node].last_use.slot;
+    for (int axis = 0; axis < graph->rank; axis++)
+        if (graph->tensors[tensor].shape[axis] != graph->nodes[node].shape[axis])
+            return -1;
+    return cast_types & ~(1u << graph->tensors[tensor].dtype) ? -1 : tensor;
+}
+
+wk_status wk_place_product(wk_fuser *fuser, int node) {
+    wk_store *store;
+    WK_NEW(fuser->arena, store, 1);
+    *store = (wk_store){node, find_destination(fuser, node, (int64_t[WK_MAX_RANK]){0})};
+    if (store->tensor >= 0)
+        fuser->facts[node].delivered = fuser->facts[fuser->graph->tensors[store->tensor].value].delivered =
+            true;
+    fuser->facts[node].group = fuser->group_count;
+    WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
+              (wk_group){fuser->graph->nodes[node].shape, .closed = true, .is_product = true,
+                         .store_count = 1, .stores = store});
+    return WK_OK;
+}
+
+static wk_operand operand_in(const wk_fuser *fuser, int buffer) {
+    return (wk_operand){WK_OPERAND_MEMORY, fuser->pipeline->buffers[buffer].dtype, buffer,
+                        fuser->places[buffer]};
+}
+
+static wk_status find_input(wk_fuser *fuser, int product, int which, wk_operand *out) {
+    const int node = operand_node(fuser, product, which);
+    int buffer = fuser->graph->nodes[node].tensor;
+    if (wk_is_boundary(fuser, node))
+        WK_TRY(wk_temporary_for(fuser, node, &buffer));
+    *out = operand_in(fuser, buffer);
+    return WK_OK;
+}
+
+static wk_status find_output(wk_fuser *fuser, int product, wk_operand *out) {
+    int64_t origin[WK_MAX_RANK] = {0};
+    int buffer = find_destination(fuser, product, origin);
+    const bool is_delivered = buffer >= 0;
+    if (!is_delivered)
+        WK_TRY(wk_temporary_for(fuser, product, &buffer));
+    *out = operand_in(fuser, buffer);
+    for (int axis = 0; is_delivered && axis < fuser->graph->rank; axis++) {
+        out->place.offset += origin[axis] * out->place.strides[axis];
+        out->place.strides[axis] *= fuser->graph->nodes[product].shape[axis] != 1;
+    }
+    return WK_OK;
+}
+
+wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage) {
+    const int node = fuser->groups[group].stores->node;
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_operand *operands;
+    WK_NEW(fuser->arena, operands, 3);
+    wk_affine *const x = &operands[0].place, *const w = &operands[1].place, *const y = &operands[2].place;
+    WK_TRY(find_input(fuser, node, 0, &operands[0]));
+    WK_TRY(find_input(fuser, node, 1, &operands[1]));
+    WK_TRY(find_output(fuser, node, &operands[2]));
+    const wk_affine given_x = *x, given_w = *w, given_y = *y;
+
+    *stage = (wk_stage){WK_STAGE_PRODUCT, {fuser->graph->rank}, {2, 1, 0, operands, operands + 2}};
+    wk_axes *const axes = &stage->axes;
+    for (int axis = 0; axis < axes->rank; axis++)
+        axes->lengths[axis] = axis == at->axis ? 1 : at->shape[axis];
+    wk_simplify_axes(axes, (wk_affine *const[]){y, x}, 2, WK_ORDER_BY_MEMORY);
+
+    axes->rank += 2;
+    const int filter = wk_filter_axis(stage), channel = wk_channel_axis(stage);
+    axes->reduced = 1u << channel;
+    axes->lengths[filter] = at->shape[at->axis];
+    axes->lengths[channel] = fuser->graph->nodes[at->args[0]].shape[at->axis];
+    *w = (wk_affine){0};
+    x->strides[channel] = given_x.strides[at->axis];
+    w->strides[filter] = given_w.strides[at->weight_axis];
+    w->strides[channel] = given_w.strides[at->weight_axis + 1];
+    y->strides[filter] = given_y.strides[at->axis];
+    return WK_OK;
+}
