@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Checks the given files, or all that git tracks: clang-format and clang-tidy, ruff, mypy and shellcheck.
+#
+#   scripts/lint.sh [FILE...]
+#
+# BUILD names a configured build folder (default: build), whose flags clang-tidy uses. JOBS is how many of it
+# run at once.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=$(realpath "${BUILD:-$root/build}")
+if (($#)); then
+    mapfile -t files < <(realpath --relative-to="$root" -- "$@")
+else
+    mapfile -t files < <(git -C "$root" ls-files)
+fi
+cd "$root"
+
+# A device file is in no build, and is checked as the compiler of its platform would see it.
+tidy() {
+    local flags=(-std=c++17 -Iinclude) gpu=(--cuda-device-only -nogpuinc -nogpulib)
+    case $1 in
+    include/kernels/platform/amd*)
+        # Three names are newer than this clang, and stand for others of the same form.
+        flags+=(-x hip "${gpu[@]}" --offload-arch=gfx90a -D__bf16=_Float16
+            -D__builtin_amdgcn_{exp2f,logf}"=__builtin_amdgcn_rcpf") ;;
+    examples/own_kernel/main.cpp)
+        flags+=(-x hip --cuda-host-only -nogpulib --rocm-path=/usr) ;;
+    include/kernels/platform/nvidia*)
+        flags+=(-x cuda "${gpu[@]}" --offload-arch=sm_80 -include scripts/cuda_builtins.hpp) ;;
+    tests/device/*.cpp | tests/device/*.cc)
+        flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32 -include kernels/test.hpp) ;;
+    include/kernels/* | examples/own_kernel/*)
+        flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32) ;;
+    *)
+        flags=() ;;
+    esac
+    local log
+    if ((${#flags[@]})); then
+        log=$(clang-tidy-14 --quiet "$1" -- "${flags[@]}" 2>&1) && return
+    else
+        log=$(clang-tidy-14 --quiet -p "$build" "$1" 2>&1) && return
+    fi
+    grep -v ' generated' <<<"$log"
+    return 1
+}
+export -f tidy
+export build
+
+failed=()
+
+# check NAME PATTERN COMMAND...: runs the command on the files that match the Perl pattern.
+check() {
+    local name=$1 pattern=$2 matching
+    shift 2
+    mapfile -t matching < <(printf '%s\n' "${files[@]}" | grep -P "$pattern")
+    ((${#matching[@]})) || return 0
+    echo "$name: ${#matching[@]} files"
+    "$@" "${matching[@]}" || failed+=("$name")
+}
+
+tidy_each() {
+    # shellcheck disable=SC2016 # the inner shell expands it
+    printf '%s\0' "$@" | xargs -0 -n 1 -P "${JOBS:-$(nproc)}" bash -c 'tidy "$1"' tidy
+}
+
+check clang-format '\.(c|h|cc|cpp|hpp)$' clang-format-14 --dry-run --Werror
+check 'ruff format' '\.py$' ruff format --check --quiet
+check 'ruff check' '\.py$' ruff check --quiet
+check mypy '^(?!tests/).*\.py$' mypy --no-error-summary
+check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
+# The host's headers are checked through the files that include them.
+check clang-tidy '\.(c|cc|cpp)$|^(include/kernels|examples)/.*\.hpp$' tidy_each
+
+if ((${#failed[@]})); then
+    echo "lint failed: ${failed[*]}" >&2
+    exit 1
+fi
