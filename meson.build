@@ -20,9 +20,16 @@ public_include = include_directories('include')
 
 subdir('include')
 subdir('lib')
+subdir('packaging')
+
+# A parent project gets the library alone.
+if meson.is_subproject()
+  subdir_done()
+endif
+
 subdir('reference')
 subdir('cli')
-if get_option('tests') and not meson.is_subproject()
+if get_option('tests')
   subdir('tests')
   subdir('examples')
   subdir('bench')

@@ -1,0 +1,18 @@
+test(
+  'abi/released',
+  executable(
+    'released',
+    'released.c',
+    include_directories: include_directories('../host'),
+    dependencies: [wavekit_dep, cmocka_dep, cc.find_library('dl', required: false)],
+  ),
+  depends: wavekit_tool,
+  env: test_environment + {'WAVEKIT_TOOL': wavekit_tool.full_path()},
+  suite: 'project',
+)
+test(
+  'abi/exports',
+  python,
+  args: [files('exports.py'), libwavekit.get_shared_lib(), libwavekit.get_static_lib()],
+  suite: 'project',
+)
