@@ -35,6 +35,12 @@ struct stride_locator {
     }
 };
 
+// Its offset can be computed for an element that does not exist.
+template <class Locator>
+constexpr bool is_linear = false;
+template <class Strides>
+constexpr bool is_linear<stride_locator<Strides>> = true;
+
 template <class Index, i64... N, class... Given>
 WK_DEVICE auto by_strides(Given... given) {
     return stride_locator<decltype(strides<Index, N...>(given...))>{strides<Index, N...>(given...)};

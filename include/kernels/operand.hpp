@@ -86,19 +86,34 @@ struct input_operand {
 
     template <class Run>
     WK_DEVICE auto fetch(const Run &run) const {
-        if constexpr (Access == access::single) {
+        if constexpr (Access == access::single && Run::spans_two_rows && is_linear<Locator>) {
+            const auto here = locator.offset(run.start), there = locator.offset(run.next);
+            const auto step = locator.strides[locator.strides.rank - 1];
+            return tabulate<Run::width>([&](int i) {
+                return load_if(run.is_live(i), (i < run.in_first_row ? here : there) + i * step);
+            });
+        } else if constexpr (Access == access::single) {
             return tabulate<Run::width>([&](int i) { return element(run.element(i), run.is_live(i)); });
         } else if constexpr (Run::spans_two_rows && !Locator::ignores_rows) {
             using values = decltype(fetch_in_row<Run>(run.start, true));
-            return two_row_values<values>{fetch_in_row<Run>(run.start, run.live != 0),
-                                          fetch_in_row<Run>(run.next, run.live >> run.in_first_row != 0),
-                                          run.in_first_row};
+            return two_row_values<values>{
+                fetch_in_row<Run>(run.start, run.live != 0),
+                fetch_in_row<Run>(run.next, run.in_first_row < Run::width && run.is_live(run.in_first_row)),
+                run.in_first_row};
         } else {
             return fetch_in_row<Run>(run.start, run.live != 0);
         }
     }
 
 private:
+    template <class Index>
+    WK_DEVICE T load_if(bool live, Index offset) const {
+        vec<T, 1> loaded{};
+        if (live)
+            loaded = vec<T, 1>::load(data + offset);
+        return loaded[0];
+    }
+
     template <class Run, class Spot>
     WK_DEVICE auto fetch_in_row(const Spot &start, bool live) const {
         constexpr int width = Run::width;
@@ -111,11 +126,11 @@ private:
             values loaded{};
             if (live && locator.has(start)) {
                 const auto offset = locator.offset(start);
-                if (bounds.hold(offset - reach, offset + width + reach))
+                if (!(shifts || Run::ragged) || bounds.hold(offset - reach, offset + width + reach))
                     loaded = values::load(data + offset);
                 else if constexpr (shifts)
                     loaded = values::of(load_clipped<width>(offset));
-                else if constexpr (!is_same<Bounds, unbounded>)
+                else if constexpr (Run::ragged && !is_same<Bounds, unbounded>)
                     loaded = load_clipped<width>(offset);
             }
             return loaded;

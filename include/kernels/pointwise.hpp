@@ -52,8 +52,8 @@ WK_DEVICE peeled_walker<Width, Lengths> peeled_walk(const Lengths &runs, i64 row
     return {runs, typename Lengths::index_type(row_length)};
 }
 
-// ShortRows are shorter than a run.
-template <int Width, bool ShortRows, class Lengths>
+// ShortRows are shorter than a run. Only a Ragged stage ends within one.
+template <int Width, bool ShortRows, bool Ragged, class Lengths>
 struct flat_walker {
     using index_type = typename Lengths::index_type;
     static constexpr int rank = Lengths::rank;
@@ -62,13 +62,14 @@ struct flat_walker {
     template <class Outputs>
     WK_DEVICE auto run(index_type number, bool live, const Outputs &) const {
         const index_type position = number * Width;
-        const row_run<index_type, rank, Width, true> first{
-            {lengths.unravel(position), position},
-            live ? live_elements<Width>(index_type(0), index_type(lengths.count() - position)) : 0};
+        row_run<index_type, rank, Width, Ragged> first{{lengths.unravel(position), position}, live};
+        if constexpr (Ragged)
+            first.live =
+                live ? live_elements<Width>(index_type(0), index_type(lengths.count() - position)) : 0;
         if constexpr (rank == 1) {
             return first;
         } else if constexpr (ShortRows) {
-            return many_row_run<Lengths, Width>{first, lengths};
+            return many_row_run<Lengths, Width, Ragged>{first, lengths};
         } else {
             const int in_first_row =
                 int(lesser(index_type(lengths[rank - 1] - first.start.at.back()), index_type(Width)));
@@ -81,13 +82,13 @@ struct flat_walker {
                 carry = axis > 0 && next.at[axis] == lengths[axis];
                 next.at[axis] = carry ? 0 : next.at[axis];
             }
-            return two_row_run<index_type, rank, Width>{first, next, in_first_row};
+            return two_row_run<index_type, rank, Width, Ragged>{first, next, in_first_row};
         }
     }
 };
 
-template <int Width, bool ShortRows, class Lengths>
-WK_DEVICE flat_walker<Width, ShortRows, Lengths> flat_walk(const Lengths &lengths) {
+template <int Width, bool ShortRows, bool Ragged, class Lengths>
+WK_DEVICE flat_walker<Width, ShortRows, Ragged, Lengths> flat_walk(const Lengths &lengths) {
     return {lengths};
 }
 

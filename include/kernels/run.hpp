@@ -43,8 +43,8 @@ struct row_run {
 };
 
 // A run that may go on into the next row. `next` is where it would start if it lay wholly in that row.
-template <class Index, int Rank, int Width>
-struct two_row_run : row_run<Index, Rank, Width, true> {
+template <class Index, int Rank, int Width, bool Ragged>
+struct two_row_run : row_run<Index, Rank, Width, Ragged> {
     static constexpr bool spans_two_rows = true;
 
     spot<Index, Rank> next;
@@ -62,8 +62,8 @@ struct two_row_run : row_run<Index, Rank, Width, true> {
 };
 
 // A run over rows shorter than itself.
-template <class Lengths, int Width>
-struct many_row_run : row_run<typename Lengths::index_type, Lengths::rank, Width, true> {
+template <class Lengths, int Width, bool Ragged>
+struct many_row_run : row_run<typename Lengths::index_type, Lengths::rank, Width, Ragged> {
     Lengths lengths;
 
     WK_DEVICE auto element(int i) const {

@@ -59,6 +59,11 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     static constexpr int repeats_of = (1 * ... *
                                        (Axes::is_reduced == Reduced && Axis > After ? Axes::repeats : 1));
 
+    template <int A, class Tiled>
+    static constexpr int extent = (A == rank - 1 ? Width : 1) * Tiled::lanes *Tiled::repeats;
+    template <int A, class Tiled, class Lengths>
+    static constexpr bool divides = Lengths::fixed(A) > 0 && Lengths::fixed(A) % extent<A, Tiled> == 0;
+
     static constexpr int kept_lanes = lanes_of<false>, reduced_lanes = lanes_of<true>;
     static constexpr int kept_repeats = repeats_of<false>, reduced_repeats = repeats_of<true>;
     static constexpr int runs_per_lane = kept_repeats * reduced_repeats;
@@ -119,15 +124,11 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
 
     template <class Lengths, class Anchor>
     WK_DEVICE static auto run_at(int number, const Lengths &lengths,
-                                 const typename Lengths::coordinates &origin,
-                                 [[maybe_unused]] const Anchor &anchor) {
+                                 const typename Lengths::coordinates &origin, const Anchor &anchor) {
         using Index = typename Lengths::index_type;
         run<Index, Ends != row_ends::whole> found{};
-        auto &at = found.start.at;
-        at = {{Index(origin.items[Axis] + local<Axis, Axes>(number))...}};
-        if constexpr (peeled)
-            at.back() -= lead_of<Width>(anchor, found.start);
-
+        found.start = start_of(number, origin, anchor);
+        const auto &at = found.start.at;
         const bool in_reduced = (... && (!Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
         const bool in_kept = (... && (Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
         u32 in_row = found.all;
@@ -136,6 +137,25 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         found.counted = in_reduced ? (runs_are_reduced ? in_row : found.all) : 0;
         found.live = in_reduced && in_kept && is_busy() ? in_row : 0;
         return found;
+    }
+
+    // Whether every run of the box is whole. All but the last boxes of a long row are, and need no masks.
+    template <class Lengths>
+    WK_DEVICE static bool is_interior(const Lengths &lengths, const typename Lengths::coordinates &origin) {
+        return (!peeled || origin.back() > 0) &&
+               (... && (origin.items[Axis] + extent<Axis, Axes> <= lengths[Axis]));
+    }
+
+    // Whether interior boxes are worth code of their own: some boxes need masks, and not all.
+    template <class Lengths>
+    static constexpr bool has_interior =
+        (Ends != row_ends::whole || (... || (Axes::is_reduced && !divides<Axis, Axes, Lengths>))) &&
+        (... && (Lengths::fixed(Axis) == dynamic || Lengths::fixed(Axis) >= extent<Axis, Axes>));
+
+    template <class Index, class Anchor>
+    WK_DEVICE static auto interior_run_at(int number, const array<Index, rank> &origin,
+                                          const Anchor &anchor) {
+        return run<Index, false>{{start_of(number, origin, anchor), is_busy()}, 1};
     }
 
     // The outputs of one kept repeat, as a run at reduced coordinates 0. It is live in the leaders.
@@ -161,8 +181,14 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     }
 
 private:
-    template <int A, class Tiled>
-    static constexpr int extent = Tiled::lanes *Tiled::repeats *(A == rank - 1 ? Width : 1);
+    template <class Index, class Anchor>
+    WK_DEVICE static spot<Index, rank> start_of(int number, const array<Index, rank> &origin,
+                                                [[maybe_unused]] const Anchor &anchor) {
+        spot<Index, rank> start{{{Index(origin.items[Axis] + local<Axis, Axes>(number))...}}, 0};
+        if constexpr (peeled)
+            start.at.back() -= lead_of<Width>(anchor, start);
+        return start;
+    }
 
     template <int A, class Tiled>
     WK_DEVICE static int local(int number) {
@@ -176,10 +202,9 @@ private:
     // Free where the boxes are known to end with the axis. A ragged last axis has its own mask.
     template <int A, class Tiled, class Lengths>
     WK_DEVICE static bool inside(const Lengths &lengths, typename Lengths::index_type at) {
-        constexpr i64 length = Lengths::fixed(A);
-        constexpr bool divides = length != dynamic && length > 0 && length % extent<A, Tiled> == 0;
         constexpr bool single = extent<A, Tiled> == 1 && !Tiled::is_reduced;
-        return divides || single || (A == rank - 1 && Ends != row_ends::whole) || at < lengths[A];
+        return divides<A, Tiled, Lengths> || single || (A == rank - 1 && Ends != row_ends::whole) ||
+               at < lengths[A];
     }
 };
 

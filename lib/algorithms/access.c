@@ -38,7 +38,7 @@ static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, 
         return false;
     if (!operand->window || !operand->window->strides[last])
         return true;
-    return run->ends == WK_ENDS_WHOLE && operand->window->strides[last] == 1 &&
+    return run->ends == WK_ENDS_WHOLE && run->span == WK_IN_ONE_ROW && operand->window->strides[last] == 1 &&
            operand->window_width % run->width == 0 &&
            rows_agree(axes, operand->window, &(wk_affine){0}, run->width);
 }

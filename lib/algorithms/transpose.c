@@ -125,7 +125,7 @@ static void offer(const wk_problem *problem, wk_candidates *list, int block, int
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_stage *const stage = problem->stage;
-    const int block = wk_cooperative_block(problem->device);
+    const int block = wk_pointwise_block(problem->device);
     int64_t bytes = 0;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         bytes += is_tiled(stage, wk_operand_at(&stage->elements, i))
@@ -139,7 +139,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
         wk_floor_pow2(wk_min(wk_min(in_lds, 2 * in_registers), wk_clamp(filling_device, 4, MOST_RUNS)));
     offer(problem, list, block, runs);
     offer(problem, list, block, runs / 2);
-    for (int lanes = block / 2; lanes <= 2 * block; lanes *= 2)
+    for (int lanes = block; lanes <= 4 * block; lanes *= 2)
         for (int64_t more = 2 * runs; more >= runs / 2 && more; more /= 2)
             offer(problem, list, lanes, more);
 }

@@ -24,7 +24,7 @@ wk_walk wk_choose_walk(const wk_problem *problem, const wk_stage *stage, int wid
         (length % width == 0 && (!contiguous || wk_rows_are_aligned(problem, axes, output, elements))))
         return wk_row_walk(stage, width);
 
-    const wk_run_shape flat = {width, WK_ENDS_RAGGED, NULL,
+    const wk_run_shape flat = {width, count % width ? WK_ENDS_RAGGED : WK_ENDS_WHOLE, NULL,
                                axes->rank == 1  ? WK_IN_ONE_ROW
                                : length < width ? WK_IN_MANY_ROWS
                                                 : WK_IN_TWO_ROWS,
@@ -62,7 +62,9 @@ int wk_usual_unroll(const wk_problem *problem, const wk_stage *stage, const wk_w
     for (int i = 0; i < stage->elements.input_count; i++)
         if (wk_is_large(stage, &stage->elements.inputs[i]))
             loaded += (int64_t)walk->run.width * wk_operand_size(&stage->elements.inputs[i]);
-    const int64_t wanted = wk_ceil_pow2(wk_ceil_div(BYTES_IN_FLIGHT, loaded ? loaded : WK_VECTOR_BYTES));
+    const int64_t wanted = wk_ceil_pow2(
+        wk_ceil_div(BYTES_IN_FLIGHT,
+                    wk_max(loaded, (int64_t)walk->run.width * wk_operand_size(stage->elements.outputs))));
     const int64_t in_registers = WK_LOAD_WORDS / wk_words_in_flight(problem, stage, &walk->run, false);
     const int64_t filling_device = launch_runs / (wk_resident_lanes(problem->device) / 2);
     return (int)wk_floor_pow2(wk_min(wk_min(wanted, MOST_UNROLL), wk_min(in_registers, filling_device)));
@@ -71,8 +73,9 @@ int wk_usual_unroll(const wk_problem *problem, const wk_stage *stage, const wk_w
 void wk_write_walk(wk_writer *writer, const wk_stage *stage, const wk_walk *walk) {
     wk_axes axes = stage->axes;
     if (walk->kind == WK_WALK_FLAT) {
-        wk_write(writer, "flat_walk<%d, %s>(", walk->run.width,
-                 walk->run.span == WK_IN_MANY_ROWS ? "true" : "false");
+        wk_write(writer, "flat_walk<%d, %s, %s>(", walk->run.width,
+                 walk->run.span == WK_IN_MANY_ROWS ? "true" : "false",
+                 walk->run.ends == WK_ENDS_RAGGED ? "true" : "false");
     } else {
         wk_write(writer, "%s_walk<%d>(", walk->kind == WK_WALK_ROWS ? "row" : "peeled", walk->run.width);
         axes.lengths[axes.rank - 1] = walk->runs_a_row;

@@ -5,7 +5,8 @@
 #include <kernels/platform/scalars.hpp>
 #include <kernels/traits.hpp>
 
-#define WK_KERNEL(block) extern "C" __global__ void __launch_bounds__(block)
+// Left to itself, ptxas spills a large block down to the registers at which two are resident.
+#define WK_KERNEL(block) extern "C" __global__ void __launch_bounds__(block, (block) > 512 ? 1 : 0)
 #define WK_GRID_CONSTANT __grid_constant__
 #define WK_UNROLL _Pragma("unroll")
 #define WK_NO_UNROLL _Pragma("unroll 1")

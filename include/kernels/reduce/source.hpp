@@ -105,6 +105,7 @@ template <class Tiling, bool Resident, class Share, class Inputs, class Anchor>
 struct chunk_source {
     using Index = typename Share::index_type;
     using block = per_block<Tiling::block>;
+    static constexpr int count = Tiling::runs_per_lane;
     Share share;
     Inputs inputs;
     Anchor anchor;
@@ -115,8 +116,7 @@ struct chunk_source {
 
     template <class Origin>
     WK_DEVICE auto runs_at(const Origin &origin) const {
-        return tabulate<Tiling::runs_per_lane>(
-            [&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
+        return tabulate<count>([&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
     }
 
     WK_DEVICE void load_resident() const {
@@ -136,13 +136,17 @@ struct chunk_source {
         for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer += Resident) {
             const auto origin = origin_of(backwards ? end - 1 - chunk : chunk);
             const auto box = Tiling::box_at(share.lengths, origin);
-            const auto runs = runs_at(origin);
             if constexpr (!Resident) {
                 load_tiles<block>(inputs, box);
                 await_tiles(inputs);
             }
-            f(runs, load_runs<Tiling::runs_per_lane>(tiled_inputs(inputs, box, int(buffer)), runs), box,
-              false);
+            const auto tiled = tiled_inputs(inputs, box, int(buffer));
+            const auto visit = [&](const auto &runs) { f(runs, load_runs<count>(tiled, runs), box, false); };
+            constexpr bool has_interior = Tiling::template has_interior<decltype(share.lengths)>;
+            if (!has_interior || !Tiling::is_interior(share.lengths, origin))
+                visit(runs_at(origin));
+            else if constexpr (has_interior)
+                visit(tabulate<count>([&](int i) { return Tiling::interior_run_at(i, origin, anchor); }));
             if constexpr (!Resident && any_staged<Inputs>)
                 platform::barrier();
         }

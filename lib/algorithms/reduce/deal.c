@@ -141,10 +141,17 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
     return (int)wk_min(lanes, INT32_MAX / 2 + 1);
 }
 
+/* A line at least, and a short fastest axis whole, so that a block's reads are contiguous. */
+static int least_lanes_across(const wk_rows *rows) {
+    const int64_t count = units(rows, &rows->unit, rows->axes.rank - 1), line = lanes_in_line(rows);
+    return (int)wk_min(count < 4 * line && count % line ? count : wk_min(count, line),
+                       wk_cooperative_block(rows->problem->device) / 4);
+}
+
 /* Lanes go down the rows only as far as filling the device needs, and leave a full line across. */
 static int lanes_down_columns(const wk_rows *rows, int block, int runs) {
     const int64_t across = wk_ceil_div(rows->count, rows->unit.width);
-    const int64_t least_across = wk_min(lanes_in_line(rows), units(rows, &rows->unit, rows->axes.rank - 1));
+    const int64_t least_across = least_lanes_across(rows);
     int lanes = 1;
     while (2 * lanes * least_across <= block && (int64_t)lanes * runs < rows->runs &&
            (wk_saturating_mul(across, lanes) < wk_resident_lanes(rows->problem->device) ||
@@ -194,10 +201,7 @@ bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_
     if (rows->along_rows || rows->awkward)
         *out = wk_stream(rows, block, runs);
     else
-        *out = wk_deal(rows, block,
-                       (int)wk_floor_pow2(block / wk_min(lanes_in_line(rows),
-                                                         units(rows, &rows->unit, rows->axes.rank - 1))),
-                       runs);
+        *out = wk_deal(rows, block, (int)wk_floor_pow2(block / least_lanes_across(rows)), runs);
     const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
     out->parts = wk_min(parts, wk_chunk_count(rows, out));
     out->resident_chunks =
@@ -220,7 +224,7 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
             return true;
     } else {
         const int lanes = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, 2 * runs)), device->max_block);
-        const int across = (int)wk_min(lanes_in_line(rows), units(rows, &rows->unit, rows->axes.rank - 1));
+        const int across = least_lanes_across(rows);
         if (lanes * across <= 2 * block &&
             wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
             return true;

@@ -177,6 +177,29 @@ static wk_status add_launch(const reduce_kernel *kernel, wk_steps *steps, int64_
     return wk_add_kernel(steps, &writer, "reduce.hpp", launch);
 }
 
+/* The block that collects has as many lanes down the parts as it can, so that it reads them all at once. */
+static wk_status add_collect_launch(reduce_kernel kernel, wk_steps *steps, int phase) {
+    const wk_rows *const rows = kernel.rows;
+    const wk_device_props *const device = rows->problem->device;
+    wk_config config = *kernel.config;
+    config.staged_inputs = false;
+    int axis = 0;
+    while (!wk_is_reduced(&rows->axes, axis))
+        axis++;
+    for (wk_config wider = config; wk_product_over(&rows->axes, config.tiling.lanes, true) < config.parts / 2;
+         config = wider) {
+        wider.tiling.lanes[axis] *= 2;
+        wider.block = wk_tiling_block(&rows->axes, &wider.tiling, device->wave_size);
+        if (wider.block > device->max_block || merge_bytes(rows, &wider) > wk_tile_budget(device) / 2)
+            break;
+    }
+    kernel.config = &config;
+    WK_NEW(rows->problem->arena, kernel.element_accesses,
+           (size_t)wk_operand_count(&rows->problem->stage->elements));
+    plan_lds(&kernel);
+    return add_launch(&kernel, steps, 1, "collect", phase);
+}
+
 static wk_status add_split_launches(reduce_kernel *kernel, wk_steps *steps) {
     const wk_problem *const problem = kernel->rows->problem;
     const wk_config *const config = kernel->config;
@@ -200,7 +223,7 @@ static wk_status add_split_launches(reduce_kernel *kernel, wk_steps *steps) {
                                    : "deposit_and_collect",
                           phase));
         if (apart)
-            WK_TRY(add_launch(kernel, steps, 1, "collect", phase));
+            WK_TRY(add_collect_launch(*kernel, steps, phase));
     }
     return problem->stage->elements.output_count ? add_launch(kernel, steps, config->parts, "apply", phases)
                                                  : WK_OK;

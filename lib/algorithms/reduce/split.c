@@ -58,15 +58,17 @@ static wk_fit applies(const wk_problem *problem) {
     return !rows.length ? WK_FIT_NONE : wk_should_split(&rows) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
-/* The grid is `waves` halves of what runs at once, and no more, so that no block starts late. */
-static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs, int halves,
+/* The grid is `rounds` times what runs at once. Blocks that start as others end even out the compute units,
+ * which one round cannot: a kernel that starts early gets whichever slots its predecessor frees first. */
+static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs, int rounds,
                   wk_completion completion) {
     if (!wk_wants_more(list) || runs < 1 || runs > wk_most_runs(rows))
         return;
     wk_config config = wk_stream(rows, block, runs);
     const int64_t chunks = wk_chunk_count(rows, &config);
-    const int64_t filling =
-        wk_resident_blocks(rows->problem->device, config.block) * halves / 2 / wk_tile_count(rows, &config);
+    const int64_t one_round =
+        wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
+    const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     const int64_t most =
         wk_min(wk_max(wk_max(filling, 2), wk_ceil_div(chunks, WK_MOST_CHUNKS_A_BLOCK)), MOST_PARTS);
     if (chunks < 2)
@@ -80,18 +82,24 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs,
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows rows = wk_study_rows(problem);
     const int block = wk_cooperative_block(problem->device), runs = wk_usual_runs(&rows);
+    /* A dependent launch costs less than a fence and an atomic in every block (measured); a plain one more.
+     */
+    const bool overlaps = problem->device->dependent_launch;
+    const wk_completion usual = overlaps ? WK_COMPLETION_LAUNCH : WK_COMPLETION_LAST_BLOCK;
+    const int rounds = overlaps ? 4 : 2;
     if (wk_split_thresholds_of(&rows).atomic)
-        offer(&rows, list, block, runs, 2, WK_COMPLETION_ATOMIC);
-    offer(&rows, list, block, runs, 2, WK_COMPLETION_LAST_BLOCK);
-    offer(&rows, list, block, runs, 2, WK_COMPLETION_LAUNCH);
-    offer(&rows, list, block, 1, 4, WK_COMPLETION_LAST_BLOCK);
+        offer(&rows, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    offer(&rows, list, block, runs, rounds, usual);
+    offer(&rows, list, block, runs, rounds, overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
+    offer(&rows, list, block, 1, rounds, usual);
     if (can_add_atomically(problem))
-        offer(&rows, list, block, runs, 2, WK_COMPLETION_ATOMIC);
-    for (int halves = 1; halves <= 8; halves *= 2) {
-        offer(&rows, list, block, runs, halves, WK_COMPLETION_LAST_BLOCK);
-        offer(&rows, list, block, runs, halves, WK_COMPLETION_LAUNCH);
-        offer(&rows, list, 2 * block, runs, halves, WK_COMPLETION_LAST_BLOCK);
-        offer(&rows, list, block, 2 * runs, halves, WK_COMPLETION_LAST_BLOCK);
+        offer(&rows, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    for (int more = 1; more <= 8; more *= 2) {
+        offer(&rows, list, block, runs, more, usual);
+        offer(&rows, list, block, 2 * runs, more, usual);
+        offer(&rows, list, 2 * block, runs, more, usual);
+        offer(&rows, list, 2 * block, 2 * runs, more, usual);
+        offer(&rows, list, block / 2, runs, more, usual);
     }
 }
 
