@@ -33,9 +33,7 @@ def tables(families: dict[str, Row], architectures: dict[str, Row]) -> str:
         "const wk_device_props wk_family_defaults[] = {",
     ]
     for name, row in families.items():
-        lines.append(
-            f"    [WK_FAMILY_{name.upper()}] = {initializer(row | {'family': name})},"
-        )
+        lines.append(f"    [WK_FAMILY_{name.upper()}] = {initializer(row | {'family': name})},")
     lines += ["};", "const wk_device_props wk_architectures[] = {"]
     for name, row in architectures.items():
         inherited = families[str(row["family"])] | row | {"arch": name, "target": name}
@@ -47,9 +45,7 @@ def tables(families: dict[str, Row], architectures: dict[str, Row]) -> str:
 def rows(data: configparser.ConfigParser, kind: str) -> dict[str, Row]:
     """The sections named [kind.NAME], by name."""
     return {
-        section.removeprefix(f"{kind}."): {
-            key: json.loads(value) for key, value in data.items(section)
-        }
+        section.removeprefix(f"{kind}."): {key: json.loads(value) for key, value in data.items(section)}
         for section in data.sections()
         if section.startswith(f"{kind}.")
     }
@@ -62,9 +58,7 @@ def main() -> None:
     arguments = parser.parse_args()
     data = configparser.ConfigParser(inline_comment_prefixes="#")
     data.read_string(arguments.data.read_text(encoding="utf-8"))
-    arguments.output.write_text(
-        tables(rows(data, "family"), rows(data, "arch")), encoding="utf-8"
-    )
+    arguments.output.write_text(tables(rows(data, "family"), rows(data, "arch")), encoding="utf-8")
 
 
 if __name__ == "__main__":

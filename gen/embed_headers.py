@@ -23,9 +23,7 @@ def reach(name: str, texts: dict[str, bytes]) -> set[str]:
 
 def literal(line: bytes) -> str:
     """The question mark is escaped too, as C11 has trigraphs."""
-    plain = [
-        chr(c) if 32 <= c < 127 and c not in b'"\\?' else f"\\{c:03o}" for c in line
-    ]
+    plain = [chr(c) if 32 <= c < 127 and c not in b'"\\?' else f"\\{c:03o}" for c in line]
     return '"' + "".join(plain) + '"'
 
 
@@ -53,22 +51,14 @@ def main() -> None:
     arguments = parser.parse_args()
     root: Path = arguments.folder
     paths = sorted(root.rglob("*"))
-    files = [
-        path
-        for path in paths
-        if path.suffix in SUFFIXES and not path.name.startswith(".")
-    ]
-    texts = {
-        path.relative_to(root.parent).as_posix(): path.read_bytes() for path in files
-    }
+    files = [path for path in paths if path.suffix in SUFFIXES and not path.name.startswith(".")]
+    texts = {path.relative_to(root.parent).as_posix(): path.read_bytes() for path in files}
     arguments.output.write_text(table(texts), encoding="ascii")
 
     # A folder's time changes when it gains a file, so a new header reruns this too.
     inputs = [root, *(path for path in paths if path.is_dir()), *files]
     escaped = (str(path).replace(" ", "\\ ") for path in inputs)
-    arguments.depfile.write_text(
-        f"{arguments.output}: {' '.join(escaped)}\n", encoding="utf-8"
-    )
+    arguments.depfile.write_text(f"{arguments.output}: {' '.join(escaped)}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -16,8 +16,11 @@ else
 fi
 cd "$root"
 
-# A device file is in no build, and is checked as the compiler of its platform would see it.
+# A device file is in no build, and is checked as the compiler of its platform would see it. Three checks
+# misread it: x != x is its test for NaN, a header's using-declarations are for others, and this clang takes a
+# specialised variable template for a plain definition.
 tidy() {
+    local misreading=-misc-redundant-expression,-misc-unused-using-decls,-misc-definitions-in-headers
     local flags=(-std=c++17 -Iinclude) gpu=(--cuda-device-only -nogpuinc -nogpulib)
     case $1 in
     include/kernels/platform/amd*)
@@ -37,7 +40,7 @@ tidy() {
     esac
     local log
     if ((${#flags[@]})); then
-        log=$(clang-tidy-14 --quiet "$1" -- "${flags[@]}" 2>&1) && return
+        log=$(clang-tidy-14 --quiet --checks="$misreading" "$1" -- "${flags[@]}" 2>&1) && return
     else
         log=$(clang-tidy-14 --quiet -p "$build" "$1" 2>&1) && return
     fi

@@ -32,15 +32,15 @@ static const promise promises[] = {
 #include "released.inc"
 };
 
-#define EACH_PROMISE(p, of_kind)                                                         \
-    for (const promise *p = promises; p < promises + sizeof promises / sizeof *p; (p)++) \
-        if ((p)->kind == (of_kind))
+#define EACH_PROMISE(of_kind)                                                          \
+    for (const promise *p = promises; p < promises + sizeof promises / sizeof *p; p++) \
+        if (p->kind == (of_kind))
 
 static void types_layouts_and_values_are_unchanged(void **state) {
     (void)state;
     if (sizeof(void *) != 8)
         skip();
-    EACH_PROMISE(p, FACT) {
+    EACH_PROMISE(FACT) {
         if (!p->holds)
             fail_msg("%s has changed", p->name);
     }
@@ -48,7 +48,7 @@ static void types_layouts_and_values_are_unchanged(void **state) {
 
 static void every_function_is_exported(void **state) {
     (void)state;
-    EACH_PROMISE(p, SYMBOL) {
+    EACH_PROMISE(SYMBOL) {
         if (!dlsym(RTLD_DEFAULT, p->name))
             fail_msg("%s is gone", p->name);
     }
@@ -59,7 +59,7 @@ static void every_option_is_taken(void **state) {
     const wk_tensor tensors[] = {{"x", NULL, WK_F32}, {"y", NULL, WK_F32}};
     wk_context *context;
     assert_ok(wk_context_create("cpu", &context));
-    EACH_PROMISE(p, PLAN_OPTION) {
+    EACH_PROMISE(PLAN_OPTION) {
         wk_plan *plan;
         assert_ok(wk_plan_create(context, "y = x", tensors, 2, p->name, &plan));
         wk_plan_destroy(plan);
@@ -70,7 +70,7 @@ static void every_option_is_taken(void **state) {
 /* A command reads its flags in order, so it reaches --help only if it takes the one before. */
 static void every_flag_is_taken(void **state) {
     (void)state;
-    EACH_PROMISE(p, TOOL_FLAG) {
+    EACH_PROMISE(TOOL_FLAG) {
         char line[256];
         snprintf(line, sizeof line, "\"$WAVEKIT_TOOL\" %s %s --help >/dev/null", p->command, p->name);
         if (system(line) != 0)

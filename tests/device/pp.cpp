@@ -4,11 +4,13 @@
 
 using namespace wk;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these are pieces of expressions
 #define THREE 3
 #define NOTHING 0
 #define ADD_PRODUCT(i, a, b) +(i) * (a) * (b)
 #define SCALED(i, by) (i) * (by)
 #define DECLARE(i, name) const int name##i = 10 + (i);
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <int A, int B>
 WK_DEVICE bool same_text(const char (&a)[A], const char (&b)[B]) {
@@ -75,7 +77,7 @@ WK_TEST(enumerate_and_generate_make_lists) {
 }
 
 WK_TEST(a_deferred_call_waits_for_another_scan) {
-#define SUM(n) n + WK_PP_DEFER(AGAIN)()(1)
+#define SUM(n) n + WK_PP_DEFER(AGAIN)()(1) // NOLINT(bugprone-macro-parentheses)
 #define AGAIN() SUM
     const auto AGAIN = [] { return [](int last) { return 100 * last; }; };
     // The call that is never scanned again is left to the compiler, which finds the lambda.

@@ -11,6 +11,7 @@ WK_DEVICE i64 at_run_time(u32 value) {
 }
 
 WK_DEVICE void expect_divides(testing::context &test, u32 length) {
+    WK_ASSERT(length > 0);
     const divisor by(length);
     const u32 last_multiple = 0x7fffffffu / length * length;
     const u32 indices[] = {0,           1,          length - 1, length, last_multiple - 1, last_multiple,

@@ -154,6 +154,7 @@ WK_DEVICE u32 shuffle_xor(u32 value) {
 // Each chiplet has its own L2, which only agent scope writes back and invalidates.
 WK_DEVICE void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
 
+// NOLINTBEGIN(readability-non-const-parameter): the builtin writes through it
 WK_DEVICE u32 atomic_add(u32 *address, u32 value) {
     return __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
@@ -161,6 +162,7 @@ WK_DEVICE u32 atomic_add(u32 *address, u32 value) {
 WK_DEVICE void atomic_add(f32 *address, f32 value) {
     __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 __attribute__((device)) void cluster_barrier();
 __attribute__((device)) u8 *cluster_lds(u8 *own, u32 rank);

@@ -41,12 +41,14 @@ WK_TEST(extreme_operands_divide_as_in_ieee) {
 
 WK_TEST_TYPES(quotients_floor, T, (i32, i64, f32, f64)) {
     for (int i = int(test.global_id()); i < 41 * 14; i += int(test.global_size())) {
-        const T a = T(i % 41 - 20), b = T((i / 82 + 1) * (i / 41 % 2 ? -1 : 1));
+        const i32 dividend = i % 41 - 20, divisor = (i / 82 + 1) * (i / 41 % 2 ? -1 : 1);
+        const i32 truncated = dividend / divisor; // NOLINT(clang-analyzer-core.DivideZero): i is not negative
+        const T a = T(dividend), b = T(divisor);
         const T quotient = T(math::floor(f64(a) / f64(b)));
         WK_NOTE(i);
         WK_EXPECT_EQ(math::floor_divide(a, b), quotient);
         WK_EXPECT_EQ(math::mod(a, b), a - quotient * b);
-        WK_EXPECT_EQ(math::fmod(a, b), a - T(i32(a) / i32(b)) * b);
+        WK_EXPECT_EQ(math::fmod(a, b), a - T(truncated) * b);
     }
 }
 

@@ -14,7 +14,7 @@ WK_DEVICE f32 hidden(f32 x) {
 template <class To, class From>
 WK_DEVICE void check_truncation(testing::context &test) {
     const auto converted = [](f32 x) { return convert<To>(From(hidden(x))); };
-    const f32 end = f32(highest<To>() / 2 + 1) * 2, inside = end * 0.75f;
+    const f32 end = f32((highest<To>() >> 1) + 1) * 2, inside = end * 0.75f;
     WK_EXPECT_EQ(converted(2.9f), To(2));
     WK_EXPECT_EQ(converted(-0.9f), To(0));
     WK_EXPECT_EQ(converted(-2.9f), To(is_signed<To> ? -2 : 0));
