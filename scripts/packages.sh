@@ -103,3 +103,5 @@ require_packages() {
     fi
     use_unpacked
 }
+
+use_unpacked
