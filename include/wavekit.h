@@ -185,6 +185,19 @@ typedef struct {
 /* Pass `sizeof *out` as `size`: only so many bytes are written, and fields that this library lacks are 0. */
 WK_API wk_status wk_context_properties(const wk_context *context, wk_device_properties *out, size_t size);
 
+/* ---- Advice for the caller's own, larger convolutions. ---- */
+
+typedef enum { WK_LAYOUT_NCHW, WK_LAYOUT_NHWC } wk_conv_layout;
+
+typedef struct {
+    wk_conv_layout layout;
+    const char *evidence; /* static; it says so where nothing was measured */
+} wk_conv_advice;
+
+/* The layout in which the vendor's convolutions of this type are expected to run best on the context's
+ * device. WAVEKIT_CONV_LAYOUT, as nhwc or nchw, overrides it. */
+WK_API wk_status wk_advise_conv_layout(const wk_context *context, wk_dtype dtype, wk_conv_advice *out);
+
 /* ---- Logging. ---- */
 
 typedef enum { WK_LOG_OFF, WK_LOG_WARNING, WK_LOG_INFO, WK_LOG_DEBUG } wk_log_level;
