@@ -99,6 +99,29 @@ WK_API const char *wk_plan_describe(const wk_plan *plan);
 /* Runs may be in flight, but a graph that captured the plan needs it alive. NULL does nothing. */
 WK_API void wk_plan_destroy(wk_plan *plan);
 
+/* ---- Serving: the caller's workspace, and lengths that change from run to run. ---- */
+
+/* The most workspace that any of the plan's variants needs so far. Unless `data` is NULL, the variant for
+ * those pointers is made first. For resized runs, ask after wk_plan_prepare_resizing. */
+WK_API wk_status wk_plan_workspace_bytes(wk_plan *plan, void *const *data, size_t *out);
+
+/* As wk_plan_run, on device memory that is aligned to 256 bytes and may hold anything. Work that comes later
+ * on `stream` may use it again. With NULL, the run uses the library's workspace for that stream. */
+WK_API wk_status wk_plan_run_with_workspace(wk_plan *plan, void *const *data, void *workspace, size_t bytes,
+                                            void *stream);
+
+/* Runs a dynamic=1 plan on smaller tensors, with no planning, compiling or allocation. `tensors` are the
+ * plan's in order, type and rank, and their names are not read.
+ *   - A planned length of 1 stays 1. Any other is a bound: from 0 up to it, and not broadcast when it is 1.
+ *   - A planned stride of 1 stays 1. Any other is a bound: from 0 to it.
+ * The workspace is as above. Programs with conv1x1, and plans with an empty tensor, are not supported. */
+WK_API wk_status wk_plan_run_resized(wk_plan *plan, const wk_tensor *tensors, void *workspace, size_t bytes,
+                                     void *stream);
+
+/* Compiles and allocates what resized runs need, which the first of them does otherwise. They need no variant
+ * for alignment, only for aliasing that the planned pointers did not have. */
+WK_API wk_status wk_plan_prepare_resizing(wk_plan *plan);
+
 /* ---- Memory, for callers with no GPU runtime of their own. Copies block. ---- */
 
 /* The allocation is aligned to 256 bytes. */

@@ -25,8 +25,7 @@ void wk_write_size(wk_writer *writer, int64_t size) {
         wk_write(writer, "%" PRId64, size);
 }
 
-/* As wk::divisor has it. */
-static int64_t with_multiplier(int64_t length) {
+int64_t wk_divisor_word(int64_t length) {
     const uint64_t excess = (uint64_t)(wk_ceil_pow2(length) - length);
     return length ? (int64_t)(((excess << 32) / (uint64_t)length + 1) << 32 | (uint64_t)length) : 0;
 }
@@ -47,7 +46,7 @@ static void write_dimensions(wk_writer *writer, const char *function, bool wide,
             continue;
         if (divides && !wide)
             wk_write(writer, "%sa.length(%d)", separator,
-                     wk_add_word(writer, (wk_word){.value = with_multiplier(values[axis])}));
+                     wk_add_word(writer, (wk_word){.value = wk_divisor_word(values[axis])}));
         else
             wk_write(writer, "%sa[%d]", separator, wk_add_word(writer, (wk_word){.value = values[axis]}));
         separator = ", ";

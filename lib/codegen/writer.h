@@ -39,6 +39,9 @@ void wk_write_word(wk_writer *writer, wk_word word);
 void wk_write_number(wk_writer *writer, int64_t number); /* always a word */
 void wk_write_size(wk_writer *writer, int64_t size);     /* a constant, unless the writer is dynamic */
 
+/* A 31-bit length with its multiplier, as wk::divisor has it. */
+int64_t wk_divisor_word(int64_t length);
+
 /* The axes in `run_time`, as bits, are words. Those in `constant` never are. */
 void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
                       uint32_t constant);

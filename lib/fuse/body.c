@@ -89,6 +89,7 @@ static wk_status memory_operand(wk_body_builder *builder, const frame *in, int b
     wk_affine place = fuser->places[buffer];
     *out = (wk_operand){WK_OPERAND_MEMORY, fuser->pipeline->buffers[buffer].dtype, buffer};
     if (in->indices) {
+        out->indexed_axis = in->taken_axis;
         out->indexed_length = in->taken_length;
         out->indexed_stride = place.strides[in->taken_axis];
         place.strides[in->taken_axis] = 0;
@@ -236,7 +237,8 @@ static wk_status value_of_operation(wk_body_builder *builder, const frame *in, c
 
 /* That max, if one pass of one stage can give both; else -1. */
 static int paired_max(const wk_fuser *fuser, int sum) {
-    const int max = max_under(fuser->graph, sum);
+    /* A pair has no sum for an empty row, which a row whose length changes may be. */
+    const int max = fuser->order == WK_ORDER_AS_GIVEN ? -1 : max_under(fuser->graph, sum);
     return max >= 0 && fuser->facts[max].group == fuser->facts[sum].group ? max : -1;
 }
 

@@ -53,7 +53,7 @@ void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
 
 bool wk_fits_windows(const wk_fuser *fuser, int node) {
     const wk_node_facts facts = as_argument(fuser, node);
-    const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1));
+    const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1)) && fuser->order != WK_ORDER_AS_GIVEN;
     return facts.pieces == 1 ||
            (one_axis && facts.pieces <= WK_MOST_WINDOWS && !is_too_heavy(facts.windowed_weight));
 }
@@ -177,6 +177,9 @@ wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
         if (at->op == WK_OP_CONCAT)
             WK_TRY(find_starts(fuser, node));
         fuser->facts[node].stored = at->op == WK_OP_LOAD && bindings[at->tensor].snapshot;
+
+        for (int i = 0; fuser->order == WK_ORDER_AS_GIVEN && i < at->arg_count; i++)
+            fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
 
         /* Indices become part of an address, so they are an operand and not an expression. */
         if (at->op == WK_OP_TAKE || at->op == WK_OP_PUT) {

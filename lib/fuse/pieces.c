@@ -101,12 +101,13 @@ static wk_status zip_pieces(const cutter *cut, wk_stage *zipped, bool *worthwhil
 
 wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage) {
     const wk_group *const group = &fuser->groups[index];
+    const wk_axis_order order = fuser->order == WK_ORDER_AS_GIVEN ? fuser->order : WK_ORDER_BY_MEMORY;
     cutter cut = {fuser, index, stage};
     wk_body_builder builder = start_piece(&cut, group->shape, stage);
     if (fuser->facts[group->stores[0].node].pieces == 1 || group->store_count > 1) {
         for (int i = 0; i < group->store_count; i++)
             WK_TRY(wk_build_store(&builder, &group->stores[i], NULL));
-        return wk_simplify_stage(fuser->arena, stage, WK_ORDER_BY_MEMORY);
+        return wk_simplify_stage(fuser->arena, stage, order);
     }
 
     region whole = {0};
@@ -119,13 +120,13 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage) {
 
     wk_stage single = stage->pieces[0];
     bool is_single = stage->piece_count == 1;
-    if (!is_single)
+    if (!is_single && order != WK_ORDER_AS_GIVEN)
         WK_TRY(zip_pieces(&cut, &single, &is_single));
     if (is_single) {
         *stage = single;
-        return wk_simplify_stage(fuser->arena, stage, WK_ORDER_BY_MEMORY);
+        return wk_simplify_stage(fuser->arena, stage, order);
     }
     for (int i = 0; i < stage->piece_count; i++)
-        WK_TRY(wk_simplify_stage(fuser->arena, &stage->pieces[i], WK_ORDER_BY_MEMORY));
+        WK_TRY(wk_simplify_stage(fuser->arena, &stage->pieces[i], order));
     return WK_OK;
 }

@@ -77,6 +77,8 @@ static void list_body(affine_list *list, const wk_stage *stage, wk_body *body) {
 }
 
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
+    if (order == WK_ORDER_AS_GIVEN)
+        return WK_OK;
     const size_t most = 3 * (size_t)(wk_operand_count(&stage->elements) + wk_operand_count(&stage->rows));
     affine_list list = {0};
     WK_NEW(arena, list.items, most);

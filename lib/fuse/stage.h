@@ -41,6 +41,7 @@ typedef struct wk_operand {
     /* For take and put: one more axis, of this length and stride, is indexed by these values. Or NULL. */
     struct wk_operand *indices;
     int64_t indexed_length, indexed_stride;
+    int indexed_axis; /* of the graph */
 
     int value; /* that an output stores */
 } wk_operand;

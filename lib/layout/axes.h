@@ -45,6 +45,8 @@ typedef enum {
     /* The reduced axes come last, and merge only where the program has them side by side. What is left of
      * them then does not depend on the lengths of the kept axes. */
     WK_ORDER_BY_ROWS,
+    /* For lengths that change: stages keep the graph's axes, and each concat is a stage of its own. */
+    WK_ORDER_AS_GIVEN,
 } wk_axis_order;
 
 /* Rewrites the axes and every function of them, without changing which values meet: drops axes of length 1,

@@ -1,4 +1,4 @@
-/* The JSON of wk_plan_describe. */
+/* The JSON of wk_plan_describe, which is written when it is first asked for. */
 #include <inttypes.h>
 
 #include "algorithms/reduce/rows.h"
@@ -49,7 +49,7 @@ static void describe_thresholds(wk_text *text, const wk_plan *plan) {
     }
 }
 
-wk_status wk_describe(wk_plan *plan) {
+static wk_status describe(wk_plan *plan, const char **out) {
     const wk_variant *const variant = plan->variants;
     wk_chooser by = plan->options.has_candidate ? WK_CHOSEN_BY_OPTION : WK_CHOSEN_BY_RULE;
     int candidates = 1;
@@ -61,6 +61,8 @@ wk_status wk_describe(wk_plan *plan) {
     wk_text_put(&text, "{");
     put_member(&text, "device", wk_device_spec(plan->context->device));
     put_member(&text, "chosen_by", wk_chooser_name(by));
+    wk_text_printf(&text, "\"streams\": %d, \"forks_only_in_capture\": %s, ", variant->schedule.stream_count,
+                   variant->schedule.forks_only_in_capture ? "true" : "false");
     wk_text_printf(&text,
                    "\"candidates\": %d, \"compiled\": %d, \"workspace_bytes\": %" PRId64 ", \"notes\": [",
                    candidates, variant->compiled, variant->schedule.workspace_bytes);
@@ -74,5 +76,15 @@ wk_status wk_describe(wk_plan *plan) {
     for (int i = 0; i < variant->steps.step_count; i++)
         describe_kernel(&text, variant, i);
     wk_text_put(&text, "]}");
-    return wk_text_finish(&text, &plan->description);
+    return wk_text_finish(&text, out);
+}
+
+const char *wk_plan_describe(const wk_plan *described) {
+    if (!described)
+        return "{}";
+    wk_plan *const plan = (wk_plan *)described;
+    pthread_mutex_lock(&plan->growing);
+    const bool is_written = plan->description || describe(plan, &plan->description) == WK_OK;
+    pthread_mutex_unlock(&plan->growing);
+    return is_written ? plan->description : "{}";
 }

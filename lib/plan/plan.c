@@ -13,9 +13,10 @@ static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tens
     for (size_t i = 0; i < count; i++)
         data[i] = tensors[i].data;
     WK_TRY(wk_check_pointers(plan, data, true));
-    WK_TRY(wk_variant_for(plan, NULL, data, &plan->variants));
-    WK_TRY(wk_reserve_workspace(plan, plan->variants));
-    return wk_describe(plan);
+    if (plan->options.dynamic)
+        WK_TRY(wk_copy_bounds(&plan->arena, &plan->graph, tensors, &plan->bounds));
+    WK_TRY(wk_variant_for(plan, NULL, data, false, &plan->variants));
+    return wk_reserve_workspace(plan, plan->variants);
 }
 
 wk_status wk_plan_create(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
@@ -40,15 +41,18 @@ wk_status wk_plan_create(wk_context *context, const char *program, const wk_tens
     return status;
 }
 
-const char *wk_plan_describe(const wk_plan *plan) { return plan ? plan->description : "{}"; }
+static void destroy_variants(wk_plan *plan, wk_variant *variant) {
+    for (wk_variant *next; variant; variant = next) {
+        next = variant->next;
+        wk_variant_destroy(plan, variant);
+    }
+}
 
 void wk_plan_destroy(wk_plan *plan) {
     if (!plan)
         return;
-    for (wk_variant *variant = plan->variants, *next; variant; variant = next) {
-        next = variant->next;
-        wk_variant_destroy(plan, variant);
-    }
+    destroy_variants(plan, plan->variants);
+    destroy_variants(plan, plan->resizable_variants);
     pthread_mutex_destroy(&plan->growing);
     wk_arena_release(&plan->arena);
     wk_context_release(plan->context);

@@ -6,22 +6,31 @@
 
 #include "choose/choose.h"
 #include "plan/context.h"
+#include "plan/resize/resize.h"
 #include "schedule/schedule.h"
 
-/* Runs on one stream follow each other, so they share one. */
+/* Of a variant, besides those that graphs have captured. */
+enum { WK_MOST_WORKSPACES = 128 };
+
+/* What a variant keeps for one of the caller's streams. Runs on a stream follow each other, so they share it.
+ */
 typedef struct wk_workspace {
     struct wk_workspace *next;
-    atomic_bool claimed; /* the one made with the plan goes to the first stream that asks */
-    void *stream;
-    pthread_t thread; /* if the stream is each thread's own */
+    atomic_uintptr_t owner; /* names the stream */
+    pthread_mutex_t held;   /* while a run is queued, since two must not interleave; guards all below */
     void *data;
-    pthread_mutex_t launching; /* the launches of two runs must not interleave */
+    bool is_dirty;    /* a run failed, and may have left its counters set */
+    bool is_captured; /* by a graph, so it stays with its stream */
+    bool is_recent;
+    void *streams[WK_MOST_STREAMS]; /* but for the first, which is the caller's */
+    wk_event *events[WK_MOST_EVENTS];
 } wk_workspace;
 
 typedef struct wk_variant {
     _Atomic(struct wk_variant *) next;
     wk_arena arena;
     const wk_binding *bindings;
+    wk_resizing *resizing; /* or NULL if it is for the planned lengths alone */
     wk_pipeline pipeline;
     wk_choice *choices; /* by stage */
     wk_steps steps;
@@ -36,8 +45,10 @@ struct wk_plan {
     wk_arena arena;
     wk_graph graph;
     wk_options options;
-    pthread_mutex_t growing; /* held to add a variant or a workspace; their lists are read without it */
+    const wk_tensor *bounds; /* the tensors as they were given, with dynamic=1 */
+    pthread_mutex_t growing; /* held to add to the plan, which is read without it */
     wk_variant *variants;
+    _Atomic(wk_variant *) resizable_variants;
     const char *description;
 };
 
@@ -46,20 +57,41 @@ static inline wk_axis_order wk_axis_order_of(const wk_plan *plan) {
 }
 
 /* variant.c. The variant copies the bindings. */
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant **out);
+wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, bool resizable, wk_variant **out);
 void wk_variant_destroy(wk_plan *plan, wk_variant *variant);
 wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage);
 
-/* bindings.c. When planning, a NULL pointer stands for one that is aligned and distinct. */
-wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool planning);
-bool wk_variant_accepts(const wk_plan *plan, const wk_variant *variant, void *const *data);
+/* Fills in the pipeline, and the resizing of a variant that has one. */
+wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
+                          wk_variant *variant);
+
+/* bindings.c. A NULL pointer stands for one that is aligned and distinct. */
+wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool allows_null);
+
+/* Whether a variant can run on some pointers. Its streams are ordered for tensors that are distinct. */
+typedef enum { WK_MATCH_NONE, WK_MATCH_ON_ONE_STREAM, WK_MATCH_FULL } wk_match;
+wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *const *data);
+
 /* Makes a variant that accepts these pointers, and all that `before`, which may be NULL, accepts. */
-wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, wk_variant **out);
+wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, bool resizable,
+                         wk_variant **out);
 
 /* workspace.c */
 wk_status wk_reserve_workspace(wk_plan *plan, wk_variant *variant);
-wk_status wk_workspace_for(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out);
+/* The caller unlocks `held`. Its memory and its streams are made on first use. */
+wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out);
+wk_status wk_provide_memory(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace);
+wk_status wk_provide_streams(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace);
 void wk_free_workspaces(wk_plan *plan, wk_variant *variant);
 
-/* describe.c */
-wk_status wk_describe(wk_plan *plan);
+/* launch.c */
+typedef struct {
+    wk_device *device;
+    const wk_variant *variant;
+    void *const *data;
+    const int64_t *values; /* of a resizable variant's formulas */
+    void *memory, *stream;
+    const wk_workspace *forks; /* whose streams and events it uses; NULL to stay on `stream` */
+} wk_run;
+
+wk_status wk_launch_run(const wk_run *run);

@@ -1,93 +1,191 @@
-/* The hot path: find the variant, fill in the pointers, launch. Once warm, it allocates nothing. */
-#include <string.h>
-
+/* The hot path: find the variant and its workspace, and launch. Once warm, it allocates nothing. */
 #include "plan/plan.h"
 
-enum { MOST_WORDS = 4096 };
+/* The values of a resizable variant's formulas are on the stack, unless there are more than this. */
+enum { MOST_STACKED_VALUES = 2048 };
+
+typedef struct {
+    void *const *data;
+    const wk_tensor *resized; /* or NULL */
+    void *memory;             /* the caller's workspace, or NULL */
+    size_t memory_bytes;
+    void *stream;
+} request;
+
+typedef struct {
+    wk_variant *variant; /* with no match, the last one */
+    wk_match match;
+} finding;
 
 /* Past its first variant, each accepts all that the one before does. */
-static wk_variant *find_variant(const wk_plan *plan, void *const *data, wk_variant **last) {
-    for (wk_variant *variant = plan->variants; variant; variant = variant->next) {
-        if (wk_variant_accepts(plan, variant, data))
-            return variant;
-        *last = variant;
-    }
-    return NULL;
+static finding find_variant(const wk_plan *plan, void *const *data, bool resizable) {
+    finding found = {0};
+    for (wk_variant *next = resizable ? plan->resizable_variants : plan->variants; next && !found.match;
+         next = next->next)
+        found = (finding){next, wk_match_variant(plan, next, data)};
+    return found;
 }
 
-static wk_status choose_variant(wk_plan *plan, void *const *data, wk_variant **out) {
-    wk_variant *last = plan->variants;
-    if ((*out = find_variant(plan, data, &last)))
+static wk_status add_variant(wk_plan *plan, void *const *data, bool resizable, finding *found) {
+    *found = find_variant(plan, data, resizable);
+    if (found->match)
+        return WK_OK;
+    wk_variant *const last = found->variant;
+    WK_TRY(wk_variant_for(plan, last, data, resizable, &found->variant));
+    found->match = wk_match_variant(plan, found->variant, data);
+    *(last ? &last->next : &plan->resizable_variants) = found->variant;
+    return WK_OK;
+}
+
+static wk_status choose_variant(wk_plan *plan, void *const *data, bool resizable, finding *found) {
+    *found = find_variant(plan, data, resizable);
+    if (found->match)
         return WK_OK;
     pthread_mutex_lock(&plan->growing);
-    wk_status status = WK_OK;
-    if (!(*out = find_variant(plan, data, &last)) &&
-        (status = wk_variant_for(plan, last, data, out)) == WK_OK)
-        last->next = *out;
+    const wk_status status = add_variant(plan, data, resizable, found);
     pthread_mutex_unlock(&plan->growing);
     return status;
 }
 
-static uint64_t word_value(const wk_variant *variant, const wk_word *word, void *const *data, void *workspace,
-                           int64_t first_block) {
-    uint64_t bits = (uint64_t)word->value;
-    switch (word->kind) {
-    case WK_WORD_NUMBER: return bits;
-    case WK_WORD_FIRST_BLOCK: return (uint64_t)first_block;
-    case WK_WORD_HOST_SCALAR:
-        bits = 0;
-        memcpy(&bits, data[word->buffer], (size_t)word->value);
-        return bits;
-    case WK_WORD_ADDRESS: break;
-    }
-    if (word->buffer < variant->pipeline.tensor_count)
-        return bits + (uintptr_t)data[word->buffer];
-    return bits + (uintptr_t)workspace + (uint64_t)variant->schedule.offsets[word->buffer];
+static wk_status launch_on_own_memory(wk_run *run, wk_workspace *workspace, bool capturing) {
+    const wk_schedule *const schedule = &run->variant->schedule;
+    WK_TRY(wk_provide_memory(run->device, schedule, workspace));
+    run->memory = workspace->data;
+    workspace->is_captured |= capturing;
+    if (workspace->is_dirty)
+        WK_TRY(wk_device_zero_async(run->device, run->memory, (size_t)schedule->zeroed_bytes, run->stream));
+    const wk_status status = wk_launch_run(run);
+    /* A capture runs nothing, so it leaves the counters as they were. */
+    if (!capturing)
+        workspace->is_dirty = status != WK_OK;
+    return status;
 }
 
-static wk_status launch_steps(const wk_plan *plan, const wk_variant *variant, void *const *data,
-                              void *workspace, void *stream) {
-    wk_device *const device = plan->context->device;
-    const int64_t most_lanes = wk_device_props_of(device)->max_grid_threads;
-    uint64_t words[MOST_WORDS];
-    for (int i = 0; i < variant->steps.step_count; i++) {
-        const wk_step *const step = &variant->steps.steps[i];
-        if (step->call) {
-            for (int word = 0; word < step->word_count; word++)
-                words[word] = word_value(variant, &step->words[word], data, workspace, 0);
-            WK_TRY(step->call->run(step->call, device, words, stream));
-            continue;
-        }
-        const int64_t most_blocks = wk_min(most_lanes / step->block, INT32_MAX);
-        for (int64_t first = 0; first < step->grid; first += most_blocks) {
-            for (int word = 0; word < step->word_count; word++)
-                words[word] = word_value(variant, &step->words[word], data, workspace, first);
-            const wk_launch launch = {(uint32_t)wk_min(step->grid - first, most_blocks),
-                                      (uint32_t)step->block, (uint32_t)step->lds_bytes,
-                                      (uint32_t)step->cluster, .dependent = true};
-            WK_TRY(wk_device_launch(device, variant->kernels[i]->function, &launch, words,
-                                    (size_t)step->word_count * sizeof *words, stream));
-        }
+static wk_status launch_holding(wk_run *run, wk_workspace *workspace, bool forks, bool capturing) {
+    const wk_schedule *const schedule = &run->variant->schedule;
+    if (forks) {
+        WK_TRY(wk_provide_streams(run->device, schedule, workspace));
+        run->forks = workspace;
     }
-    return WK_OK;
+    return run->memory || !schedule->workspace_bytes ? wk_launch_run(run)
+                                                     : launch_on_own_memory(run, workspace, capturing);
+}
+
+static wk_status clear_callers_memory(const wk_run *run, size_t bytes) {
+    const wk_schedule *const schedule = &run->variant->schedule;
+    if ((uintptr_t)run->memory % WK_WORKSPACE_ALIGNMENT)
+        return wk_fail(WK_ERROR_ARGUMENT, "the workspace is not aligned to %d bytes", WK_WORKSPACE_ALIGNMENT);
+    if (bytes < (size_t)schedule->workspace_bytes)
+        return wk_fail(WK_ERROR_ARGUMENT, "the workspace has %zu bytes, and this run needs %zu", bytes,
+                       (size_t)schedule->workspace_bytes);
+    return wk_device_zero_async(run->device, run->memory, (size_t)schedule->zeroed_bytes, run->stream);
+}
+
+static wk_status launch(wk_plan *plan, const request *asked, finding found, const int64_t *values) {
+    const wk_schedule *const schedule = &found.variant->schedule;
+    wk_run run = {plan->context->device, found.variant, asked->data, values, asked->memory, asked->stream};
+    if (run.memory)
+        WK_TRY(clear_callers_memory(&run, asked->memory_bytes));
+    const bool needs_memory = !run.memory && schedule->workspace_bytes;
+    bool forks = schedule->stream_count > 1 && found.match == WK_MATCH_FULL, capturing = false;
+    if (run.stream && (needs_memory || (forks && schedule->forks_only_in_capture)))
+        WK_TRY(wk_device_is_capturing(run.device, run.stream, &capturing));
+    forks &= capturing || !schedule->forks_only_in_capture;
+    if (!needs_memory && !forks)
+        return wk_launch_run(&run);
+
+    wk_workspace *workspace;
+    WK_TRY(wk_hold_workspace(plan, found.variant, run.stream, &workspace));
+    const wk_status status = launch_holding(&run, workspace, forks, capturing);
+    pthread_mutex_unlock(&workspace->held);
+    return status;
+}
+
+static wk_status evaluate_and_launch(wk_plan *plan, const request *asked, finding found, int64_t *values) {
+    WK_TRY(wk_evaluate_formulas(&found.variant->resizing->formulas, plan->bounds, asked->resized, values));
+    return launch(plan, asked, found, values);
+}
+
+static wk_status launch_resized(wk_plan *plan, const request *asked, finding found) {
+    wk_resizing *const resizing = found.variant->resizing;
+    int64_t values[MOST_STACKED_VALUES];
+    if (resizing->formulas.count <= MOST_STACKED_VALUES)
+        return evaluate_and_launch(plan, asked, found, values);
+    pthread_mutex_lock(&resizing->evaluating);
+    const wk_status status = evaluate_and_launch(plan, asked, found, resizing->values);
+    pthread_mutex_unlock(&resizing->evaluating);
+    return status;
+}
+
+static wk_status serve(wk_plan *plan, const request *asked) {
+    if (wk_device_kind_of(plan->context->device) == WK_DEVICE_COMPILE_ONLY)
+        return wk_fail(WK_ERROR_UNSUPPORTED, "device '%s' only compiles, and cannot run",
+                       wk_device_spec(plan->context->device));
+    WK_TRY(wk_check_pointers(plan, asked->data, asked->resized));
+    finding found;
+    WK_TRY(choose_variant(plan, asked->data, asked->resized, &found));
+    return asked->resized ? launch_resized(plan, asked, found) : launch(plan, asked, found, NULL);
 }
 
 wk_status wk_plan_run(wk_plan *plan, void *const *data, void *stream) {
     if (!plan || (!data && plan->graph.tensor_count))
         return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_run: %s is NULL", plan ? "data" : "plan");
-    if (wk_device_kind_of(plan->context->device) == WK_DEVICE_COMPILE_ONLY)
-        return wk_fail(WK_ERROR_UNSUPPORTED, "device '%s' only compiles, and cannot run",
-                       wk_device_spec(plan->context->device));
-    WK_TRY(wk_check_pointers(plan, data, false));
-    wk_variant *variant;
-    WK_TRY(choose_variant(plan, data, &variant));
-    if (!variant->schedule.workspace_bytes)
-        return launch_steps(plan, variant, data, NULL, stream);
+    return serve(plan, &(request){data, .stream = stream});
+}
 
-    wk_workspace *workspace;
-    WK_TRY(wk_workspace_for(plan, variant, stream, &workspace));
-    pthread_mutex_lock(&workspace->launching);
-    const wk_status status = launch_steps(plan, variant, data, workspace->data, stream);
-    pthread_mutex_unlock(&workspace->launching);
+wk_status wk_plan_run_with_workspace(wk_plan *plan, void *const *data, void *workspace, size_t bytes,
+                                     void *stream) {
+    if (!plan || !data)
+        return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_run_with_workspace: %s is NULL", plan ? "data" : "plan");
+    return serve(plan, &(request){data, NULL, workspace, bytes, stream});
+}
+
+static int64_t largest_workspace(const wk_variant *variant) {
+    int64_t bytes = 0;
+    for (; variant; variant = variant->next)
+        bytes = wk_max(bytes, variant->schedule.workspace_bytes);
+    return bytes;
+}
+
+wk_status wk_plan_workspace_bytes(wk_plan *plan, void *const *data, size_t *out) {
+    if (!plan || !out)
+        return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_workspace_bytes: %s is NULL", plan ? "out" : "plan");
+    finding found;
+    if (data) {
+        WK_TRY(wk_check_pointers(plan, data, true));
+        WK_TRY(choose_variant(plan, data, false, &found));
+    }
+    if (data && plan->resizable_variants)
+        WK_TRY(choose_variant(plan, data, true, &found));
+    *out = (size_t)wk_max(largest_workspace(plan->variants), largest_workspace(plan->resizable_variants));
+    return WK_OK;
+}
+
+static wk_status check_resizable(const wk_plan *plan, const char *function) {
+    if (!plan)
+        return wk_fail(WK_ERROR_ARGUMENT, "%s: plan is NULL", function);
+    return plan->bounds ? WK_OK : wk_fail(WK_ERROR_ARGUMENT, "%s needs a plan made with dynamic=1", function);
+}
+
+wk_status wk_plan_prepare_resizing(wk_plan *plan) {
+    WK_TRY(check_resizable(plan, "wk_plan_prepare_resizing"));
+    void *data[WK_MAX_TENSORS];
+    for (int i = 0; i < plan->graph.tensor_count; i++)
+        data[i] = plan->bounds[i].data;
+    finding found;
+    WK_TRY(choose_variant(plan, data, true, &found));
+    pthread_mutex_lock(&plan->growing);
+    const wk_status status = wk_reserve_workspace(plan, found.variant);
+    pthread_mutex_unlock(&plan->growing);
     return status;
+}
+
+wk_status wk_plan_run_resized(wk_plan *plan, const wk_tensor *tensors, void *workspace, size_t bytes,
+                              void *stream) {
+    WK_TRY(check_resizable(plan, "wk_plan_run_resized"));
+    if (!tensors)
+        return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_run_resized: tensors is NULL");
+    void *data[WK_MAX_TENSORS];
+    WK_TRY(wk_check_bounds(&plan->graph, plan->bounds, tensors, data));
+    return serve(plan, &(request){data, tensors, workspace, bytes, stream});
 }

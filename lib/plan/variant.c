@@ -20,10 +20,8 @@ static void release_kernels(wk_plan *plan, wk_variant *variant, int keep) {
             wk_kernel_release(plan->context->kernels, variant->kernels[variant->kernel_count]);
 }
 
-static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_config *config,
-                           int *scratch_bytes) {
-    const wk_problem problem = wk_problem_of(plan, variant, stage);
-    WK_TRY(config->algorithm->lower(&problem, config, &variant->steps));
+/* For the steps that the stage has just been lowered to. */
+static wk_status load_kernels(wk_plan *plan, wk_variant *variant, int stage, int *scratch_bytes) {
     *scratch_bytes = 0;
     while (variant->kernel_count < variant->steps.step_count) {
         wk_step *const step = &variant->steps.steps[variant->kernel_count];
@@ -45,6 +43,13 @@ static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const 
         variant->compiled += compiled;
     }
     return WK_OK;
+}
+
+static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_config *config,
+                           int *scratch_bytes) {
+    const wk_problem problem = wk_problem_of(plan, variant, stage);
+    WK_TRY(config->algorithm->lower(&problem, config, &variant->steps));
+    return load_kernels(plan, variant, stage, scratch_bytes);
 }
 
 static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
@@ -76,26 +81,54 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     return add_stage(plan, variant, stage, &choice->candidates[choice->chosen], &scratch_bytes);
 }
 
-static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings) {
+static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
+    WK_NEW(&variant->arena, variant->choices, (size_t)variant->pipeline.stage_count);
+    for (int stage = 0; stage < variant->pipeline.stage_count; stage++)
+        WK_TRY(plan_stage(plan, variant, stage));
+    return WK_OK;
+}
+
+static wk_status plan_resizable_stages(wk_plan *plan, wk_variant *variant) {
+    wk_resizing *const resizing = variant->resizing;
+    for (int stage = 0, scratch_bytes; stage < variant->pipeline.stage_count; stage++) {
+        const wk_problem problem = wk_problem_of(plan, variant, stage);
+        WK_TRY(wk_lower_resizable(resizing, &problem, plan->graph.tensor_count, &variant->steps));
+        WK_TRY(load_kernels(plan, variant, stage, &scratch_bytes));
+    }
+    WK_NEW(&variant->arena, resizing->values, (size_t)resizing->formulas.count);
+    return resizing->formulas.failed ? wk_out_of_memory() : WK_OK;
+}
+
+wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
+                          wk_variant *variant) {
+    if (!resizable)
+        return wk_fuse(&variant->arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline);
+    WK_TRY(wk_start_resizing(&variant->arena, &plan->graph, plan->bounds, &variant->resizing));
+    return wk_fuse(&variant->arena, &variant->resizing->graph, bindings, WK_ORDER_AS_GIVEN,
+                   &variant->pipeline);
+}
+
+static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings, bool resizable) {
     wk_arena *const arena = &variant->arena;
     if (!(variant->bindings =
               wk_arena_copy(arena, bindings, (size_t)plan->graph.tensor_count, sizeof *bindings)))
         return wk_out_of_memory();
-    WK_TRY(wk_fuse(arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline));
+    WK_TRY(wk_fuse_variant(plan, bindings, resizable, variant));
     variant->steps.first_scratch_buffer = variant->pipeline.buffer_count;
-    WK_NEW(arena, variant->choices, (size_t)variant->pipeline.stage_count);
-    for (int stage = 0; stage < variant->pipeline.stage_count; stage++)
-        WK_TRY(plan_stage(plan, variant, stage));
+    WK_TRY(resizable ? plan_resizable_stages(plan, variant) : plan_stages(plan, variant));
     for (int i = 0; i < variant->steps.note_count; i++)
         wk_log(WK_LOG_WARNING, "%s", variant->steps.notes[i]);
-    return wk_make_schedule(arena, &variant->pipeline, &variant->steps, &variant->schedule);
+    /* The bounds say nothing of whether a fork pays in a smaller run. */
+    const int64_t streams = wk_max(plan->options.streams, resizable);
+    return wk_make_schedule(arena, wk_device_props_of(plan->context->device), streams, &variant->pipeline,
+                            &variant->steps, &variant->schedule);
 }
 
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant **out) {
+wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, bool resizable, wk_variant **out) {
     wk_variant *const variant = calloc(1, sizeof *variant);
     if (!variant)
         return wk_out_of_memory();
-    const wk_status status = build(plan, variant, bindings);
+    const wk_status status = build(plan, variant, bindings, resizable);
     if (status == WK_OK)
         *out = variant;
     else

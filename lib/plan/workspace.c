@@ -1,70 +1,126 @@
-/* A variant's workspaces: one for each stream that has run it. */
+/* A variant's workspaces: one for each stream that has run it lately, and for each that has captured it. */
 #include <stdlib.h>
 
 #include "plan/plan.h"
 
-/* hipStreamPerThread and cudaStreamPerThread, which name a different stream on each thread. */
-static bool is_per_thread(const void *stream) { return (uintptr_t)stream == 2; }
+/* The one made with the plan goes to the first stream that asks. */
+static const uintptr_t unclaimed = UINTPTR_MAX;
 
-static bool serves(const wk_workspace *workspace, const void *stream) {
-    return workspace->claimed && workspace->stream == stream &&
-           (!is_per_thread(stream) || pthread_equal(workspace->thread, pthread_self()));
+/* hipStreamPerThread and cudaStreamPerThread name a different stream on each thread. */
+static uintptr_t name_of(const void *stream) {
+    return (uintptr_t)stream == 2 ? (uintptr_t)pthread_self() : (uintptr_t)stream;
 }
 
-static wk_status add_workspace(wk_plan *plan, wk_variant *variant) {
-    wk_device *const device = plan->context->device;
+wk_status wk_provide_memory(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace) {
+    if (workspace->data)
+        return WK_OK;
+    void *data;
+    WK_TRY(wk_device_alloc(device, (size_t)schedule->workspace_bytes, &data));
+    const wk_status status = wk_device_zero(device, data, (size_t)schedule->zeroed_bytes);
+    if (status == WK_OK)
+        workspace->data = data;
+    else
+        wk_device_free(device, data);
+    return status;
+}
+
+wk_status wk_provide_streams(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace) {
+    for (int i = 1; i < schedule->stream_count; i++)
+        if (!workspace->streams[i])
+            WK_TRY(wk_device_stream_create(device, &workspace->streams[i]));
+    for (int i = 0; i < schedule->event_count; i++)
+        if (!workspace->events[i])
+            WK_TRY(wk_device_event_create(device, false, &workspace->events[i]));
+    return WK_OK;
+}
+
+static wk_status add_workspace(wk_variant *variant, uintptr_t owner) {
     wk_workspace *const workspace = malloc(sizeof *workspace);
     if (!workspace)
         return wk_out_of_memory();
-    *workspace = (wk_workspace){variant->workspaces, .launching = PTHREAD_MUTEX_INITIALIZER};
-    wk_status status = wk_device_alloc(device, (size_t)variant->schedule.workspace_bytes, &workspace->data);
-    if (status == WK_OK && variant->schedule.zeroed_bytes)
-        status = wk_device_zero(device, workspace->data, (size_t)variant->schedule.zeroed_bytes);
-    if (status != WK_OK) {
-        wk_device_free(device, workspace->data);
-        free(workspace);
-        return status;
-    }
+    *workspace = (wk_workspace){variant->workspaces, owner, PTHREAD_MUTEX_INITIALIZER};
     variant->workspaces = workspace;
     return WK_OK;
 }
 
 wk_status wk_reserve_workspace(wk_plan *plan, wk_variant *variant) {
-    const bool runs = wk_device_kind_of(plan->context->device) != WK_DEVICE_COMPILE_ONLY;
-    return runs && variant->schedule.workspace_bytes ? add_workspace(plan, variant) : WK_OK;
+    wk_device *const device = plan->context->device;
+    if (wk_device_kind_of(device) == WK_DEVICE_COMPILE_ONLY || !variant->schedule.workspace_bytes)
+        return WK_OK;
+    if (!variant->workspaces)
+        WK_TRY(add_workspace(variant, unclaimed));
+    wk_workspace *const first = variant->workspaces;
+    return first->owner == unclaimed ? wk_provide_memory(device, &variant->schedule, first) : WK_OK;
 }
 
-static wk_workspace *find(wk_variant *variant, const void *stream) {
+static wk_workspace *find(wk_variant *variant, uintptr_t owner) {
     wk_workspace *workspace = variant->workspaces;
-    while (workspace && !serves(workspace, stream))
+    while (workspace && workspace->owner != owner)
         workspace = workspace->next;
     return workspace;
 }
 
-wk_status wk_workspace_for(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out) {
-    if ((*out = find(variant, stream)))
-        return WK_OK;
-    pthread_mutex_lock(&plan->growing);
-    wk_status status = WK_OK;
-    if (!(*out = find(variant, stream))) {
-        if (!variant->workspaces || variant->workspaces->claimed)
-            status = add_workspace(plan, variant);
-        if (status == WK_OK) {
-            *out = variant->workspaces;
-            (*out)->stream = stream;
-            (*out)->thread = pthread_self();
-            (*out)->claimed = true;
+/* Nothing tells of a stream's end, so past a count, one that has not run lately gives way. The old stream
+ * may be gone, and cannot be waited for; freeing the memory waits for its work. */
+static bool take_over(wk_device *device, wk_variant *variant, uintptr_t owner) {
+    int uncaptured = 0;
+    for (int pass = 0; pass < 3 && (pass == 0 || uncaptured >= WK_MOST_WORKSPACES); pass++) {
+        for (wk_workspace *workspace = variant->workspaces; workspace; workspace = workspace->next) {
+            pthread_mutex_lock(&workspace->held);
+            const bool gives_way = pass > 0 && !workspace->is_captured && !workspace->is_recent;
+            uncaptured += pass == 0 && !workspace->is_captured;
+            workspace->is_recent &= pass == 0;
+            if (gives_way) {
+                wk_device_free(device, workspace->data);
+                workspace->data = NULL;
+                workspace->owner = owner;
+            }
+            pthread_mutex_unlock(&workspace->held);
+            if (gives_way)
+                return true;
         }
     }
-    pthread_mutex_unlock(&plan->growing);
-    return status;
+    return false;
+}
+
+static wk_status claim(wk_plan *plan, wk_variant *variant, uintptr_t owner) {
+    if (find(variant, owner))
+        return WK_OK;
+    wk_workspace *const reserved = find(variant, unclaimed);
+    if (reserved)
+        reserved->owner = owner;
+    return reserved || take_over(plan->context->device, variant, owner) ? WK_OK
+                                                                        : add_workspace(variant, owner);
+}
+
+wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out) {
+    const uintptr_t owner = name_of(stream);
+    for (;;) {
+        wk_workspace *const workspace = *out = find(variant, owner);
+        if (workspace) {
+            pthread_mutex_lock(&workspace->held);
+            workspace->is_recent = true;
+            if (workspace->owner == owner)
+                return WK_OK;
+            pthread_mutex_unlock(&workspace->held);
+        }
+        pthread_mutex_lock(&plan->growing);
+        const wk_status status = claim(plan, variant, owner);
+        pthread_mutex_unlock(&plan->growing);
+        WK_TRY(status);
+    }
 }
 
 void wk_free_workspaces(wk_plan *plan, wk_variant *variant) {
+    wk_device *const device = plan->context->device;
     for (wk_workspace *workspace = variant->workspaces, *next; workspace; workspace = next) {
         next = workspace->next;
-        wk_device_free(plan->context->device, workspace->data);
-        pthread_mutex_destroy(&workspace->launching);
+        wk_device_free(device, workspace->data);
+        for (int i = 0; i < variant->schedule.event_count; i++)
+            wk_device_event_destroy(device, workspace->events[i]);
+        for (int i = 1; i < variant->schedule.stream_count; i++)
+            wk_device_stream_destroy(device, workspace->streams[i]);
+        pthread_mutex_destroy(&workspace->held);
         free(workspace);
     }
 }

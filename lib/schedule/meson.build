@@ -1,1 +1,1 @@
-lib_sources += files('schedule.c')
+lib_sources += files('memory.c', 'schedule.c', 'streams.c')

@@ -1,0 +1,95 @@
+/* Queues a variant's steps, with the run's pointers and lengths filled into their arguments. */
+#include <stdio.h>
+#include <string.h>
+
+#include "plan/plan.h"
+
+enum { MOST_WORDS = 4096 };
+
+static void fill_words(const wk_run *run, int index, int64_t first_block, uint64_t *words) {
+    const wk_variant *const variant = run->variant;
+    const wk_step *const step = &variant->steps.steps[index];
+    const int *const formulas = run->values ? variant->resizing->steps[index].words : NULL;
+    for (int i = 0; i < step->word_count; i++) {
+        const wk_word *const word = &step->words[i];
+        words[i] = (uint64_t)(formulas ? run->values[formulas[i]] : word->value);
+        switch (word->kind) {
+        case WK_WORD_NUMBER: break;
+        case WK_WORD_FIRST_BLOCK: words[i] = (uint64_t)first_block; break;
+        case WK_WORD_HOST_SCALAR:
+            words[i] = 0;
+            memcpy(&words[i], run->data[word->buffer], (size_t)word->value);
+            break;
+        case WK_WORD_ADDRESS:
+            words[i] += word->buffer < variant->pipeline.tensor_count
+                            ? (uintptr_t)run->data[word->buffer]
+                            : (uintptr_t)run->memory + (uint64_t)variant->schedule.offsets[word->buffer];
+            break;
+        }
+    }
+}
+
+static wk_status launch_step(const wk_run *run, int index, void *stream, bool dependent) {
+    const wk_step *const step = &run->variant->steps.steps[index];
+    uint64_t words[MOST_WORDS];
+    if (step->call) {
+        fill_words(run, index, 0, words);
+        return step->call->run(step->call, run->device, words, stream);
+    }
+    const int64_t grid = run->values ? run->values[run->variant->resizing->steps[index].grid] : step->grid;
+    const int64_t most_blocks =
+        wk_min(wk_device_props_of(run->device)->max_grid_threads / step->block, INT32_MAX);
+    for (int64_t first = 0; first < grid; first += most_blocks) {
+        fill_words(run, index, first, words);
+        const wk_launch launch = {(uint32_t)wk_min(grid - first, most_blocks), (uint32_t)step->block,
+                                  (uint32_t)step->lds_bytes, (uint32_t)step->cluster, dependent};
+        WK_TRY(wk_device_launch(run->device, run->variant->kernels[index]->function, &launch, words,
+                                (size_t)step->word_count * sizeof *words, stream));
+    }
+    return WK_OK;
+}
+
+/* An early start is for a kernel that follows a kernel, so a step that follows an event gets none. */
+static wk_status act(const wk_run *run, const wk_action *action) {
+    void *const stream = action->stream ? run->forks->streams[action->stream] : run->stream;
+    switch (action->kind) {
+    case WK_ACTION_RECORD:
+        return wk_device_event_record(run->device, run->forks->events[action->subject], stream);
+    case WK_ACTION_WAIT:
+        return wk_device_stream_wait(run->device, stream, run->forks->events[action->subject]);
+    default: {
+        const bool follows_wait =
+            action > run->variant->schedule.actions && action[-1].kind == WK_ACTION_WAIT;
+        return launch_step(run, action->subject, stream, !follows_wait);
+    }
+    }
+}
+
+/* What was queued must still end before the caller's next work, and a capture cannot end with a fork open. */
+static void join_after_failure(const wk_run *run, uint32_t forked) {
+    char cause[512];
+    snprintf(cause, sizeof cause, "%s", wk_last_error());
+    for (int stream = 1; stream < WK_MOST_STREAMS; stream++)
+        if (forked >> stream & 1 && act(run, &(wk_action){WK_ACTION_RECORD, stream}) == WK_OK)
+            act(run, &(wk_action){WK_ACTION_WAIT});
+    wk_set_error("%s", cause);
+}
+
+wk_status wk_launch_run(const wk_run *run) {
+    if (!run->forks) {
+        for (int step = 0; step < run->variant->steps.step_count; step++)
+            WK_TRY(launch_step(run, step, run->stream, true));
+        return WK_OK;
+    }
+    const wk_schedule *const schedule = &run->variant->schedule;
+    uint32_t forked = 0;
+    for (int i = 0; i < schedule->action_count; i++) {
+        const wk_status status = act(run, &schedule->actions[i]);
+        if (status != WK_OK) {
+            join_after_failure(run, forked);
+            return status;
+        }
+        forked |= 1u << schedule->actions[i].stream;
+    }
+    return WK_OK;
+}
