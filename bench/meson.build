@@ -1,1 +1,5 @@
 subdir('conv')
+
+foreach name : ['calls', 'huge', 'planning', 'soak']
+  executable(name, name + '.c', dependencies: wavekit_internal_dep)
+endforeach
