@@ -36,7 +36,7 @@ static void sizes_have_limits(void **state) {
 static void the_count_has_a_limit(void **state) {
     (void)state;
     static wk_tensor tensors[WK_MAX_TENSORS + 1];
-    static char names[WK_MAX_TENSORS][8], program[WK_MAX_TENSORS * 12];
+    static char names[WK_MAX_TENSORS][16], program[WK_MAX_TENSORS * 12];
     char *end = program;
     for (int i = 0; i < WK_MAX_TENSORS; i++) {
         snprintf(names[i], sizeof *names, "t%d", i);
