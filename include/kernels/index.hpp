@@ -9,10 +9,13 @@
 namespace wk {
 
 // The groups: each gives this lane's place in it, and its size.
-struct per_wave {
-    WK_DEVICE static u32 id() { return platform::thread_id() % platform::wave_size; }
-    WK_DEVICE static constexpr u32 size() { return platform::wave_size; }
+template <int Size>
+struct per_lanes {
+    WK_DEVICE static u32 id() { return platform::thread_id() % Size; }
+    WK_DEVICE static constexpr u32 size() { return Size; }
 };
+
+using per_wave = per_lanes<platform::wave_size>;
 
 // Size 0 reads the launch's block size; a constant lets loops unroll.
 template <int Size = 0>

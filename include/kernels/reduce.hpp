@@ -8,6 +8,7 @@
 #pragma once
 
 #include <kernels/reduce/completion.hpp>
+#include <kernels/reduce/fold.hpp>
 #include <kernels/reduce/phase.hpp>
 #include <kernels/reduce/source.hpp>
 
@@ -80,7 +81,7 @@ struct row_program {
             [[maybe_unused]] const bool goes_on =
                 completion.template complete<Number, Phase, Tiling, most_words>(states, share, Phases::size);
             if constexpr (Completion::template goes_past<Number, Phases::size>) {
-                const i64 count = Tiling::reduced_count(share.lengths);
+                const i64 count = completion.template row_length<Tiling>(share);
                 if (goes_on)
                     run_from<Number + 1>(source, tabulate<slots>([&](int slot) {
                                              return join(known[slot], Phase::finish(states[slot], count));
@@ -102,8 +103,7 @@ struct row_program {
                     const auto counted = tabulate<Tiling::per_slot>([&](int i) {
                         return runs[Tiling::run_of(slot, i)].is_counted(Tiling::element_of(slot, i));
                     });
-                    const auto state = Phase::summarize(fed, counted);
-                    states[slot] = only_chunk ? state : Phase::merge(states[slot], state);
+                    states[slot] = Phase::accumulate(states[slot], fed, counted, only_chunk);
                 }
             });
     }
@@ -131,8 +131,9 @@ struct row_program {
     WK_DEVICE void write_rows(const Known &known) const {
         constexpr int count = Tiling::kept_repeats;
         const auto origin = Tiling::origin(share.tile_at, {});
-        const auto runs =
-            tabulate<count>([&](int repeat) { return Tiling::output_run(repeat, share.lengths, origin); });
+        const auto runs = tabulate<count>([&](int repeat) {
+            return Tiling::output_run(repeat, share.lengths, origin, Tiling::is_leader());
+        });
         const auto values = load_runs<count>(rows.inputs, runs);
         WK_UNROLL
         for (int run = 0; run < count; run++)
@@ -151,7 +152,8 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
                       const Phases &phases, const Elements &elements, const Rows &rows) {
     using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
     using merger = block_merger<Tiling, program::most_words>;
-    static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_tables * merger::table_bytes,
+    static_assert(MergeBytes >=
+                      merger::lds_bytes + Completion::lds_tables(Phases::size) * merger::table_bytes,
                   "too little LDS");
 
     const auto operands = join(join(inputs, elements.outputs), pack(0));

@@ -15,18 +15,23 @@ namespace wk {
 
 constexpr int chunk_bytes = widest_access;
 
-// Bytes [from, to) of the chunk belong to the box.
+// A chunk on both sides, and where it lies in its span.
 struct tile_chunk {
     u8 *global, *lds;
-    int from, to;
-    bool inside_tensor;
+    int into_span, span_bytes;
+    bool exists;
 
-    WK_DEVICE bool is_whole() const { return to - from == chunk_bytes; }
+    WK_DEVICE bool is_whole() const {
+        return exists && into_span >= 0 && into_span + chunk_bytes <= span_bytes;
+    }
 };
 
-// Copies part of a chunk in the fewest aligned accesses: growing ones up to a boundary, then shrinking.
+// Copies the span's part of a chunk in the fewest aligned accesses: growing ones up to a boundary, then
+// shrinking.
 template <int Smallest>
-WK_DEVICE void copy_part(u8 *to, const u8 *from, int begin, int end) {
+WK_DEVICE void copy_part(u8 *to, const u8 *from, const tile_chunk &chunk) {
+    int begin = greater(-chunk.into_span, 0);
+    const int end = lesser(chunk.span_bytes - chunk.into_span, chunk_bytes);
     const auto step = [&](auto size, bool wanted) {
         constexpr int bytes = decltype(size)::value;
         if constexpr (bytes >= Smallest) {
@@ -69,44 +74,42 @@ struct staged_operand : Operand {
         return reinterpret_cast<T *>(platform::lds() + lds_offset + buffer * buffer_bytes + lead);
     }
 
+    // The chunks at a span's ends take in its neighbours, unless the box touches an end of the tensor.
     template <class Group, class Box>
     WK_DEVICE void load(const Box &box, int buffer) const {
-        // Without asynchronous copies, a batch waits in registers so that its loads overlap.
-        constexpr int batch = platform::has_async_copies ? 1 : 4;
-        for (int first = 0; first < grid.count(); first += batch * int(Group::size())) {
-            const auto chunks = tabulate<batch>([&](int i) {
-                return chunk(box, buffer, first + int(i * Group::size() + Group::id()), this->bounds);
-            });
-            const auto held = tabulate<batch>([&](int i) {
-                words<4> loaded{};
-                if (chunks[i].from < chunks[i].to && chunks[i].inside_tensor) {
-                    if constexpr (platform::has_async_copies)
-                        platform::copy_to_lds(chunks[i].lds, chunks[i].global);
-                    else
-                        loaded = platform::load<chunk_bytes>(chunks[i].global);
-                }
-                return loaded;
-            });
-            WK_UNROLL
-            for (int i = 0; i < batch; i++) {
-                if (chunks[i].from >= chunks[i].to)
-                    continue;
-                if (!chunks[i].inside_tensor)
-                    copy_part<size>(chunks[i].lds, chunks[i].global, chunks[i].from, chunks[i].to);
-                else if constexpr (!platform::has_async_copies)
-                    platform::store<chunk_bytes>(chunks[i].lds, held[i]);
+        if (Aligned || has_margins(box)) {
+            load_whole_chunks<Group>(box, buffer);
+        } else if constexpr (!Aligned) {
+            WK_NO_UNROLL
+            for (int number = int(Group::id()); number < grid.count(); number += int(Group::size())) {
+                const tile_chunk next = chunk(box, buffer, number);
+                if (next.is_whole())
+                    platform::copy_to_lds(next.lds, next.global);
+                else if (next.exists)
+                    copy_part<size>(next.lds, next.global, next);
             }
         }
     }
 
+    // The spans' ends have a pass of their own, so that every lane of a wave has one to store.
     template <class Group, class Box>
     WK_DEVICE void flush(const Box &box) const {
         for (int first = 0; first < grid.count(); first += int(Group::size())) {
-            const tile_chunk next = chunk(box, 0, first + int(Group::id()), unbounded{});
-            if (next.is_whole())
+            const tile_chunk next = chunk(box, 0, first + int(Group::id()));
+            if (Aligned ? next.exists : next.is_whole())
                 platform::store<chunk_bytes>(next.global, platform::load<chunk_bytes>(next.lds));
-            else if (!Aligned && next.from < next.to)
-                copy_part<size>(next.global, next.lds, next.from, next.to);
+        }
+        if constexpr (!Aligned) {
+            const int per_span = grid[rank];
+            WK_NO_UNROLL
+            for (int end = int(Group::id()); end / 2 * per_span < grid.count(); end += int(Group::size())) {
+                tile_chunk next = chunk(box, 0, end / 2 * per_span);
+                const int to_last = (next.span_bytes - next.into_span - 1) & -chunk_bytes,
+                          step = end % 2 * to_last;
+                next.global += step, next.lds += step, next.into_span += step;
+                if (next.exists && !next.is_whole() && (end % 2 == 0 || to_last))
+                    copy_part<size>(next.global, next.lds, next);
+            }
         }
     }
 
@@ -116,31 +119,59 @@ private:
         return this->locator.strides.offset(box.begin);
     }
 
-    template <class Box, class Bounds>
-    WK_DEVICE tile_chunk chunk(const Box &box, int buffer, int number, const Bounds &bounds) const {
+    template <class Box>
+    WK_DEVICE bool has_margins(const Box &box) const {
+        auto low = start(box), high = low;
+        WK_UNROLL
+        for (int axis = 0; axis < rank; axis++) {
+            const auto reach = (box.extent[axis] - 1) * this->locator.strides[axis];
+            low += this->locator.strides[axis] < 0 ? reach : 0;
+            high += this->locator.strides[axis] < 0 ? 0 : reach;
+        }
+        return this->bounds.hold(low - chunk_bytes / size, high + chunk_bytes / size);
+    }
+
+    template <class Group, class Box>
+    WK_DEVICE void load_whole_chunks(const Box &box, int buffer) const {
+        // Without asynchronous copies, a batch waits in registers so that its loads overlap.
+        constexpr int batch = platform::has_async_copies ? 1 : 4;
+        for (int first = 0; first < grid.count(); first += batch * int(Group::size())) {
+            const auto chunks = tabulate<batch>(
+                [&](int i) { return chunk(box, buffer, first + int(i * Group::size() + Group::id())); });
+            if constexpr (platform::has_async_copies) {
+                if (chunks[0].exists)
+                    platform::copy_to_lds(chunks[0].lds, chunks[0].global);
+            } else {
+                array<words<4>, batch> held{};
+                WK_UNROLL
+                for (int i = 0; i < batch; i++)
+                    if (chunks[i].exists)
+                        held[i] = platform::load<chunk_bytes>(chunks[i].global);
+                WK_UNROLL
+                for (int i = 0; i < batch; i++)
+                    if (chunks[i].exists)
+                        platform::store<chunk_bytes>(chunks[i].lds, held[i]);
+            }
+        }
+    }
+
+    template <class Box>
+    WK_DEVICE tile_chunk chunk(const Box &box, int buffer, int number) const {
         const auto cell = grid.unravel(number);
         const auto span = tabulate<rank>([&](int axis) { return cell[axis]; });
-        bool exists = number < grid.count();
-        int span_bytes = size;
+        tile_chunk found{nullptr, nullptr, 0, size, true};
         WK_UNROLL
         for (int axis = 0; axis < rank; axis++) {
             if (SpanAxes >> axis & 1)
-                span_bytes += (box.extent[axis] - 1) * tile_strides[axis] * size;
-            exists = exists && span[axis] < box.extent[axis];
+                found.span_bytes += (box.extent[axis] - 1) * tile_strides[axis] * size;
+            else if (Grid::fixed(axis) != 1)
+                found.exists = found.exists && span[axis] < lesser(box.extent[axis], grid[axis]);
         }
-        const auto offset = start(box) + this->locator.strides.offset(span);
-        const int lead = Aligned ? 0 : int(misalignment(this->data + offset, chunk_bytes));
-        const int into_span = cell.back() * chunk_bytes - lead;
-
-        tile_chunk found;
-        found.global = const_cast<u8 *>(reinterpret_cast<const u8 *>(this->data + offset)) + into_span;
-        found.lds = reinterpret_cast<u8 *>(tile(box, buffer) + tile_strides.offset(span)) + into_span;
-        found.from = Aligned ? 0 : greater(-into_span, 0);
-        found.to = !exists || into_span >= span_bytes ? 0
-                   : Aligned                          ? chunk_bytes
-                                                      : lesser(span_bytes - into_span, chunk_bytes);
-        const auto first = offset + into_span / size;
-        found.inside_tensor = Aligned || bounds.hold(first, first + chunk_bytes / size);
+        const T *const global = this->data + (start(box) + this->locator.strides.offset(span));
+        found.into_span = cell.back() * chunk_bytes - (Aligned ? 0 : int(misalignment(global, chunk_bytes)));
+        found.global = const_cast<u8 *>(reinterpret_cast<const u8 *>(global)) + found.into_span;
+        found.lds = reinterpret_cast<u8 *>(tile(box, buffer) + tile_strides.offset(span)) + found.into_span;
+        found.exists = found.exists && found.into_span < found.span_bytes;
         return found;
     }
 };

@@ -28,6 +28,8 @@ enum class row_ends {
     whole,  // rows are whole runs
     ragged, // a row's last run may overhang
     peeled, // runs are aligned to one operand's memory, so a row's first run may overhang too
+    folded, // rows are whole runs, but the last row is shorter: see reduce/fold.hpp
+
 };
 
 // Which axes neighbouring lanes lie along.
@@ -83,6 +85,10 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         return (runs_are_reduced ? i : slot) % Width;
     }
 
+    WK_DEVICE static constexpr int extent_along(int axis) {
+        return (0 + ... + (Axis == axis ? extent<Axis, Axes> : 0));
+    }
+
     WK_DEVICE static bool is_busy() { return busy_lanes == block || platform::thread_id() < busy_lanes; }
     WK_DEVICE static int kept_lane() {
         return int((kept_lanes_adjoin ? platform::thread_id() : platform::thread_id() / reduced_lanes) %
@@ -114,11 +120,12 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     }
 
     // `counted` is `live` but for the kept axes: a row past the end is never stored, so it needs no mask.
+    static constexpr bool ends_are_counted = runs_are_reduced || Ends == row_ends::folded;
     template <class Index, bool Ragged>
     struct run : row_run<Index, rank, Width, Ragged> {
         u32 counted;
         WK_DEVICE bool is_counted(int i) const {
-            return Ragged && runs_are_reduced ? counted >> i & 1 : counted != 0;
+            return Ragged && ends_are_counted ? counted >> i & 1 : counted != 0;
         }
     };
 
@@ -132,9 +139,12 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         const bool in_reduced = (... && (!Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
         const bool in_kept = (... && (Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
         u32 in_row = found.all;
-        if constexpr (Ends != row_ends::whole)
+        if constexpr (Ends == row_ends::folded)
+            in_row = live_elements<Width>(
+                at.back(), at[rank - 2] + 1 == lengths[rank - 2] ? lengths.last_row : lengths[rank - 1]);
+        else if constexpr (Ends != row_ends::whole)
             in_row = live_elements<Width>(at.back(), lengths[rank - 1]);
-        found.counted = in_reduced ? (runs_are_reduced ? in_row : found.all) : 0;
+        found.counted = in_reduced ? (ends_are_counted ? in_row : found.all) : 0;
         found.live = in_reduced && in_kept && is_busy() ? in_row : 0;
         return found;
     }
@@ -143,7 +153,9 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     template <class Lengths>
     WK_DEVICE static bool is_interior(const Lengths &lengths, const typename Lengths::coordinates &origin) {
         return (!peeled || origin.back() > 0) &&
-               (... && (origin.items[Axis] + extent<Axis, Axes> <= lengths[Axis]));
+               (... &&
+                (origin.items[Axis] + extent<Axis, Axes> + (Ends == row_ends::folded && Axis == rank - 2) <=
+                 lengths[Axis]));
     }
 
     // Whether interior boxes are worth code of their own: some boxes need masks, and not all.
@@ -158,10 +170,10 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         return run<Index, false>{{start_of(number, origin, anchor), is_busy()}, 1};
     }
 
-    // The outputs of one kept repeat, as a run at reduced coordinates 0. It is live in the leaders.
+    // The outputs of one kept repeat, as a run at reduced coordinates 0.
     template <class Lengths>
     WK_DEVICE static auto output_run(int repeat, const Lengths &lengths,
-                                     const typename Lengths::coordinates &origin) {
+                                     const typename Lengths::coordinates &origin, bool wanted) {
         using Index = typename Lengths::index_type;
         constexpr bool ragged = !runs_are_reduced && Ends != row_ends::whole;
         row_run<Index, rank, runs_are_reduced ? 1 : Width, ragged> found{};
@@ -169,7 +181,7 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         at = {{Index(
             Axes::is_reduced ? 0 : origin.items[Axis] + local<Axis, Axes>(repeat * reduced_repeats))...}};
         const bool in_kept = (... && (Axes::is_reduced || inside<Axis, Axes>(lengths, at.items[Axis])));
-        found.live = in_kept && is_leader() ? found.all : 0;
+        found.live = in_kept && wanted ? found.all : 0;
         if constexpr (ragged)
             found.live &= live_elements<Width>(at.back(), lengths[rank - 1]);
         return found;

@@ -10,19 +10,35 @@
 
 namespace wk {
 
-// `tiles` counts the boxes along each axis.
-template <class Tiling, class Lengths, class Tiles, class Inputs, class Outputs, class Body>
+// `tiles` counts the boxes along each axis. A box is Steps of the tiling, one after another along StepAxis,
+// so that it can be large while a lane's registers are few.
+template <class Tiling, int StepAxis, int Steps, class Lengths, class Tiles, class Inputs, class Outputs,
+          class Body>
 WK_DEVICE void tiled_pointwise(typename Lengths::index_type tile, const Lengths &lengths, const Tiles &tiles,
                                const Inputs &inputs, const Outputs &outputs, const Body &body) {
+    using Index = typename Lengths::index_type;
     using block = per_block<Tiling::block>;
-    const auto origin = Tiling::origin(tiles.unravel(tile), {});
-    const auto box = Tiling::box_at(lengths, origin);
-    const auto runs =
-        tabulate<Tiling::runs_per_lane>([&](int i) { return Tiling::run_at(i, lengths, origin, 0); });
+    constexpr int count = Tiling::runs_per_lane;
+    auto place = tiles.unravel(tile);
+    place[StepAxis] *= Steps;
+    auto origin = Tiling::origin(place, {});
+    auto box = Tiling::box_at(lengths, origin);
+    constexpr int step = Tiling::extent_along(StepAxis);
+    box.extent[StepAxis] = int(lesser(Index(step * Steps), Index(lengths[StepAxis] - origin[StepAxis])));
 
     load_tiles<block>(inputs, box);
     await_tiles(inputs);
-    map_runs<Tiling::runs_per_lane>(runs, tiled_inputs(inputs, box), tiled_outputs(outputs, box), body);
+    const auto tiled_in = tiled_inputs(inputs, box);
+    const auto tiled_out = tiled_outputs(outputs, box);
+    WK_NO_UNROLL
+    for (int done = 0; done < box.extent[StepAxis]; done += step, origin[StepAxis] += step) {
+        if (Tiling::is_interior(lengths, origin))
+            map_runs<count>(tabulate<count>([&](int i) { return Tiling::interior_run_at(i, origin, 0); }),
+                            tiled_in, tiled_out, body);
+        else
+            map_runs<count>(tabulate<count>([&](int i) { return Tiling::run_at(i, lengths, origin, 0); }),
+                            tiled_in, tiled_out, body);
+    }
     flush_tiles<block>(outputs, box);
 }
 

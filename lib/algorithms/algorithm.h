@@ -36,6 +36,7 @@ typedef struct {
     int resident_chunks; /* of a row, that a block holds; 0 if it streams them */
     int64_t parts;       /* blocks that share a row */
     wk_completion completion;
+    bool folded; /* the tiling is that of the folded stage */
     int tile_bytes;
     const struct wk_algorithm *delegate; /* that runs the stage in another form, and owns the fields above */
 } wk_config;

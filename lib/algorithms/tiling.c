@@ -64,8 +64,9 @@ void wk_lane_coordinates(const wk_axes *axes, const wk_tiling *tiling, int lane,
 
 uint32_t wk_batch_axis(const wk_axes *axes) { return axes->rank > 1 && axes->lengths[0] == 1 ? 3 : 1; }
 
-void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *tiling) {
-    static const char *const ends[] = {"whole", "ragged", "peeled"};
+void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *tiling,
+                     const wk_tiling *whole) {
+    static const char *const ends[] = {"whole", "ragged", "peeled", "folded"};
     wk_write(writer, "    using layout = tiling<%d, row_ends::%s, lanes_along::%s", tiling->width,
              ends[tiling->ends], tiling->kept_lanes_adjoin ? "kept" : "reduced");
     for (int axis = 0; axis < axes->rank; axis++)
@@ -74,7 +75,7 @@ void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *ti
     wk_write(writer, ">;\n    const auto extent = ");
     wk_write_lengths(writer, writer->wide, axes->rank, axes->lengths, wk_batch_axis(axes), 0);
     int64_t tiles[WK_MAX_AXES];
-    wk_count_boxes(axes, tiling, false, tiles);
+    wk_count_boxes(axes, whole, false, tiles);
     wk_write(writer, ";\n    const auto tiles = ");
     wk_write_lengths(writer, writer->wide, axes->rank, tiles, wk_batch_axis(axes), axes->reduced);
     wk_write(writer, ";\n");

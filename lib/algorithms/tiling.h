@@ -3,7 +3,7 @@
 
 #include "codegen/writer.h"
 
-typedef enum { WK_ENDS_WHOLE, WK_ENDS_RAGGED, WK_ENDS_PEELED } wk_row_ends;
+typedef enum { WK_ENDS_WHOLE, WK_ENDS_RAGGED, WK_ENDS_PEELED, WK_ENDS_FOLDED } wk_row_ends;
 
 typedef struct {
     int width;
@@ -34,5 +34,6 @@ void wk_lane_coordinates(const wk_axes *axes, const wk_tiling *tiling, int lane,
 /* The axis whose length stays a run-time value in any case, as bits: the slowest, as a batch is. */
 uint32_t wk_batch_axis(const wk_axes *axes);
 
-/* Declares the type `layout`, and the stage's `extent` and its counts of `tiles`. */
-void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *tiling);
+/* Declares the type `layout` and the stage's `extent`; and its counts of `tiles`, which are boxes of `whole`.
+ */
+void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *tiling, const wk_tiling *whole);

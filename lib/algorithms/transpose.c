@@ -4,7 +4,7 @@
 #include "algorithms/thresholds.h"
 #include "codegen/body.h"
 
-enum { MOST_RUNS = 32, LANES_ALONG_LAST = 8 };
+enum { MOST_RUNS = 128, RUNS_A_STEP = 16, LANES_ALONG_LAST = 8 };
 
 static bool is_tiled(const wk_stage *stage, const wk_operand *operand) {
     return wk_is_plain(operand) && wk_is_large(stage, operand);
@@ -45,7 +45,17 @@ static wk_fit applies(const wk_problem *problem) {
     return fit;
 }
 
-/* Doubles the box along whichever operand has the shortest spans. */
+/* Its spans start or end within sectors, each of which memory must read before it can write. */
+static bool writes_partial_sectors(const wk_stage *stage, int index) {
+    const wk_operand *const operand = wk_operand_at(&stage->elements, index);
+    int64_t edges = operand->place.offset;
+    for (int axis = 0; axis < stage->axes.rank; axis++)
+        edges |= operand->place.strides[axis] == 1 ? 0 : operand->place.strides[axis];
+    return index >= stage->elements.input_count && edges % (WK_SECTOR_BYTES / wk_operand_size(operand));
+}
+
+/* Doubles the box along whichever operand has the shortest spans. An axis that is nearly covered is taken
+ * whole. */
 static void grow_box(const wk_stage *stage, int64_t most_elements, int64_t *extents) {
     const wk_axes *const axes = &stage->axes;
     for (int64_t elements = 1;;) {
@@ -54,7 +64,9 @@ static void grow_box(const wk_stage *stage, int64_t most_elements, int64_t *exte
         for (int i = wk_operand_count(&stage->elements) - 1; i >= 0; i--) {
             const wk_operand *const operand = wk_operand_at(&stage->elements, i);
             int growing = -1;
-            const int64_t span = is_tiled(stage, operand) ? span_in(axes, operand, extents, &growing) : 0;
+            const int64_t span = is_tiled(stage, operand) ? span_in(axes, operand, extents, &growing) *
+                                                                (writes_partial_sectors(stage, i) ? 1 : 3)
+                                                          : 0;
             if (growing >= 0 && span < shortest) {
                 shortest = span;
                 chosen = growing;
@@ -64,9 +76,10 @@ static void grow_box(const wk_stage *stage, int64_t most_elements, int64_t *exte
             chosen = extents[axis] < axes->lengths[axis] ? axis : -1;
         if (chosen < 0)
             return;
-        const int64_t grown = wk_min(2 * extents[chosen], axes->lengths[chosen]);
+        const int64_t doubled = 2 * extents[chosen], length = axes->lengths[chosen];
+        const int64_t grown = length <= doubled + doubled / 2 ? length : doubled;
         elements = elements / extents[chosen] * grown;
-        if (elements > most_elements)
+        if (elements > most_elements + most_elements / 2)
             return;
         extents[chosen] = grown;
     }
@@ -93,6 +106,20 @@ static wk_tiling deal_box(const wk_axes *axes, const int64_t *extents, int block
     for (int axis = 0; axis <= last; axis++)
         tiling.repeats[axis] = (int)wk_ceil_div(extents[axis], tiling.lanes[axis]);
     return tiling;
+}
+
+/* The part of the box that a lane has in registers at once. Its steps along `*axis` make the box exactly. */
+static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
+    *axis = 0;
+    for (int other = 1; other < axes->rank; other++)
+        *axis = box->repeats[other] > box->repeats[*axis] ? other : *axis;
+    wk_tiling step = *box;
+    const int others = wk_runs_per_lane(axes, box) / box->repeats[*axis];
+    step.repeats[*axis] = (int)wk_clamp(RUNS_A_STEP / others, 1, box->repeats[*axis]);
+    while (box->repeats[*axis] % step.repeats[*axis] &&
+           box->repeats[*axis] * box->lanes[*axis] < axes->lengths[*axis])
+        step.repeats[*axis]--;
+    return step;
 }
 
 static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tiling, wk_access **accesses,
@@ -131,12 +158,15 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
         bytes += is_tiled(stage, wk_operand_at(&stage->elements, i))
                      ? wk_operand_size(wk_operand_at(&stage->elements, i))
                      : 0;
-    const int64_t in_lds = wk_tile_budget(problem->device) / 2 / (block * bytes);
-    const int64_t in_registers = WK_LOAD_WORDS / wk_words_in_flight(problem, stage, &(wk_run_shape){1}, true);
+    /* Where a span's ends are costly, a block of twice the size makes the spans longer. Measured. */
+    bool is_odd = false;
+    for (int i = 0; i < wk_operand_count(&stage->elements); i++)
+        is_odd |= writes_partial_sectors(stage, i);
+    const int64_t in_lds = wk_tile_budget(problem->device) / 3 / (block * bytes);
     const int64_t filling_device =
-        wk_element_count(&stage->axes) / block / (2 * problem->device->compute_units);
-    const int64_t runs =
-        wk_floor_pow2(wk_min(wk_min(in_lds, 2 * in_registers), wk_clamp(filling_device, 4, MOST_RUNS)));
+        wk_element_count(&stage->axes) / block / ((int64_t)2 * problem->device->compute_units);
+    const int64_t runs = wk_floor_pow2(wk_min(wk_max(in_lds, 4), wk_clamp(filling_device, 4, MOST_RUNS)));
+    offer(problem, list, is_odd ? 2 * block : block, runs);
     offer(problem, list, block, runs);
     offer(problem, list, block, runs / 2);
     for (int lanes = block; lanes <= 4 * block; lanes *= 2)
@@ -152,8 +182,11 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     WK_TRY(plan_accesses(problem, &config->tiling, &accesses, &lds_bytes));
     wk_writer writer = wk_writer_for(problem, wk_saturating_mul(grid, config->block));
     wk_write_block_number(&writer);
-    wk_write_tiling(&writer, &stage->axes, &config->tiling);
-    wk_write(&writer, "    tiled_pointwise<layout>(\n        block, extent, tiles");
+    int axis;
+    const wk_tiling step = step_of(&stage->axes, &config->tiling, &axis);
+    wk_write_tiling(&writer, &stage->axes, &step, &config->tiling);
+    wk_write(&writer, "    tiled_pointwise<layout, %d, %d>(\n        block, extent, tiles", axis,
+             (int)wk_ceil_div(config->tiling.repeats[axis], step.repeats[axis]));
     wk_write_mapping(&writer, stage, &stage->elements, accesses);
     wk_write(&writer, ");\n");
     return wk_add_kernel(

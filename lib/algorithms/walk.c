@@ -65,6 +65,9 @@ int wk_usual_unroll(const wk_problem *problem, const wk_stage *stage, const wk_w
     const int64_t wanted = wk_ceil_pow2(
         wk_ceil_div(BYTES_IN_FLIGHT,
                     wk_max(loaded, (int64_t)walk->run.width * wk_operand_size(stage->elements.outputs))));
+    /* Runs that span rows have so much to compute that more waves beat more loads. Measured. */
+    if (walk->run.span != WK_IN_ONE_ROW)
+        return 1;
     const int64_t in_registers = WK_LOAD_WORDS / wk_words_in_flight(problem, stage, &walk->run, false);
     const int64_t filling_device = launch_runs / (wk_resident_lanes(problem->device) / 2);
     return (int)wk_floor_pow2(wk_min(wk_min(wanted, MOST_UNROLL), wk_min(in_registers, filling_device)));

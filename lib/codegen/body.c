@@ -111,7 +111,22 @@ void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *b
     wk_write_outputs_lambda(writer, stage, body);
 }
 
-void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase) {
+/* Positions grow along the stage's axes, unless those were flipped or reordered. */
+static bool positions_ascend(const wk_stage *stage, const wk_reduction *reduction) {
+    const wk_affine *const counter =
+        &stage->elements.inputs[stage->elements.values[reduction->position].source].place;
+    int64_t slower = INT64_MAX;
+    for (int axis = 0; axis < stage->axes.rank; axis++) {
+        if (!wk_is_reduced(&stage->axes, axis))
+            continue;
+        if (counter->strides[axis] < 0 || counter->strides[axis] > slower)
+            return false;
+        slower = counter->strides[axis];
+    }
+    return true;
+}
+
+void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool forwards) {
     const wk_body *const body = &stage->elements;
     const wk_reduction *first = stage->reductions, *end = stage->reductions + stage->reduction_count;
     while (first->phase < phase)
@@ -126,7 +141,8 @@ void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase) {
         wk_write(writer, "%sop::%s<%s", at == first ? "phase<" : ", ",
                  at->paired ? "max_and_sum_exp" : wk_operators[at->op].device_function, name_of(at->type));
         if (at->position >= 0)
-            wk_write(writer, ", %s", name_of(body->values[at->position].type));
+            wk_write(writer, ", %s, %s", name_of(body->values[at->position].type),
+                     forwards && positions_ascend(stage, at) ? "true" : "false");
         wk_text_put(&writer->text, ">");
         needed[at->value] = true;
     }

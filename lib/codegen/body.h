@@ -10,8 +10,8 @@ void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_
 void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *body,
                       const wk_access *accesses);
 
-/* A wk::phase: its reductions, and the lambda that feeds them. */
-void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase);
+/* A wk::phase: its reductions, and the lambda that feeds them. `forwards`: lanes walk the axes in order. */
+void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool forwards);
 
 /* The 32-bit words of a reduction's state on the device. */
 int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);

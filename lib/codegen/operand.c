@@ -15,7 +15,7 @@ static void write_pair(wk_writer *writer, int64_t first, int64_t second) {
     put(writer, ")");
 }
 
-static void write_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output) {
+static void write_nested_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output) {
     if (operand->window)
         wk_write(writer, "windowed<%s>(", wk_index_type(writer));
     if (operand->indices)
@@ -36,6 +36,19 @@ static void write_locator(wk_writer *writer, int rank, const wk_operand *operand
     }
 }
 
+void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
+                      const wk_access *access) {
+    if (access->packed) {
+        put(writer, "packed{}");
+    } else if (access->unfolded) {
+        put(writer, "unfolded(fold, ");
+        write_nested_locator(writer, access->unfolded_rank, access->unfolded, is_output);
+        put(writer, ")");
+    } else {
+        write_nested_locator(writer, rank, operand, is_output);
+    }
+}
+
 static void write_memory(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                          const wk_access *access) {
     const wk_buffer *const buffer = &writer->buffers[operand->buffer];
@@ -44,10 +57,7 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
                                     operand->place.offset * wk_operand_size(operand)});
     put(writer, ", ");
-    if (access->packed)
-        put(writer, "packed{}");
-    else
-        write_locator(writer, rank, operand, is_output);
+    wk_write_locator(writer, rank, operand, is_output, access);
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
         write_pair(writer, buffer->low - operand->place.offset, buffer->high - operand->place.offset);
@@ -88,7 +98,7 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         else
             put(writer, "0");
         put(writer, ", ");
-        write_strides(writer, rank, &operand->place);
+        wk_write_locator(writer, rank, operand, false, access);
         put(writer, ")");
     } else if (access->staging.span_axes) {
         write_staged(writer, rank, operand, is_output, access);

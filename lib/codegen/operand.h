@@ -21,7 +21,13 @@ typedef struct {
     bool packed;  /* found by the element's position alone */
     bool bounded; /* its wide loads may overhang */
     wk_staging staging;
+    /* The operand as it is before the stage was folded, if it must be found that way. */
+    const wk_operand *unfolded;
+    int unfolded_rank;
 } wk_access;
+
+void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
+                      const wk_access *access);
 
 void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                       const wk_access *access);

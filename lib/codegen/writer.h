@@ -24,6 +24,7 @@ typedef struct {
     const wk_buffer *buffers;
     bool wide;    /* indices have 64 bits */
     bool dynamic; /* no length or stride goes into the source */
+    bool clustered;
     int word_count;
     wk_word *words;
 } wk_writer;

@@ -67,9 +67,17 @@ struct tiled_piece {
         const output_operand<T, access::aligned, joined_locator<Index, Rows>> output{joined,
                                                                                      {{begin}, rows, pitch}};
         const Index end = (begin + span.extent[0]) / Width;
+        constexpr Index step = Group::size();
+        Index first = begin / Width;
         WK_NO_UNROLL
-        for (Index first = begin / Width; first < end; first += unroll * Index(Group::size()))
-            pointwise<Group, unroll>(first, end, walk, tiled, pack(output), body);
+        for (; first + unroll * step <= end; first += unroll * step) {
+            const auto runs = tabulate<unroll>(
+                [&](int i) { return walk.run(first + i * step + Index(Group::id()), true, 0); });
+            map_runs<unroll>(runs, tiled, pack(output), body);
+        }
+        WK_NO_UNROLL
+        for (; first < end; first += step)
+            pointwise<Group, 1>(first, end, walk, tiled, pack(output), body);
     }
 };
 
@@ -81,13 +89,13 @@ WK_DEVICE tiled_piece<Width, Rows, Walk, Inputs, Body> narrow_piece(const Rows &
 
 // `tiles` is {row tiles, groups}, and `output` is staged, as {rows, columns}. A piece starts at its first
 // column, and the table ends with one more word that starts past the last. `groups` has each group's first
-// piece, and likewise one more. A piece is handled by the whole block, or with many pieces, by one wave.
-template <int Block, bool WavePerPiece, class Tiles, class Output, class Kinds>
+// piece, and likewise one more. Teams of Team lanes take the pieces in turn.
+template <int Block, int Team, class Tiles, class Output, class Kinds>
 WK_DEVICE void concat_tile(typename Tiles::index_type block, const Tiles &tiles, i64 rows, i64 rows_a_tile,
                            const Output &output, argument_view groups, argument_view table,
                            const Kinds &kinds) {
     using Index = typename Tiles::index_type;
-    using Group = conditional_t<WavePerPiece, per_wave, per_block<Block>>;
+    using Group = per_lanes<Team>;
     const piece_table pieces{table};
     const auto place = tiles.unravel(block);
     const int first = int(groups[int(place[1])]), end = int(groups[int(place[1]) + 1]);
@@ -98,7 +106,8 @@ WK_DEVICE void concat_tile(typename Tiles::index_type block, const Tiles &tiles,
 
     const auto each_piece = [&](const auto &f) {
         WK_NO_UNROLL
-        for (int i = first + (WavePerPiece ? int(wave_id()) : 0); i < end; i += Block / int(Group::size()))
+        for (int i = first + (Team < Block ? int(platform::thread_id() / Team) : 0); i < end;
+             i += Block / Team)
             pieces.visit(i, kinds, [&](const auto &piece) {
                 f(i, piece, piece.elements(first_row, joined.extent[0]));
             });

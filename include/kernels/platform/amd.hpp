@@ -164,6 +164,7 @@ WK_DEVICE void atomic_add(f32 *address, f32 value) {
 }
 // NOLINTEND(readability-non-const-parameter)
 
+__attribute__((device)) void await_cluster();
 __attribute__((device)) void cluster_barrier();
 __attribute__((device)) u8 *cluster_lds(u8 *own, u32 rank);
 

@@ -39,6 +39,9 @@ WK_DEVICE f32 minimum(f32 a, f32 b) {
 }
 #endif
 
+// Once a running maximum or minimum is NaN, its bits never change again.
+constexpr bool extremes_keep_nan_bits = false;
+
 WK_DEVICE f32 minimum_number(f32 a, f32 b) { return __builtin_fminf(a, b); }
 
 // A C++ cast is undefined out of range, and inline assembly would hide a hazard from the scheduler.

@@ -90,6 +90,8 @@ WK_DEVICE void cluster_barrier(WK_CALLER) {
     self->runtime->cluster_barrier(self, file, line);
 }
 
+WK_DEVICE void await_cluster(WK_CALLER) { cluster_barrier(file, line); }
+
 WK_DEVICE u8 *cluster_lds(u8 *own, u32 rank, WK_CALLER) {
     wk_lane_view *const self = emulator::lane();
     return static_cast<u8 *>(self->runtime->cluster_lds(self, own, rank, file, line));

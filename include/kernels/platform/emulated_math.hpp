@@ -27,6 +27,9 @@ WK_DEVICE f32 fast_rsqrt(f32 x) { return detail::approximated(1.0 / __builtin_sq
 // As on the GPUs, -0 is below +0.
 WK_DEVICE f32 maximum(f32 a, f32 b) { return a > b || a != a || (a == b && __builtin_signbit(b)) ? a : b; }
 WK_DEVICE f32 minimum(f32 a, f32 b) { return a < b || a != a || (a == b && __builtin_signbit(a)) ? a : b; }
+// Once a running maximum or minimum is NaN, its bits never change again.
+constexpr bool extremes_keep_nan_bits = true;
+
 WK_DEVICE f32 minimum_number(f32 a, f32 b) { return a < b || b != b ? a : b; }
 
 WK_DEVICE i32 truncate_to_i32(f32 x) {

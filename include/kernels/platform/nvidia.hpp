@@ -103,6 +103,11 @@ WK_DEVICE u32 atomic_add(u32 *address, u32 value) { return atomicAdd(address, va
 WK_DEVICE void atomic_add(f32 *address, f32 value) { atomicAdd(address, value); }
 
 #if WK_SM >= 90
+// Until every block of the cluster has started, and so has its LDS. It orders no memory.
+WK_DEVICE void await_cluster() {
+    asm volatile("barrier.cluster.arrive.relaxed;\n\tbarrier.cluster.wait;" ::: "memory");
+}
+
 WK_DEVICE void cluster_barrier() {
     asm volatile("barrier.cluster.arrive.release;\n\tbarrier.cluster.wait.acquire;" ::: "memory");
 }
@@ -113,6 +118,7 @@ WK_DEVICE u8 *cluster_lds(u8 *own, u32 rank) {
     return theirs;
 }
 #else
+__device__ void await_cluster();
 __device__ void cluster_barrier();
 __device__ u8 *cluster_lds(u8 *own, u32 rank);
 #endif

@@ -56,6 +56,9 @@ WK_DEVICE f32 maximum(f32 a, f32 b) { return a != a || b != b ? a + b : ::fmaxf(
 WK_DEVICE f32 minimum(f32 a, f32 b) { return a != a || b != b ? a + b : ::fminf(a, b); }
 #endif
 
+// Once a running maximum or minimum is NaN, its bits never change again.
+constexpr bool extremes_keep_nan_bits = WK_SM >= 80;
+
 WK_DEVICE f32 minimum_number(f32 a, f32 b) { return ::fminf(a, b); }
 
 // In C++ a value out of range is undefined, and the optimiser may act on that.

@@ -1,7 +1,7 @@
 // How the blocks that share a tile bring their states together.
 //
 //   unsplit      one block has the whole row
-//   clustered    the blocks read each other's LDS, so a row can stay on chip through every phase
+//   clustered    the blocks write to each other's LDS, so a row can stay on chip through every phase
 //   split        through the workspace, a launch for each phase:
 //                  deposit -> partials -> collect (the last block to finish, or a launch) -> merged
 //                and then `apply`, which writes the full-size outputs from the merged states
@@ -19,7 +19,12 @@ struct unsplit {
     template <int Phase, int Phases>
     static constexpr bool goes_past = true;
     static constexpr bool writes_elements = true;
-    static constexpr int lds_tables = 0;
+    WK_DEVICE static constexpr int lds_tables(int) { return 0; }
+
+    template <class Tiling, class Share>
+    WK_DEVICE static i64 row_length(const Share &share) {
+        return Tiling::reduced_count(share.lengths);
+    }
 
     template <class Share>
     WK_DEVICE static bool writes_rows(const Share &share) {
@@ -33,24 +38,27 @@ struct unsplit {
     }
 };
 
+// Each block posts its states to every block's inbox, so one barrier is enough, and none is needed before a
+// block ends. Phases take turns with two inboxes. The kernel must start with platform::await_cluster.
+template <int Parts>
 struct clustered : unsplit {
-    static constexpr int lds_tables = 1;
+    WK_DEVICE static constexpr int lds_tables(int phases) { return 1 + Parts * lesser(phases, 2); }
 
     template <int Number, class Phase, class Tiling, int MostWords, class States, class Share>
     WK_DEVICE bool complete(States &states, const Share &share, int) const {
         using merger = block_merger<Tiling, MostWords>;
         using table = state_table<Tiling, Phase::state_words>;
-        const table offered = merger::template table_at<Phase>(merger::lds_bytes);
+        const table merged = merger::template table_at<Phase>(merger::lds_bytes);
+        const table inbox = merger::template table_at<Phase>(merger::lds_bytes +
+                                                             (1 + Number % 2 * Parts) * merger::table_bytes);
         states = merger::template merge<Phase>(states);
-        if (Tiling::is_leader())
-            offered.write_own(0, states);
+        for (int peer = Tiling::reduced_lane(); Tiling::is_busy() && peer < Parts;
+             peer += Tiling::reduced_lanes) {
+            u8 *const theirs = platform::cluster_lds(reinterpret_cast<u8 *>(inbox.data), u32(peer));
+            table{reinterpret_cast<u32 *>(theirs)}.write_own(int(share.part), states);
+        }
         platform::cluster_barrier();
-        states = merger::template gather<Phase>(int(share.parts), [&](int part) {
-            u8 *const theirs = platform::cluster_lds(reinterpret_cast<u8 *>(offered.data), u32(part));
-            return table{reinterpret_cast<u32 *>(theirs)}.read_own(0);
-        });
-        // No block may end, or offer its next states, while another still reads these.
-        platform::cluster_barrier();
+        states = merger::template merge_parts<Phase, Parts>(inbox, merged);
         return true;
     }
 };
@@ -63,77 +71,119 @@ enum class split_step {
     apply,
 };
 
-// The launch takes this Step for phase Current, and reads the earlier phases' merged states.
-// `counters`, and the partials of an atomic split, are zero before and after each launch.
-template <split_step Step, int Current>
+// States in the workspace, `spacing` apart from part to part. The locator finds an output's within a part, so
+// each launch may have a tiling of its own.
+template <class Locator>
+struct stored_states {
+    u32 *data;
+    Locator locator;
+    i64 spacing;
+
+    // f(slot, words) for each of the lane's outputs that exists.
+    template <class Tiling, int MostWords, class Share, class F>
+    WK_DEVICE void each(const Share &share, bool wanted, int part, const F &f) const {
+        constexpr int width = Tiling::slots / Tiling::kept_repeats;
+        const auto origin = Tiling::origin(share.tile_at, {});
+        WK_UNROLL
+        for (int slot = 0; slot < Tiling::slots; slot++) {
+            const auto run = Tiling::output_run(slot / width, share.lengths, origin, wanted);
+            if (run.is_live(slot % width))
+                f(slot, data + (part * spacing + locator.offset(run.element(slot % width))) * MostWords);
+        }
+    }
+
+    template <class Phase, class Tiling, int MostWords, class Share>
+    WK_DEVICE auto read(const Share &share, int part) const {
+        auto states = tabulate<Tiling::slots>([](int) { return Phase::init(); });
+        each<Tiling, MostWords>(share, Tiling::is_busy(), part, [&](int slot, const u32 *from) {
+            WK_UNROLL
+            for (int i = 0; i < Phase::state_words; i++)
+                states[slot].word[i] = platform::load<4>(from + i).word[0];
+        });
+        return states;
+    }
+
+    template <class Tiling, int MostWords, bool Atomic = false, class Share, class States>
+    WK_DEVICE void write(const Share &share, int part, const States &states) const {
+        each<Tiling, MostWords>(share, Tiling::is_leader(), part, [&](int slot, u32 *to) {
+            WK_UNROLL
+            for (int i = 0; i < int(sizeof states[0] / 4); i++) {
+                if constexpr (Atomic)
+                    platform::atomic_add(reinterpret_cast<f32 *>(to + i),
+                                         bit_cast<f32>(states[slot].word[i]));
+                else
+                    platform::store<4>(to + i, words<1>{{states[slot].word[i]}});
+            }
+        });
+    }
+};
+
+template <class Locator>
+WK_DEVICE stored_states<Locator> states_at(u64 address, const Locator &locator, i64 spacing) {
+    return {platform::global_pointer<u32>(address), locator, spacing};
+}
+
+// The launch takes this Step for phase Current, and reads the earlier phases' states, which are the parts of
+// `merged`. `counters`, and the partials of an atomic split, are zero before and after each launch.
+template <split_step Step, int Current, class Partials, class Merged>
 struct split_completion {
-    u32 *counters, *partials, *merged;
+    u32 *counters;
+    Partials partials;
+    Merged merged;
     int parts;
+    i64 length;
 
     template <int Phase>
     static constexpr bool sweeps = Phase == Current &&Step != split_step::collect;
     template <int Phase, int Phases>
     static constexpr bool goes_past = Phase < Current || (Phase + 1 == Phases && Step != split_step::deposit);
     static constexpr bool writes_elements = Step == split_step::apply;
-    static constexpr int lds_tables = 0;
+    WK_DEVICE static constexpr int lds_tables(int) { return 0; }
+
+    template <class Tiling, class Share>
+    WK_DEVICE i64 row_length(const Share &) const {
+        return length;
+    }
 
     template <class Share>
     WK_DEVICE static constexpr bool writes_rows(const Share &) {
-        return Step != split_step::apply;
+        return Step != split_step::apply && Step != split_step::deposit;
     }
 
     template <int Number, class Phase, class Tiling, int MostWords, class States, class Share>
-    WK_DEVICE bool complete(States &states, const Share &share, int phases) const {
+    WK_DEVICE bool complete(States &states, const Share &share, int) const {
         using merger = block_merger<Tiling, MostWords>;
-        using table = state_table<Tiling, Phase::state_words>;
         constexpr bool atomic = Step == split_step::add_and_collect;
-        constexpr i64 spacing = MostWords * table::outputs;
-        const table result{merged + (i64(share.tile) * phases + Number) * spacing};
-        const table partial{partials + i64(share.tile) * (atomic ? 1 : parts) * spacing};
-
         if constexpr (Number < Current) {
-            states = result.read_own(0);
+            states = merged.template read<Phase, Tiling, MostWords>(share, Number);
             return true;
         } else {
             if constexpr (Step != split_step::collect) {
                 states = merger::template merge<Phase>(states);
-                if (Tiling::is_leader())
-                    deposit(partial, int(share.part), states);
-                if (Step == split_step::deposit || !is_last<Tiling>(counters + share.tile))
+                partials.template write<Tiling, MostWords, atomic>(share, atomic ? 0 : int(share.part),
+                                                                   states);
+            }
+            if constexpr (Step == split_step::deposit) {
+                return false;
+            } else {
+                if (Step != split_step::collect && !is_last(counters + share.tile, Tiling::is_leader()))
                     return false;
-            }
-            states = merger::template gather<Phase>(atomic ? 1 : parts,
-                                                    [&](int part) { return partial.read_own(part); });
-            if (Tiling::is_leader()) {
-                result.write_own(0, states);
+                states = merger::template gather<Phase>(atomic ? 1 : parts, [&](int part) {
+                    return partials.template read<Phase, Tiling, MostWords>(share, part);
+                });
+                merged.template write<Tiling, MostWords>(share, Number, states);
                 if constexpr (atomic)
-                    partial.write_own(0, {});
+                    partials.template write<Tiling, MostWords>(share, 0, States{});
+                return true;
             }
-            return true;
         }
     }
 
 private:
-    template <class Table, class States>
-    WK_DEVICE static void deposit(const Table &partial, int part, const States &states) {
-        if constexpr (Step == split_step::add_and_collect) {
-            WK_UNROLL
-            for (int slot = 0; slot < States::size; slot++) {
-                WK_UNROLL
-                for (int i = 0; i < int(sizeof states[0] / 4); i++)
-                    platform::atomic_add(reinterpret_cast<f32 *>(partial.word(0, partial.output_of(slot), i)),
-                                         bit_cast<f32>(states[slot].word[i]));
-            }
-        } else {
-            partial.write_own(part, states);
-        }
-        // Each chiplet has its own L2, so a writer must write back and the reader must invalidate.
-        if constexpr (Step != split_step::deposit)
+    // Each chiplet has its own L2, so a writer must write back, and the reader must invalidate.
+    WK_DEVICE bool is_last(u32 *counter, bool has_written) const {
+        if (has_written)
             platform::fence();
-    }
-
-    template <class Tiling>
-    WK_DEVICE bool is_last(u32 *counter) const {
         platform::barrier();
         if (platform::thread_id() == 0) {
             const bool last = platform::atomic_add(counter, 1u) == u32(parts - 1);
@@ -149,10 +199,10 @@ private:
     }
 };
 
-template <split_step Step, int Current>
-WK_DEVICE split_completion<Step, Current> split(u64 counters, u64 partials, u64 merged, i64 parts) {
-    return {platform::global_pointer<u32>(counters), platform::global_pointer<u32>(partials),
-            platform::global_pointer<u32>(merged), int(parts)};
+template <split_step Step, int Current, class Partials, class Merged>
+WK_DEVICE split_completion<Step, Current, Partials, Merged>
+split(u64 counters, const Partials &partials, const Merged &merged, i64 parts, i64 row_length) {
+    return {platform::global_pointer<u32>(counters), partials, merged, int(parts), row_length};
 }
 
 } // namespace wk

@@ -10,7 +10,7 @@
 
 namespace wk {
 
-// States of a block's outputs, in LDS or the workspace: [part][word][slot][kept lane].
+// States of a block's outputs, in LDS: [part][word][slot][kept lane].
 template <class Tiling, int Words>
 struct state_table {
     static constexpr int outputs = Tiling::slots * Tiling::kept_lanes;
@@ -80,9 +80,7 @@ struct block_merger {
             if (Tiling::is_busy() && Tiling::reduced_lane() % in_wave == 0)
                 partial.write_own(Tiling::reduced_lane() / in_wave, of_wave);
             platform::barrier();
-            merge_parts<Phase>(partial, merged);
-            platform::barrier();
-            return merged.read_own(0);
+            return merge_parts<Phase, parts>(partial, merged);
         }
     }
 
@@ -110,6 +108,28 @@ struct block_merger {
         return merge<Phase>(own);
     }
 
+    // Merges a table's Parts sets of states into `merged`, and gives every lane its own.
+    template <class Phase, int Parts, class Table>
+    WK_DEVICE static states<Phase> merge_parts(const Table &partial, const Table &merged) {
+        constexpr int lanes = sharers(Parts);
+        const int wave_start = int(platform::thread_id() / platform::wave_size * platform::wave_size);
+        const int member = int(platform::thread_id() % lanes);
+        WK_NO_UNROLL
+        for (int first = 0; first + wave_start < outputs * lanes; first += Tiling::block) {
+            const int output = (first + int(platform::thread_id())) / lanes,
+                      readable = lesser(output, outputs - 1);
+            auto state = partial.read(member, readable);
+            for (int part = lanes; part < Parts; part += lanes)
+                if (Parts % lanes == 0 || member + part < Parts)
+                    state = Phase::merge(state, partial.read(member + part, readable));
+            state = across<Phase, lanes, 1>(state);
+            if (member == 0 && output < outputs)
+                merged.write(0, output, state);
+        }
+        platform::barrier();
+        return merged.read_own(0);
+    }
+
 private:
     template <class Phase, int Lanes, int Step>
     WK_DEVICE static auto across(const typename Phase::state &own) {
@@ -118,29 +138,11 @@ private:
     }
 
     // As many lanes share an output as the block can spare.
-    WK_DEVICE static constexpr int sharers() {
+    WK_DEVICE static constexpr int sharers(int count) {
         int lanes = 1;
-        while (2 * lanes <= lesser(parts, platform::wave_size) && 2 * lanes * outputs <= Tiling::block)
+        while (2 * lanes <= lesser(count, platform::wave_size) && 2 * lanes * outputs <= Tiling::block)
             lanes *= 2;
         return lanes;
-    }
-
-    template <class Phase, class Table>
-    WK_DEVICE static void merge_parts(const Table &partial, const Table &merged) {
-        constexpr int lanes = sharers();
-        const int wave_start = int(platform::thread_id() / platform::wave_size * platform::wave_size);
-        const int member = int(platform::thread_id() % lanes);
-        WK_NO_UNROLL
-        for (int first = 0; first + wave_start < outputs * lanes; first += Tiling::block) {
-            const int output = (first + int(platform::thread_id())) / lanes,
-                      readable = lesser(output, outputs - 1);
-            auto state = partial.read(member, readable);
-            for (int part = 1; part < parts / lanes; part++)
-                state = Phase::merge(state, partial.read(member + part * lanes, readable));
-            state = across<Phase, lanes, 1>(state);
-            if (member == 0 && output < outputs)
-                merged.write(0, output, state);
-        }
     }
 };
 

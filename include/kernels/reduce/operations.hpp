@@ -1,11 +1,12 @@
 // The reductions. Each is a state, so that each can be split over lanes, blocks and launches:
 //
-//   init()                the state of no elements
-//   summarize(x, counted) the state of the elements of an array that count
-//   merge(a, b)           the state of both; `ordered` if swapping a and b may change its bits
-//   finish(state, count)  the result
+//   init()                                  the state of no elements
+//   accumulate(state, x, counted, is_first) adds the elements of an array that count; a first state is init()
+//   merge(a, b)                             the state of both; `ordered` if swapping them may change its bits
+//   finish(state, count)                    the result
 //
-// A state is whole 32-bit words with no padding.
+// A state is whole 32-bit words with no padding. Compares, selects and maxima run at half the rate of
+// arithmetic on some devices, and at two bytes an element they are what runs out first.
 #pragma once
 
 #include <kernels/array.hpp>
@@ -25,8 +26,11 @@ struct monoid {
     static constexpr bool ordered = false;
 
     template <int N>
-    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
-        return fold(masked(x, counted, T(Self::init())), [](T a, T b) { return T(Self::merge(a, b)); });
+    WK_DEVICE static state accumulate(state so_far, const array<T, N> &x, const array<bool, N> &counted,
+                                      bool is_first) {
+        const T own =
+            fold(masked(x, counted, T(Self::init())), [](T a, T b) { return T(Self::merge(a, b)); });
+        return is_first ? own : Self::merge(T(so_far), own);
     }
     WK_DEVICE static T finish(state total, i64) { return T(total); }
 };
@@ -78,17 +82,18 @@ struct var {
     WK_DEVICE static state init() { return {0, 0, 0}; }
 
     template <int N>
-    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
+    WK_DEVICE static state accumulate(const state &so_far, const array<T, N> &x,
+                                      const array<bool, N> &counted, bool is_first) {
         const T count =
             T(fold(tabulate<N>([&](int i) { return int(counted[i]); }), [](int a, int b) { return a + b; }));
-        const T mean = count == 0 ? 0 : math::divide(sum<T>::summarize(x, counted), count);
+        const T mean = sum<T>::accumulate(0, x, counted, true) * math::reciprocal(greater(count, T(1)));
         T squares = 0;
         WK_UNROLL
         for (int i = 0; i < N; i++) {
             const T away = counted[i] ? x[i] - mean : 0;
             squares = math::fma(away, away, squares);
         }
-        return {count, mean, squares};
+        return is_first ? state{count, mean, squares} : merge(so_far, {count, mean, squares});
     }
 
     WK_DEVICE static state merge(const state &a, const state &b) {
@@ -116,13 +121,15 @@ struct max_and_sum_exp {
     WK_DEVICE static state init() { return {lowest<T>(), 0}; }
 
     template <int N>
-    WK_DEVICE static state summarize(const array<T, N> &x, const array<bool, N> &counted) {
+    WK_DEVICE static state accumulate(const state &so_far, const array<T, N> &x,
+                                      const array<bool, N> &counted, bool is_first) {
         const auto values = masked(x, counted, lowest<T>());
-        const T top = fold(values, [](T a, T b) { return math::maximum(a, b); });
+        const T top = max<T>::accumulate(so_far.top, x, counted, is_first);
         // A part that is all -inf adds nothing, and must not make the row NaN.
         const T shift = top == lowest<T>() ? 0 : top;
-        return {top, fold(tabulate<N>([&](int i) { return math::exp(values[i] - shift); }),
-                          [](T a, T b) { return a + b; })};
+        const T own = fold(tabulate<N>([&](int i) { return math::exp(values[i] - shift); }),
+                           [](T a, T b) { return a + b; });
+        return {top, is_first ? own : math::fma(so_far.total, math::exp(so_far.top - shift), own)};
     }
 
     WK_DEVICE static state merge(const state &a, const state &b) {
@@ -156,8 +163,8 @@ WK_DEVICE ranked<T, Position> at(T value, Position position) {
     return {value, position};
 }
 
-// The first position of the value that Extreme picks.
-template <class Extreme, class T, class Position>
+// The first position of the value that Extreme picks. Ascending: each lane meets its positions in order.
+template <class Extreme, class T, class Position, bool Ascending>
 struct position_of {
     static constexpr bool wide = sizeof(T) == 8 || sizeof(Position) == 8;
     using index = conditional_t<wide, i64, i32>;
@@ -169,12 +176,21 @@ struct position_of {
     WK_DEVICE static state init() { return {held(Extreme::init()), highest<index>()}; }
 
     template <int N>
-    WK_DEVICE static state summarize(const array<ranked<T, Position>, N> &x, const array<bool, N> &counted) {
-        const T best = T(Extreme::summarize(tabulate<N>([&](int i) { return x[i].value; }), counted));
-        const auto positions = tabulate<N>([&](int i) {
-            return counted[i] & matches(x[i].value, best) ? index(x[i].position) : highest<index>();
-        });
-        return {held(best), fold(positions, [](index a, index b) { return lesser(a, b); })};
+    WK_DEVICE static state accumulate(state so_far, const array<ranked<T, Position>, N> &x,
+                                      const array<bool, N> &counted, bool) {
+        WK_UNROLL
+        for (int i = 0; i < N; i++) {
+            const T value = counted[i] ? x[i].value : T(Extreme::init());
+            if constexpr (Ascending) {
+                // Adding 0 makes the zeros alike, so the best value's bits change just when it is beaten.
+                const T before = T(so_far.value),
+                        best = Extreme::merge(before, is_float<T> ? T(value + T(0)) : value);
+                so_far = {held(best), is_beaten(before, best) ? index(x[i].position) : so_far.position};
+            } else {
+                so_far = merge(so_far, {held(value), counted[i] ? index(x[i].position) : highest<index>()});
+            }
+        }
+        return so_far;
     }
 
     WK_DEVICE static state merge(const state &a, const state &b) {
@@ -183,16 +199,26 @@ struct position_of {
                                    matches(T(b.value), best) ? b.position : highest<index>())};
     }
 
-    WK_DEVICE static i64 finish(const state &row, i64) { return row.position; }
+    // If nothing beat the initial value, every element has it.
+    WK_DEVICE static i64 finish(const state &row, i64) {
+        return row.position == highest<index>() ? 0 : row.position;
+    }
 
 private:
     // Extreme propagates NaN, so where there is one, it is the best.
     WK_DEVICE static bool matches(T value, T best) { return (value == best) | math::isnan(value); }
+
+    WK_DEVICE static bool is_beaten(T before, T best) {
+        if constexpr (is_same<T, f32> && platform::extremes_keep_nan_bits)
+            return bit_cast<u32>(before) != bit_cast<u32>(best);
+        else
+            return !matches(before, best);
+    }
 };
 
-template <class T, class Position>
-using argmax = position_of<max<T>, T, Position>;
-template <class T, class Position>
-using argmin = position_of<min<T>, T, Position>;
+template <class T, class Position, bool Ascending = false>
+using argmax = position_of<max<T>, T, Position, Ascending>;
+template <class T, class Position, bool Ascending = false>
+using argmin = position_of<min<T>, T, Position, Ascending>;
 
 } // namespace wk::op

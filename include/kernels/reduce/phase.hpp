@@ -26,8 +26,9 @@ struct indexed_phase<Feed, sequence<I...>, Ops...> {
     WK_DEVICE static state init() { return join(typename Ops::state(Ops::init())...); }
 
     template <class Values, int N>
-    WK_DEVICE static state summarize(const array<Values, N> &values, const array<bool, N> &counted) {
-        return join(Ops::summarize(column<I>(values), counted)...);
+    WK_DEVICE static state accumulate(const state &so_far, const array<Values, N> &values,
+                                      const array<bool, N> &counted, bool is_first) {
+        return join(Ops::accumulate(part<I, Ops>(so_far), column<I>(values), counted, is_first)...);
     }
 
     WK_DEVICE static state merge(const state &a, const state &b) {

@@ -11,6 +11,7 @@ enum { USUAL_ROWS = 32, LEAST_ROWS = 4 };
 
 typedef struct {
     const wk_problem *problem;
+    int64_t widest;              /* piece */
     int64_t rows, group_columns; /* of a tile */
     int size;                    /* of an output element */
     wk_operand output;           /* over {rows, columns} */
@@ -37,9 +38,11 @@ static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *ou
     for (int i = 0; i < stage->piece_count; i++)
         widest = wk_max(widest, width_of(stage, i));
 
+    out->widest = widest;
     const int64_t elements = tile_bytes / out->size, whole_rows = elements / join.columns;
-    out->rows = whole_rows >= USUAL_ROWS / 2 ? whole_rows / WK_VECTOR_BYTES * WK_VECTOR_BYTES
-                                             : wk_min(USUAL_ROWS, wk_floor_pow2(elements / widest));
+    out->rows = whole_rows >= USUAL_ROWS / 2
+                    ? whole_rows & -wk_clamp(wk_floor_pow2(whole_rows) / 4, WK_VECTOR_BYTES, WK_LINE_BYTES)
+                    : wk_min(USUAL_ROWS, wk_floor_pow2(elements / widest));
     out->group_columns = wk_min(join.columns, elements / out->rows);
     return out->rows >= LEAST_ROWS && out->group_columns >= widest;
 }
@@ -166,6 +169,18 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     offer(problem, list, 2 * usual, bytes);
 }
 
+/* A piece costs each of its lanes some set-up, so pieces of like width are dealt to teams of few waves, and
+ * the block is made a whole number of teams. Returns a team's lanes. */
+static int form_teams(const tile_shape *tile, int64_t pieces_a_group, int *block) {
+    const int wave = tile->problem->device->wave_size, waves = *block / wave;
+    if (pieces_a_group < waves && tile->widest * pieces_a_group > 2 * tile->group_columns)
+        return *block;
+    const int teams = (int)wk_ceil_div(pieces_a_group, wk_ceil_div(pieces_a_group, waves + waves / 4));
+    const int team = wave * (int)wk_max((waves + teams / 2) / teams, 1);
+    *block = teams * team;
+    return team;
+}
+
 /* One launch, for the pieces from `*next` on that its table holds. */
 static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_writer *blank, bool vary,
                             int *next, wk_steps *steps) {
@@ -200,12 +215,12 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
         return WK_OK;
     }
 
-    const int waves = config->block / problem->device->wave_size;
+    int block = config->block;
+    const int team = form_teams(&tile, wk_ceil_div(table.piece_count, group_count), &block);
     const int64_t row_tiles = wk_ceil_div(stage->join.rows, tile.rows);
     wk_writer writer = *blank;
     wk_write_block_number(&writer);
-    wk_write(&writer, "    concat_tile<%d, %s>(\n        block, ", config->block,
-             table.piece_count >= waves * group_count ? "true" : "false");
+    wk_write(&writer, "    concat_tile<%d, %d>(\n        block, ", block, team);
     wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, group_count}, 2, group_count == 1 ? 3 : 1);
     wk_write(&writer, ", ");
     wk_write_number(&writer, stage->join.rows);
@@ -221,7 +236,7 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
     return wk_add_kernel(steps, &writer, "concat/block_tile.hpp",
                          (wk_step){.entry = "wk_concat_tile",
                                    .grid = row_tiles * group_count,
-                                   .block = config->block,
+                                   .block = block,
                                    .lds_bytes = (int)most_bytes});
 }
 
@@ -231,7 +246,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     const int64_t most_tiles =
         wk_saturating_mul(wk_ceil_div(problem->stage->join.rows, tile.rows),
                           wk_ceil_div(2 * problem->stage->join.columns, tile.group_columns));
-    const wk_writer blank = wk_writer_for(problem, wk_saturating_mul(most_tiles, config->block));
+    const wk_writer blank = wk_writer_for(problem, wk_saturating_mul(most_tiles, (int64_t)2 * config->block));
     const bool vary = wk_pieces_vary(problem->stage);
     for (int next = 0; next < problem->stage->piece_count;)
         WK_TRY(add_launch(tile, config, &blank, vary, &next, steps));

@@ -38,14 +38,16 @@ static bool usual_config(const wk_rows *rows, wk_config *out) {
         const int parts =
             tiles * device->max_cluster <= device->compute_units ? device->max_cluster : PORTABLE_CLUSTER;
         for (int lanes = block; lanes <= device->max_block; lanes *= 2)
-            if (in_registers(rows, lanes, parts, out) && out->runs <= 2 * wk_usual_runs(rows))
+            if (in_registers(rows, lanes, parts, out) &&
+                (out->runs <= wk_usual_runs(rows) || lanes == device->max_block))
                 return true;
     }
     /* A block's share is small enough that several are resident, and take turns to load and compute. */
     for (int64_t budget = wk_tile_budget(device) / 2; budget <= device->lds_per_unit / 2;
          budget += wk_tile_budget(device) / 2)
         for (int parts = 2; parts <= device->max_cluster; parts *= 2)
-            if (in_lds(rows, block, 2, parts, out) && wk_reduce_lds_bytes(rows, out) <= budget &&
+            if (in_lds(rows, block, rows->unit.ends == WK_ENDS_WHOLE ? 2 : wk_usual_runs(rows), parts, out) &&
+                wk_reduce_lds_bytes(rows, out) <= budget &&
                 (parts >= PORTABLE_CLUSTER || wk_tile_count(rows, out) * parts >= 2 * device->compute_units))
                 return true;
     return false;
@@ -58,7 +60,11 @@ static wk_fit applies(const wk_problem *problem) {
         return WK_FIT_NONE;
     wk_config config;
     const bool gains = wk_should_split(&rows) || (rows.rereads && !wk_hold_in_block(&rows, &config));
-    return gains && !options->split_mode && usual_config(&rows, &config) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    /* A cluster cannot read odd columns in whole vectors. */
+    const bool is_aligned =
+        rows.along_rows ? !rows.awkward : rows.aligned_width * rows.element_size >= WK_VECTOR_BYTES / 2;
+    return gains && is_aligned && !options->split_mode && usual_config(&rows, &config) ? WK_FIT_PREFERRED
+                                                                                       : WK_FIT_POSSIBLE;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {

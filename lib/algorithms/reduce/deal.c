@@ -96,7 +96,7 @@ wk_config wk_deal_staged(const wk_rows *rows, int block, int runs) {
     for (; cut > 0 && units(rows, &tiling, cut) <= (int64_t)block * runs / 2 / (whole[0] * whole[1]); cut--)
         whole[wk_is_reduced(axes, cut)] *= units(rows, &tiling, cut);
 
-    int64_t lanes = block, wanted = wk_ceil_pow2(wk_ceil_div(whole[1], runs)), repeats = 1;
+    int64_t lanes = block, wanted = wk_ceil_pow2(wk_ceil_div(whole[1], runs + runs / 4)), repeats = 1;
     for (int pass = 0; pass < 2; pass++) {
         for (int axis = last; axis > cut; axis--) {
             if (wk_is_reduced(axes, axis) != (pass == 0))
@@ -132,8 +132,10 @@ wk_config wk_deal_staged(const wk_rows *rows, int block, int runs) {
 int wk_lanes_to_hold(const wk_rows *rows, int runs) {
     const wk_device_props *const device = rows->problem->device;
     const int64_t most = wk_ceil_pow2(rows->runs);
-    int64_t lanes =
-        wk_max(wk_ceil_pow2(wk_ceil_div(rows->runs, runs)), wk_min(most, wk_min(lanes_in_line(rows), 8)));
+    /* A run more is cheaper than twice the lanes, each of which has to merge. */
+    const int64_t most_runs = wk_min(runs + runs / 4, wk_max(wk_most_runs(rows), runs));
+    int64_t lanes = wk_max(wk_ceil_pow2(wk_ceil_div(rows->runs, most_runs)),
+                           wk_min(most, wk_min(lanes_in_line(rows), 4)));
     /* Few rows are bound by latency, so they are spread thin. */
     while (lanes < wk_min(most, device->max_block / 2) &&
            wk_saturating_mul(rows->count, lanes) < wk_resident_lanes(device) / 8)
@@ -195,13 +197,25 @@ bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int
     return false;
 }
 
+static bool has_odd_columns(const wk_rows *rows) {
+    return !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2 &&
+           rows->problem->stage->elements.output_count;
+}
+
 bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out) {
     if (!rows->length || rows->bytes / parts > rows->problem->device->lds_per_block)
         return false;
-    if (rows->along_rows || rows->awkward)
+    if (rows->along_rows || rows->awkward) {
         *out = wk_stream(rows, block, runs);
-    else
+    } else if (has_odd_columns(rows)) {
+        /* Outputs go through LDS too, and misaligned spans of them need to be long. */
+        const int64_t across = wk_tile_budget(rows->problem->device) / 2 / wk_max(rows->bytes / parts, 1);
+        const int64_t lanes = wk_clamp(wk_floor_pow2(across), WK_LINE_BYTES / rows->element_size, block);
+        *out = wk_deal(rows, block, (int)wk_max(block / lanes, 1), 16);
+        out->staged_outputs = true;
+    } else {
         *out = wk_deal(rows, block, (int)wk_floor_pow2(block / least_lanes_across(rows)), runs);
+    }
     const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
     out->parts = wk_min(parts, wk_chunk_count(rows, out));
     out->resident_chunks =
@@ -214,9 +228,11 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
     const int block = wk_cooperative_block(device), runs = wk_usual_runs(rows);
     if (rows->awkward) {
-        *out = wk_stream(rows, block, runs);
-        if (out->resident_chunks)
-            return true;
+        for (int lanes = wk_pointwise_block(device); lanes <= block; lanes *= 2) {
+            *out = wk_stream(rows, lanes, runs);
+            if (out->resident_chunks)
+                return true;
+        }
     } else if (rows->along_rows) {
         const int lanes = wk_lanes_to_hold(rows, runs);
         if (lanes <= 2 * block &&
@@ -225,7 +241,7 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
     } else {
         const int lanes = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, 2 * runs)), device->max_block);
         const int across = least_lanes_across(rows);
-        if (lanes * across <= 2 * block &&
+        if (lanes * across <= 2 * block && (!has_odd_columns(rows) || rows->runs <= runs) &&
             wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
             return true;
     }

@@ -1,8 +1,8 @@
-/* Writes the launches of wk::reduce for any reduce configuration. */
+/* Writes a launch of wk::reduce for any reduce configuration. */
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "algorithms/reduce/rows.h"
+#include "algorithms/reduce/launch.h"
 #include "algorithms/staging.h"
 #include "codegen/body.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     const wk_config *config;
     wk_access *element_accesses, *row_accesses;
     int64_t merge_bytes, lds_bytes;
-    wk_word counters, partials, merged;
+
 } reduce_kernel;
 
 /* A block's outputs, times the bytes of the widest state: a wk::state_table's part. */
@@ -27,7 +27,9 @@ static int64_t merge_bytes(const wk_rows *rows, const wk_config *config) {
               lanes = wk_product_over(&rows->axes, tiling->lanes, true);
     const int step = tiling->kept_lanes_adjoin ? wk_product_over(&rows->axes, tiling->lanes, false) : 1;
     const int64_t parts = lanes / (wave % step ? 1 : wk_min(lanes, wave / step));
-    const int64_t tables = (parts > 1 ? 1 + parts : 0) + (config->completion == WK_COMPLETION_CLUSTER);
+    const int64_t inboxes = 1 + config->parts * wk_min(rows->problem->stage->phase_count, 2);
+    const int64_t tables =
+        (parts > 1 ? 1 + parts : 0) + (config->completion == WK_COMPLETION_CLUSTER ? inboxes : 0);
     return wk_round_up(WK_VECTOR_BYTES + tables * table_bytes(rows, tiling), WK_VECTOR_BYTES);
 }
 
@@ -48,7 +50,7 @@ static void plan_lds(reduce_kernel *kernel) {
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
     if (!config->staged_inputs)
         return merge_bytes(rows, config);
-    wk_access accesses[WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_WINDOWS + WK_MOST_OUTPUTS];
+    wk_access accesses[WK_MOST_ELEMENT_OPERANDS];
     if (wk_operand_count(&rows->problem->stage->elements) > WK_COUNT(accesses))
         return INT64_MAX;
     reduce_kernel kernel = {rows, config, accesses};
@@ -69,7 +71,10 @@ void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *
         snprintf(groups, sizeof groups, "groups=%" PRId64 ":", config->parts);
     wk_offer(rows->problem, list, config, "%sblock=%d:lanes=%d:runs=%d%s%s", groups, config->block,
              wk_product_over(&rows->axes, config->tiling.lanes, true), config->runs,
-             config->staged_inputs ? ":lds" : "", completions[config->completion]);
+             config->staged_inputs ? ":lds"
+             : config->folded      ? ":folded"
+                                   : "",
+             completions[config->completion]);
 }
 
 /* Large inputs are held between passes. Where latency is all that counts, the small ones are loaded early
@@ -89,31 +94,69 @@ static uint32_t held_inputs(const reduce_kernel *kernel, int64_t grid) {
     return held;
 }
 
-static void write_share(wk_writer *writer, const reduce_kernel *kernel, int64_t parts) {
-    const wk_axes *const axes = &kernel->rows->problem->stage->axes;
+static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
+    const wk_axes *const axes = &launch->rows->problem->stage->axes;
+    const wk_fold *const fold = launch->fold;
+    if (fold) {
+        wk_axes row = fold->original->stage->axes;
+        row.lengths[fold->axis] = fold->rows_a_fold;
+        wk_write(writer, "    const auto fold = ");
+        wk_write_lengths(writer, writer->wide, row.rank - fold->axis, row.lengths + fold->axis, 0, 0);
+        wk_write(writer, ";\n");
+    }
+    wk_write(writer, "    const auto share = share_of(block, ");
+    if (fold && fold->last_row)
+        wk_write(writer, "with_last_row(extent, a[%d])",
+                 wk_add_word(writer, (wk_word){.value = fold->last_row}));
+    else
+        wk_write(writer, "extent");
+    wk_write(writer, ", tiles, ");
     int64_t chunks[WK_MAX_AXES];
-    wk_count_boxes(axes, &kernel->config->tiling, true, chunks);
-    wk_write(writer, "    const auto share = share_of(block, extent, tiles, ");
+    wk_count_boxes(axes, &launch->config->tiling, true, chunks);
     wk_write_lengths(writer, writer->wide, axes->rank, chunks, wk_batch_axis(axes), ~axes->reduced);
     wk_write(writer, ", ");
-    wk_write_lengths(writer, writer->wide, 2, (int64_t[]){0, parts}, 2, parts == 1 ? 3 : 1);
+    wk_write_lengths(writer, writer->wide, 2, (int64_t[]){0, launch->parts}, 2,
+                     launch->parts == 1 || !launch->step ? 3 : 1);
     wk_write(writer, ");\n");
 }
 
-static void write_completion(wk_writer *writer, const reduce_kernel *kernel, const char *step, int phase) {
-    if (!step) {
-        wk_write(writer, "%s{}",
-                 kernel->config->completion == WK_COMPLETION_CLUSTER ? "clustered" : "unsplit");
-        return;
+/* A part has a state for each output, in row-major order. A folded stage's partials have several such parts.
+ */
+static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_word address, bool by_column) {
+    const wk_fold *const fold = launch->fold;
+    const wk_axes *const axes = &(fold ? fold->original : launch->rows->problem)->stage->axes;
+    wk_operand states = {WK_OPERAND_COUNTER};
+    int64_t spacing = 1;
+    for (int reduced = 0; reduced <= (fold && by_column); reduced++) {
+        for (int axis = axes->rank - 1; axis >= (reduced ? fold->axis : 0); axis--) {
+            if (wk_is_reduced(axes, axis) != reduced)
+                continue;
+            states.place.strides[axis] = spacing;
+            spacing *= reduced && axis == fold->axis ? fold->rows_a_fold : axes->lengths[axis];
+        }
     }
-    wk_write(writer, "split<split_step::%s, %d>(a[%d], ", step, phase, wk_add_word(writer, kernel->counters));
-    wk_write(writer, "a[%d], ", wk_add_word(writer, kernel->partials));
-    wk_write(writer, "a[%d], ", wk_add_word(writer, kernel->merged));
-    wk_write_number(writer, kernel->config->parts);
-    wk_write(writer, ")");
+    wk_write(writer, ", states_at(a[%d], ", wk_add_word(writer, address));
+    wk_write_locator(writer, axes->rank, &states, false,
+                     &(wk_access){.unfolded = fold ? &states : NULL, .unfolded_rank = axes->rank});
+    wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = spacing}));
 }
 
-static void write_program(wk_writer *writer, const reduce_kernel *kernel) {
+static void write_completion(wk_writer *writer, const wk_reduce_launch *launch, const wk_stage *stage) {
+    if (launch->step) {
+        wk_write(writer, "split<split_step::%s, %d>(a[%d]", launch->step, launch->phase,
+                 wk_add_word(writer, launch->counters));
+        write_states(writer, launch, launch->partials, true);
+        write_states(writer, launch, launch->merged, false);
+        wk_write(writer, ", a[%d]", wk_add_word(writer, (wk_word){.value = launch->stored_parts}));
+        wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = wk_reduced_count(&stage->axes)}));
+    } else if (writer->clustered) {
+        wk_write(writer, "clustered<%d>{}", (int)launch->parts);
+    } else {
+        wk_write(writer, "unsplit{}");
+    }
+}
+
+static void write_program(wk_writer *writer, const reduce_kernel *kernel, const wk_stage *original) {
     const wk_stage *const stage = kernel->rows->problem->stage;
     const wk_body *const elements = &stage->elements, *const rows = &stage->rows;
     const int rank = stage->axes.rank;
@@ -121,7 +164,7 @@ static void write_program(wk_writer *writer, const reduce_kernel *kernel) {
     wk_write_operands(writer, rank, elements->inputs, elements->input_count, false, kernel->element_accesses);
     for (int phase = 0; phase < stage->phase_count; phase++) {
         wk_write(writer, ",\n        %s", phase ? "" : "pack(");
-        wk_write_phase(writer, stage, phase);
+        wk_write_phase(writer, original, phase, phase % 2 == 0 || kernel->config->resident_chunks);
     }
     wk_write(writer, "),\n        %s", elements->output_count ? "each_element(" : "no_outputs{}");
     if (elements->output_count) {
@@ -143,101 +186,57 @@ static void write_program(wk_writer *writer, const reduce_kernel *kernel) {
     }
 }
 
-/* `step` names a wk::split_step, or is NULL. */
-static wk_status add_launch(const reduce_kernel *kernel, wk_steps *steps, int64_t parts, const char *step,
-                            int phase) {
-    const wk_problem *const problem = kernel->rows->problem;
-    const wk_config *const config = kernel->config;
+static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out) {
+    const wk_problem *const problem = launch->rows->problem;
+    const wk_stage *const stage = problem->stage;
+    *out = (reduce_kernel){launch->rows, launch->config};
+    WK_NEW(problem->arena, out->element_accesses, (size_t)wk_operand_count(&stage->elements));
+    plan_lds(out);
+    for (int i = 0; launch->fold && i < wk_operand_count(&stage->elements); i++) {
+        const wk_stage *const original = launch->fold->original->stage;
+        out->element_accesses[i].unfolded =
+            launch->fold->is_irregular[i] ? wk_operand_at(&original->elements, i) : NULL;
+        out->element_accesses[i].unfolded_rank = original->axes.rank;
+    }
+    const wk_run_shape outputs =
+        launch->rows->along_rows ? (wk_run_shape){1} : wk_run_of(launch->rows, &launch->config->tiling);
+    return wk_choose_accesses(problem, &stage->axes, &stage->rows, &outputs, &out->row_accesses);
+}
+
+wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) {
+    const wk_problem *const problem = launch->rows->problem, *const original = launch->fold
+                                                                                   ? launch->fold->original
+                                                                                   : problem;
+    const wk_config *const config = launch->config;
+    reduce_kernel kernel;
+    WK_TRY(plan_kernel(launch, &kernel));
     const int64_t grid =
-        wk_saturating_mul(wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL), parts);
-    wk_writer writer = wk_writer_for(problem, wk_saturating_mul(grid, config->block));
+        wk_saturating_mul(wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL), launch->parts);
+    wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid, config->block));
+    writer.clustered = config->completion == WK_COMPLETION_CLUSTER;
     wk_write_block_number(&writer);
-    wk_write_tiling(&writer, &problem->stage->axes, &config->tiling);
-    write_share(&writer, kernel, parts);
+    wk_write_tiling(&writer, &problem->stage->axes, &config->tiling, &config->tiling);
+    write_share(&writer, launch);
 
     if (config->resident_chunks == 1)
-        wk_write(&writer, "    reduce<layout, resident<1, %#x>", step ? 0 : held_inputs(kernel, grid));
+        wk_write(&writer, "    reduce<layout, resident<1, %#x>", held_inputs(&kernel, grid));
     else if (config->resident_chunks)
         wk_write(&writer, "    reduce<layout, resident<%d>", (int)wk_ceil_pow2(config->resident_chunks));
     else
         wk_write(&writer, "    reduce<layout, streamed");
-    wk_write(&writer, ", %" PRId64 ", %d>(\n        share, ", kernel->merge_bytes,
-             config->tiling.ends == WK_ENDS_PEELED ? kernel->rows->anchor : 0);
-    write_completion(&writer, kernel, step, phase);
-    write_program(&writer, kernel);
+    wk_write(&writer, ", %" PRId64 ", %d>(\n        share, ", kernel.merge_bytes,
+             config->tiling.ends == WK_ENDS_PEELED ? launch->rows->anchor : 0);
+    write_completion(&writer, launch, original->stage);
+    write_program(&writer, &kernel, original->stage);
     wk_write(&writer, ");\n");
 
     wk_text entry = {problem->arena};
-    wk_step launch = {.grid = grid,
-                      .block = config->block,
-                      .lds_bytes = (int)kernel->lds_bytes,
-                      .cluster = config->completion == WK_COMPLETION_CLUSTER ? (int)parts : 0};
-    wk_text_printf(&entry, "wk_%s%s%s", config->algorithm->name, step ? "_" : "", step ? step : "");
-    WK_TRY(wk_text_finish(&entry, &launch.entry));
-    return wk_add_kernel(steps, &writer, "reduce.hpp", launch);
-}
-
-/* The block that collects has as many lanes down the parts as it can, so that it reads them all at once. */
-static wk_status add_collect_launch(reduce_kernel kernel, wk_steps *steps, int phase) {
-    const wk_rows *const rows = kernel.rows;
-    const wk_device_props *const device = rows->problem->device;
-    wk_config config = *kernel.config;
-    config.staged_inputs = false;
-    int axis = 0;
-    while (!wk_is_reduced(&rows->axes, axis))
-        axis++;
-    for (wk_config wider = config; wk_product_over(&rows->axes, config.tiling.lanes, true) < config.parts / 2;
-         config = wider) {
-        wider.tiling.lanes[axis] *= 2;
-        wider.block = wk_tiling_block(&rows->axes, &wider.tiling, device->wave_size);
-        if (wider.block > device->max_block || merge_bytes(rows, &wider) > wk_tile_budget(device) / 2)
-            break;
-    }
-    kernel.config = &config;
-    WK_NEW(rows->problem->arena, kernel.element_accesses,
-           (size_t)wk_operand_count(&rows->problem->stage->elements));
-    plan_lds(&kernel);
-    return add_launch(&kernel, steps, 1, "collect", phase);
-}
-
-static wk_status add_split_launches(reduce_kernel *kernel, wk_steps *steps) {
-    const wk_problem *const problem = kernel->rows->problem;
-    const wk_config *const config = kernel->config;
-    const int phases = problem->stage->phase_count;
-    const bool atomic = config->completion == WK_COMPLETION_ATOMIC,
-               apart = config->completion == WK_COMPLETION_LAUNCH;
-    const int64_t tiles = wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL);
-    const int64_t tables = wk_saturating_mul(tiles, table_bytes(kernel->rows, &config->tiling));
-    WK_TRY(wk_add_scratch(problem->arena, steps, (wk_scratch){apart ? 0 : wk_saturating_mul(tiles, 4), true},
-                          &kernel->counters));
-    WK_TRY(wk_add_scratch(problem->arena, steps,
-                          (wk_scratch){wk_saturating_mul(tables, atomic ? 1 : config->parts), atomic},
-                          &kernel->partials));
-    WK_TRY(wk_add_scratch(problem->arena, steps, (wk_scratch){wk_saturating_mul(tables, phases)},
-                          &kernel->merged));
-
-    for (int phase = 0; phase < phases; phase++) {
-        WK_TRY(add_launch(kernel, steps, config->parts,
-                          apart    ? "deposit"
-                          : atomic ? "add_and_collect"
-                                   : "deposit_and_collect",
-                          phase));
-        if (apart)
-            WK_TRY(add_collect_launch(*kernel, steps, phase));
-    }
-    return problem->stage->elements.output_count ? add_launch(kernel, steps, config->parts, "apply", phases)
-                                                 : WK_OK;
-}
-
-wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
-    const wk_stage *const stage = problem->stage;
-    const wk_rows rows = wk_study_rows(problem);
-    reduce_kernel kernel = {&rows, config};
-    WK_NEW(problem->arena, kernel.element_accesses, (size_t)wk_operand_count(&stage->elements));
-    plan_lds(&kernel);
-    const wk_run_shape outputs = rows.along_rows ? (wk_run_shape){1} : wk_run_of(&rows, &config->tiling);
-    WK_TRY(wk_choose_accesses(problem, &stage->axes, &stage->rows, &outputs, &kernel.row_accesses));
-    if (config->completion > WK_COMPLETION_CLUSTER)
-        return add_split_launches(&kernel, steps);
-    return add_launch(&kernel, steps, config->parts, NULL, 0);
+    wk_step step = {.grid = grid,
+                    .block = config->block,
+                    .lds_bytes = (int)kernel.lds_bytes,
+                    .cluster = writer.clustered ? (int)launch->parts : 0};
+    wk_text_printf(&entry, "wk_%s%s%s", config->algorithm->name, launch->step ? "_" : "",
+                   launch->step ? launch->step : "");
+    WK_TRY(wk_text_finish(&entry, &step.entry));
+    return wk_add_kernel(steps, &writer, "reduce.hpp", step);
 }

@@ -45,7 +45,9 @@ int64_t wk_chunk_count(const wk_rows *rows, const wk_config *config);
 /* A lane adds its chunks one after another, so past this many a float sum would lose its accuracy. */
 enum { WK_MOST_CHUNKS_A_BLOCK = 256 };
 
-/* lower.c */
+enum { WK_MOST_ELEMENT_OPERANDS = WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_WINDOWS + WK_MOST_OUTPUTS };
+
+/* lower.c and completion.c */
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
 void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
@@ -58,3 +60,4 @@ typedef struct {
 
 wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows);
 bool wk_should_split(const wk_rows *rows);
+bool wk_should_fold(const wk_rows *rows);

@@ -1,5 +1,5 @@
 /* Few, long rows, each shared by many blocks that merge through the workspace. */
-#include "algorithms/reduce/rows.h"
+#include "algorithms/reduce/fold.h"
 
 enum { MOST_PARTS = 1 << 16 };
 
@@ -38,6 +38,23 @@ wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
     };
 }
 
+/* Folding multiplies the partials, so it needs rows enough that they are a small part of the traffic.
+ * Measured. */
+static bool gains_by_folding(const wk_rows *rows, wk_fold *fold) {
+    const int64_t share = rows->rereads ? 8 : 32;
+    return (rows->awkward || !rows->along_rows) && wk_fold_rows(rows, fold) &&
+           rows->bytes >= share * 4 * rows->state_words * wk_columns_an_output(fold);
+}
+
+bool wk_should_fold(const wk_rows *rows) {
+    wk_fold fold;
+    wk_config held;
+    /* A smaller stage is bound by its launches. */
+    const bool is_large =
+        wk_saturating_mul(rows->bytes, rows->count) >= rows->problem->device->last_level_bytes / 8;
+    return is_large && gains_by_folding(rows, &fold) && !(rows->rereads && wk_hold_in_block(rows, &held));
+}
+
 bool wk_should_split(const wk_rows *rows) {
     const wk_split_thresholds thresholds = wk_split_thresholds_of(rows);
     if (rows->length >= thresholds.always_from)
@@ -45,6 +62,12 @@ bool wk_should_split(const wk_rows *rows) {
     const int64_t count =
         rows->problem->options->batch_invariant ? rows->count : wk_kept_count(&rows->problem->stage->axes);
     if (rows->length < thresholds.from || count > thresholds.most_rows)
+        return false;
+    /* With a row for nearly every compute unit, a large block each does as well, and merges nothing.
+     * Measured. */
+    const int units = rows->problem->device->compute_units;
+    if (rows->along_rows && !rows->awkward && !rows->rereads && count <= units &&
+        count >= units - units / 8 && !rows->problem->options->split_most_rows)
         return false;
     /* A row that stays on chip is read once, which is worth some idle compute units. */
     wk_config held;
@@ -55,12 +78,14 @@ bool wk_should_split(const wk_rows *rows) {
 
 static wk_fit applies(const wk_problem *problem) {
     const wk_rows rows = wk_study_rows(problem);
-    return !rows.length ? WK_FIT_NONE : wk_should_split(&rows) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    return !rows.length                                      ? WK_FIT_NONE
+           : wk_should_split(&rows) || wk_should_fold(&rows) ? WK_FIT_PREFERRED
+                                                             : WK_FIT_POSSIBLE;
 }
 
 /* The grid is `rounds` times what runs at once. Blocks that start as others end even out the compute units,
  * which one round cannot: a kernel that starts early gets whichever slots its predecessor frees first. */
-static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs, int rounds,
+static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int block, int runs, int rounds,
                   wk_completion completion) {
     if (!wk_wants_more(list) || runs < 1 || runs > wk_most_runs(rows))
         return;
@@ -69,38 +94,59 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs,
     const int64_t one_round =
         wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
-    const int64_t most =
-        wk_min(wk_max(wk_max(filling, 2), wk_ceil_div(chunks, WK_MOST_CHUNKS_A_BLOCK)), MOST_PARTS);
-    if (chunks < 2)
+    const int64_t most = wk_min(
+        wk_max(wk_max(filling, folded ? 1 : 2), wk_ceil_div(chunks, WK_MOST_CHUNKS_A_BLOCK)), MOST_PARTS);
+    if (chunks < 2 && !folded)
         return;
     config.parts = wk_ceil_div(chunks, wk_ceil_div(chunks, most));
     config.resident_chunks = 0;
     config.completion = completion;
+    config.folded = folded;
     wk_offer_reduce(rows, list, &config);
+}
+
+/* Blocks that merge many states should be few. Measured. */
+static int usual_rounds(const wk_rows *rows) {
+    return !rows->along_rows || rows->awkward || rows->state_words > 2 ? 1
+           : rows->problem->device->dependent_launch                   ? 4
+                                                                       : 2;
+}
+
+static void offer_around(const wk_rows *rows, bool folded, wk_candidates *list, wk_completion completion) {
+    const int block = wk_cooperative_block(rows->problem->device), runs = wk_usual_runs(rows);
+    offer(rows, folded, list, block, runs / 2, 2 * usual_rounds(rows), completion);
+    offer(rows, folded, list, block, 1, usual_rounds(rows), completion);
+    for (int rounds = 1; rounds <= 4; rounds *= 2) {
+        offer(rows, folded, list, block, runs, rounds, completion);
+        offer(rows, folded, list, block, 2 * runs, rounds, completion);
+        offer(rows, folded, list, 2 * block, runs, rounds, completion);
+        offer(rows, folded, list, block / 2, runs, rounds, completion);
+    }
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows rows = wk_study_rows(problem);
-    const int block = wk_cooperative_block(problem->device), runs = wk_usual_runs(&rows);
+    const int block = wk_cooperative_block(problem->device), runs = wk_usual_runs(&rows),
+              rounds = usual_rounds(&rows);
     /* A dependent launch costs less than a fence and an atomic in every block (measured); a plain one more.
      */
     const bool overlaps = problem->device->dependent_launch;
     const wk_completion usual = overlaps ? WK_COMPLETION_LAUNCH : WK_COMPLETION_LAST_BLOCK;
-    const int rounds = overlaps ? 4 : 2;
+    wk_fold fold;
+    const bool folds = gains_by_folding(&rows, &fold),
+               folds_first = folds && (overlaps || wk_should_fold(&rows));
     if (wk_split_thresholds_of(&rows).atomic)
-        offer(&rows, list, block, runs, 1, WK_COMPLETION_ATOMIC);
-    offer(&rows, list, block, runs, rounds, usual);
-    offer(&rows, list, block, runs, rounds, overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
-    offer(&rows, list, block, 1, rounds, usual);
+        offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    if (folds_first)
+        offer(&fold.rows, true, list, block, wk_usual_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
+    offer(&rows, false, list, block, runs, rounds, usual);
+    if (folds)
+        offer(&fold.rows, true, list, block, wk_usual_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
+    offer(&rows, false, list, block, runs, rounds,
+          overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
     if (can_add_atomically(problem))
-        offer(&rows, list, block, runs, 1, WK_COMPLETION_ATOMIC);
-    for (int more = 1; more <= 8; more *= 2) {
-        offer(&rows, list, block, runs, more, usual);
-        offer(&rows, list, block, 2 * runs, more, usual);
-        offer(&rows, list, 2 * block, runs, more, usual);
-        offer(&rows, list, 2 * block, 2 * runs, more, usual);
-        offer(&rows, list, block / 2, runs, more, usual);
-    }
+        offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    offer_around(folds ? &fold.rows : &rows, folds, list, folds ? WK_COMPLETION_LAUNCH : usual);
 }
 
 const wk_algorithm wk_split_algorithm = {

@@ -20,12 +20,12 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs)
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows rows = wk_study_rows(problem);
-    const int usual = wk_cooperative_block(problem->device), runs = wk_staged_runs(&rows, usual);
+    const int usual = wk_pointwise_block(problem->device), runs = wk_staged_runs(&rows, usual);
     wk_config config;
     if (rows.awkward && rows.rereads && wk_hold_in_block(&rows, &config))
         wk_offer_reduce(&rows, list, &config);
     offer(&rows, list, usual, runs);
-    for (int block = usual / 2; block <= 2 * usual; block *= 2)
+    for (int block = usual; block <= 4 * usual; block *= 2)
         for (int more = 2 * runs; more >= runs / 2 && more; more /= 2)
             offer(&rows, list, block, more);
 }

@@ -1,0 +1,69 @@
+/* The launches of a reduce configuration: one, or for a split, one or two for each phase and one to apply
+ * them. */
+#include "algorithms/reduce/launch.h"
+
+/* Lanes lie across a sector of outputs, and as far down the parts as reads them all at once. */
+static wk_config collector_of(const wk_rows *rows, const wk_config *split, int64_t parts) {
+    const wk_device_props *const device = rows->problem->device;
+    const int64_t least_across =
+        wk_min(wk_ceil_pow2(rows->count), wk_max(wk_floor_pow2(WK_SECTOR_BYTES / 4 / rows->state_words), 1));
+    const int64_t most_lanes =
+        wk_floor_pow2(wk_min(device->max_block, wk_tile_budget(device) / 8 / rows->state_words));
+    const int64_t down = wk_min(wk_ceil_pow2(wk_ceil_div(parts, 2)), most_lanes / least_across);
+    wk_rows single = *rows;
+    single.unit = wk_unit_tiling(1, WK_ENDS_WHOLE, true);
+    wk_config config =
+        wk_deal(&single, (int)wk_max(down * least_across, wk_pointwise_block(device)), (int)down, 1);
+    config.algorithm = split->algorithm;
+    config.resident_chunks = 0;
+    return config;
+}
+
+static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, bool zeroed, wk_word *address) {
+    const int64_t part_bytes =
+        wk_saturating_mul(wk_kept_count(&rows->problem->stage->axes), (int64_t)4 * rows->state_words);
+    return wk_add_scratch(rows->problem->arena, steps,
+                          (wk_scratch){wk_saturating_mul(part_bytes, parts), zeroed}, address);
+}
+
+static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep, wk_steps *steps) {
+    const wk_problem *const problem = rows->problem;
+    const wk_config *const config = sweep.config;
+    const int phases = problem->stage->phase_count;
+    const bool atomic = config->completion == WK_COMPLETION_ATOMIC,
+               apart = config->completion == WK_COMPLETION_LAUNCH;
+    sweep.stored_parts = config->parts * (sweep.fold ? wk_columns_an_output(sweep.fold) : 1);
+    WK_TRY(reserve(rows, steps, atomic ? 1 : sweep.stored_parts, atomic, &sweep.partials));
+    WK_TRY(reserve(rows, steps, phases, false, &sweep.merged));
+    if (!apart) {
+        const int64_t tiles = wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL);
+        WK_TRY(wk_add_scratch(problem->arena, steps, (wk_scratch){wk_saturating_mul(tiles, 4), true},
+                              &sweep.counters));
+    }
+
+    const wk_config collector = collector_of(rows, config, sweep.stored_parts);
+    sweep.step = apart ? "deposit" : atomic ? "add_and_collect" : "deposit_and_collect";
+    for (; sweep.phase < phases; sweep.phase++) {
+        WK_TRY(wk_add_reduce_launch(&sweep, steps));
+        if (apart)
+            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, 1, "collect", sweep.phase,
+                                                            sweep.stored_parts, .partials = sweep.partials,
+                                                            .merged = sweep.merged},
+                                        steps));
+    }
+    sweep.step = "apply";
+    return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
+}
+
+wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    const wk_rows rows = wk_study_rows(problem);
+    wk_reduce_launch launch = {&rows, config, NULL, config->parts};
+    if (config->completion <= WK_COMPLETION_CLUSTER)
+        return wk_add_reduce_launch(&launch, steps);
+    wk_fold fold;
+    if (config->folded && wk_fold_rows(&rows, &fold)) {
+        launch.rows = &fold.rows;
+        launch.fold = &fold;
+    }
+    return add_split_launches(&rows, launch, steps);
+}

@@ -1,0 +1,19 @@
+/* One launch of wk::reduce, as lower.c writes it and completion.c strings several together. */
+#pragma once
+
+#include "algorithms/reduce/fold.h"
+
+typedef struct wk_reduce_launch {
+    const wk_rows *rows;
+    const wk_config *config;
+    const wk_fold *fold; /* or NULL */
+    int64_t parts;       /* blocks for each tile */
+
+    /* Of a split. `step` names a wk::split_step. */
+    const char *step;
+    int phase;
+    int64_t stored_parts;
+    wk_word counters, partials, merged;
+} wk_reduce_launch;
+
+wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps);
