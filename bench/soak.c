@@ -19,8 +19,8 @@ typedef struct {
     const shared *all;
     pthread_t thread;
     void *stream;
-    int32_t value; /* of every element of x */
-    int32_t *x;
+    float value; /* of every element of x */
+    float *x;
     int64_t *counters;
     int64_t light_runs, heavy_runs;
 } worker;
@@ -29,10 +29,11 @@ typedef struct {
 static wk_plan *plan_heavy(wk_context *context, int64_t length) {
     wk_plan *plan;
     MUST(wk_plan_create(context, "a = old_a + (sum(x) == host(n) * host(v)); b = old_b + (max(z) == host(v))",
-                        TENSORS(TENSOR("x", WK_I32, length), TENSOR("z", WK_I32, SHORT_ROW),
-                                SCALAR("n", WK_I64), SCALAR("v", WK_I32), SCALAR("old_a", WK_I64),
+                        TENSORS(TENSOR("x", WK_F32, length), TENSOR("z", WK_F32, SHORT_ROW),
+                                SCALAR("n", WK_I64), SCALAR("v", WK_F32), SCALAR("old_a", WK_I64),
                                 SCALAR("a", WK_I64), SCALAR("old_b", WK_I64), SCALAR("b", WK_I64)),
-                        "streams=2,dynamic=1,split_always_from=4096", &plan));
+                        "streams=2,dynamic=1,split_always_from=4096,split_mode=atomic,deterministic=0",
+                        &plan));
     return plan;
 }
 
@@ -104,7 +105,7 @@ static void start_worker(worker *w) {
     w->counters = zeros(context, 6 * sizeof *w->counters);
     w->x = zeros(context, LONG_ROW * sizeof *w->x);
     MUST(wk_evaluate(context, "x = host(v)",
-                     TENSORS(TENSOR_AT("v", &w->value, WK_I32, 1), TENSOR_AT("x", w->x, WK_I32, LONG_ROW)),
+                     TENSORS(TENSOR_AT("v", &w->value, WK_F32, 1), TENSOR_AT("x", w->x, WK_F32, LONG_ROW)),
                      NULL, w->stream));
 }
 
@@ -124,7 +125,7 @@ int main(int argc, char **argv) {
     all.heavy = plan_heavy(all.context, LONG_ROW);
     worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        workers[i] = (worker){&all, .value = i + 1};
+        workers[i] = (worker){&all, .value = (float)(i + 1)};
         start_worker(&workers[i]);
     }
     const double start = now();

@@ -39,7 +39,7 @@ void machine_reset(const machine_gpu *gpus, int count);
 
 /* A code object with one kernel. */
 typedef struct {
-    char arch[16], entry[16];
+    char arch[16], entry[48];
     size_t argument_bytes;
     void (*run)(const void *arguments);
 } machine_code;

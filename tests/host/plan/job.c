@@ -48,6 +48,8 @@ void job_start(job *j, wk_context *context, const char *program, const wk_tensor
         assert_ok(wk_alloc(context, j->bytes[i], (void **)&j->memory[i]));
         inputs[i] = j->before[i] + j->start[i];
         j->tensors[i] = tensors[i];
+        j->tensors[i].shape =
+            wk_arena_copy(&j->arena, tensors[i].shape, (size_t)tensors[i].rank, sizeof(int64_t));
         j->tensors[i].data = j->data[i] =
             j->graph.tensors[i].on_host ? inputs[i] : j->memory[i] + j->start[i];
     }

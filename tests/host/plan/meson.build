@@ -1,10 +1,23 @@
-plan_job = static_library('plan_job', 'job.c', dependencies: [host_test_dependencies, reference_dep])
-foreach name : ['resizing']
+plan_dependencies = [host_test_dependencies, reference_dep]
+plan_helpers = static_library('plan_helpers', 'job.c', '../api/generator.c', dependencies: plan_dependencies)
+foreach name : ['resizing', 'scheduling', 'serving', 'sizes']
   test(
     'plan/' + name,
-    executable(name, name + '.c', link_with: plan_job, dependencies: [host_test_dependencies, reference_dep]),
+    executable(name, name + '.c', link_with: plan_helpers, dependencies: plan_dependencies),
     env: test_environment,
     suite: 'host',
     timeout: 600,
   )
+endforeach
+
+driven = executable(
+  'driven',
+  'driven.c', 'heap.c',
+  dependencies: [host_test_dependencies, machine_dep],
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=free',
+)
+foreach vendor, found : {'hip': has_hip_headers, 'cuda': has_cuda_headers}
+  if found
+    test(f'plan/driven_@vendor@', driven, args: vendor, depends: doubles, env: test_environment, suite: 'host', timeout: 300)
+  endif
 endforeach

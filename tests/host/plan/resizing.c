@@ -1,6 +1,10 @@
 /* Runs with new lengths against the reference: every kind of operator, at the bounds, below them, at 1 and 0.
  */
+#include <stdlib.h>
+
+#include "../api/generator.h"
 #include "job.h"
+#include "program/tensors.h"
 
 typedef struct {
     int64_t a, b, c;
@@ -23,13 +27,13 @@ typedef struct {
 } sized_tensors;
 
 static void give_sizes(const resizing_case *test, sizes at, sized_tensors *out) {
-    const int64_t lengths[] = {at.a, at.b, at.c, at.b + at.c, at.b + 3};
+    const int64_t named[] = {at.a, at.b, at.c, at.b + at.c, at.b + 3};
     for (out->count = 0; test->tensors[out->count].name; out->count++) {
         wk_tensor *const tensor = &out->tensors[out->count];
         *tensor = test->tensors[out->count];
         for (int axis = 0; axis < tensor->rank; axis++)
             out->shapes[out->count][axis] =
-                tensor->shape[axis] < 0 ? lengths[-1 - tensor->shape[axis]] : tensor->shape[axis];
+                tensor->shape[axis] < 0 ? named[-1 - tensor->shape[axis]] : tensor->shape[axis];
         tensor->shape = out->shapes[out->count];
     }
 }
@@ -137,6 +141,74 @@ static void in_place_on_the_callers_workspace(void **state) {
     wk_plan_destroy(plan);
 }
 
+/* Every length above 2 of one value is cut by the same amount, so most programs still fit their tensors. */
+static bool shrink(wk_arena *arena, const random_problem *p, uint64_t *seed, wk_tensor *out) {
+    const uint64_t salt = wk_random(seed);
+    for (int i = 0; i < p->count; i++) {
+        int64_t *const shape = wk_arena_alloc(arena, 2 * (size_t)MOST_AXES, sizeof *shape);
+        out[i] = p->tensors[i];
+        wk_tensor_strides(&out[i], shape + MOST_AXES);
+        for (int axis = 0; axis < out[i].rank; axis++) {
+            const int64_t bound = out[i].shape[axis];
+            const uint64_t bits = wk_random(&(uint64_t){salt + (uint64_t)bound});
+            shape[axis] = bound > 2 && bits & 1 ? 2 + (int64_t)(bits / 2 % (uint64_t)(bound - 2)) : bound;
+        }
+        out[i].shape = shape;
+        out[i].strides = shape + MOST_AXES;
+    }
+    return wk_graph_build(arena, p->program, out, (size_t)p->count, &(wk_graph){0}) == WK_OK;
+}
+
+static void check_random_run(wk_arena *arena, wk_plan *plan, const random_problem *p, wk_tensor *tensors) {
+    char *memory[MOST_TENSORS];
+    void *on_host[MOST_TENSORS];
+    for (int i = 0; i < p->count; i++) {
+        const buffer *const b = &p->buffers[i];
+        assert_ok(wk_alloc(plan->context, b->bytes, (void **)&memory[i]));
+        assert_ok(wk_upload(plan->context, memory[i], b->memory, b->bytes));
+        on_host[i] = (char *)wk_arena_copy(arena, b->memory, b->bytes, 1) + b->start;
+        tensors[i].data = b->on_host ? on_host[i] : memory[i] + b->start;
+    }
+    wk_graph graph;
+    wk_expectation expected;
+    assert_ok(wk_graph_build(arena, p->program, tensors, (size_t)p->count, &graph));
+    assert_ok(wk_reference_expect(arena, &graph, on_host, WK_EVERY_ELEMENT, &expected));
+    if (wk_plan_run_resized(plan, tensors, NULL, 0, NULL) != WK_OK)
+        fail_msg("%s\n%s", wk_last_error(), p->program);
+    for (int i = 0; i < p->count; i++) {
+        const buffer *const b = &p->buffers[i];
+        assert_ok(wk_download(plan->context, (char *)on_host[i] - b->start, memory[i], b->bytes));
+        wk_free(plan->context, memory[i]);
+    }
+    if (!wk_reference_agrees(&expected, on_host))
+        fail_msg("%s\n%s", wk_last_error(), p->program);
+}
+
+/* WAVEKIT_TEST_COUNT sets how many programs there are. */
+static void random_programs(void **state) {
+    enum { USUAL_COUNT = 4, TRIES = 8 };
+    const char *const count = getenv("WAVEKIT_TEST_COUNT");
+    int checked = 0;
+    for (uint64_t first = 0; first < (count ? strtoull(count, NULL, 10) : USUAL_COUNT); first++) {
+        wk_arena arena = {0};
+        random_problem p;
+        wk_plan *plan;
+        uint64_t seed = first;
+        generate_problem(&arena, seed, &p);
+        assert_ok(wk_plan_create(*state, p.program, p.tensors, (size_t)p.count, "dynamic=1", &plan));
+        for (int i = 0; i < TRIES && wk_plan_prepare_resizing(plan) == WK_OK; i++) {
+            wk_tensor tensors[MOST_TENSORS];
+            if (!shrink(&arena, &p, &seed, tensors))
+                continue;
+            check_random_run(&arena, plan, &p, tensors);
+            checked++;
+        }
+        wk_plan_destroy(plan);
+        wk_arena_release(&arena);
+    }
+    assert_true(checked > 0);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pointwise),
@@ -147,6 +219,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),
         cmocka_unit_test(in_place_on_the_callers_workspace),
+        cmocka_unit_test(random_programs),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
