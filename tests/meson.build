@@ -1,6 +1,7 @@
 subdir('doubles')
 subdir('host')
 subdir('device')
+subdir('host/amd') # it uses the device tests' runner
 subdir('abi')
 subdir('fuzz')
 

@@ -1,0 +1,257 @@
+/* Compiles a kernel of every algorithm for one AMD target, and reads the machine code.
+ *
+ *   code_objects TARGET OBJDUMP READELF [CLANG-AND-FLAGS...]      with no clang, hipRTC compiles */
+#include <fnmatch.h>
+
+#include "jit/fake_compiler.h"
+#include "jit/scratch_folder.h"
+#include "listing.h"
+#include "plan/plan.h"
+#include "samples.h"
+#include "testing.h"
+
+enum { EXIT_SKIPPED = 77, MOST_CLANG_ARGUMENTS = 32 };
+
+typedef struct {
+    const char *name;
+    const char *release, *acquire;
+    unsigned converts;
+} amd_target;
+
+/* The fences are those of "Memory Model" in LLVM's AMDGPUUsage, for agent scope. With one L2 for the whole
+ * device, a release only has to wait for its stores. */
+static const amd_target targets[] = {
+    {"gfx90a", "s_waitcnt vmcnt(0)*", "buffer_wbinvl1_vol"},
+    {"gfx942", "buffer_wbl2 sc1", "buffer_inv sc1", CONVERTS_FNUZ},
+    {"gfx950", "buffer_wbl2 sc1", "buffer_inv sc1", CONVERTS_OCP | CONVERTS_BF16},
+    {"gfx1030", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv"},
+    {"gfx1100", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv"},
+    {"gfx1201", "s_wait_storecnt* 0x0", "global_inv scope:SCOPE_DEV", CONVERTS_OCP},
+};
+
+static const char loads[] = "global_load_*", wide_loads[] = "global_load_dwordx4 *|global_load_b128 *";
+static const char stores[] = "global_store_*", wide_stores[] = "global_store_dwordx4 *|global_store_b128 *";
+static const char load_waits[] = "s_waitcnt*vmcnt*|s_wait_loadcnt*";
+static const char barriers[] = "s_barrier|s_barrier_wait *";
+static const char counter_adds[] = "global_atomic_add *|global_atomic_add_u32 *";
+
+static const amd_target *target;
+static const char *objdump, *readelf;
+static char **clang; /* and its flags */
+static int clang_count;
+static wk_context *context;
+static wk_compiler *hiprtc;
+
+/* The context compiles nothing, so a kernel that spills is seen here and not passed over for the next. */
+static wk_plan *plan_sample(const sample *chosen, int candidate) {
+    char options[64];
+    snprintf(options, sizeof options, "search=wide,deterministic=0,candidate=%d", candidate);
+    wk_plan *plan;
+    assert_ok(
+        wk_plan_create(context, chosen->program, chosen->tensors, chosen->tensor_count, options, &plan));
+    return plan;
+}
+
+static int find_candidate(const sample *chosen) {
+    wk_plan *const plan = plan_sample(chosen, 0);
+    const wk_choice *const choice = &plan->variants->choices[0];
+    int found = 0;
+    while (found < choice->count && fnmatch(chosen->config, choice->candidates[found].name, 0) != 0)
+        found++;
+    const bool exists = found < choice->count;
+    wk_plan_destroy(plan);
+    if (!exists)
+        fail_msg("no candidate matches %s", chosen->config);
+    return found;
+}
+
+static void write_file(const char *path, const void *bytes, size_t size) {
+    FILE *const file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void compile_with_hiprtc(const wk_step *step, const char *code_path) {
+    const wk_header **const headers = test_calloc((size_t)wk_header_count, sizeof(const wk_header *));
+    const wk_unit unit = {step->source, step->entry, headers, wk_headers_reached(step->source, headers)};
+    wk_code code;
+    assert_ok(hiprtc->compile(hiprtc, &unit, &code));
+    write_file(code_path, code.bytes, code.size);
+    free(code.bytes);
+    test_free(headers);
+}
+
+static void compile_with_clang(const wk_step *step, const char *code_path) {
+    const char *const source_path = scratch_path("kernel.cpp");
+    const char *arguments[MOST_CLANG_ARGUMENTS + 4] = {0};
+    memcpy(arguments, clang, (size_t)clang_count * sizeof(char *));
+    memcpy(arguments + clang_count, (const char *[]){source_path, "-o", code_path}, 3 * sizeof(char *));
+    write_file(source_path, step->source, strlen(step->source));
+    run_tool(arguments, "/dev/null");
+}
+
+static listing compile(const wk_step *step) {
+    char code_path[PATH_MAX];
+    snprintf(code_path, sizeof code_path, "%s", scratch_path("kernel.hsaco"));
+    (clang_count ? compile_with_clang : compile_with_hiprtc)(step, code_path);
+    return disassemble(objdump, readelf, code_path);
+}
+
+static void assert_none(const listing *code, const char *pattern) {
+    const int found = find(code, pattern, 0);
+    if (found >= 0)
+        fail_msg("it has %s", code->instructions[found].text);
+}
+
+static void assert_some(const listing *code, const char *pattern) {
+    if (find(code, pattern, 0) < 0)
+        fail_msg("it has no %s", pattern);
+}
+
+static void check_resources(const listing *code, const wk_step *step) {
+    const wk_device_props *const device = wk_device_props_of(context->device);
+    assert_int_equal(code->scratch_bytes, 0);
+    assert_in_range(code->static_lds_bytes + step->lds_bytes, 0, device->lds_per_block);
+    assert_in_range(step->grid * step->block, 1, UINT32_MAX);
+    /* A flat access is a pointer whose memory the compiler lost track of; it also holds up LDS accesses. */
+    assert_none(code, "flat_*|scratch_*|buffer_load*|buffer_store*|s_swappc*");
+}
+
+static void check_accesses(const listing *code, unsigned traits) {
+    if (traits & WIDE_LOADS)
+        assert_some(code, wide_loads);
+    if (traits & WIDE_STORES)
+        assert_some(code, wide_stores);
+    if (traits & ONLY_WIDE)
+        assert_int_equal(count_matches(code, loads), count_matches(code, wide_loads));
+    if (traits & ONLY_WIDE && traits & WIDE_STORES)
+        assert_int_equal(count_matches(code, stores), count_matches(code, wide_stores));
+    if (traits & WIDE_IN_LOOP)
+        assert_true(occurs_in_loop(code, wide_loads));
+    if (traits & BATCHED)
+        assert_in_range(longest_run(code, wide_loads, load_waits), 2, INT_MAX);
+}
+
+static void check_lanes(const listing *code, unsigned traits) {
+    if (traits & CROSS_LANE)
+        assert_some(code, "v_*_dpp *");
+    if (traits & NO_LDS)
+        assert_none(code, "ds_read*|ds_write*|ds_load*|ds_store*|s_barrier*");
+    /* Only gfx90a and gfx942 need the LDS crossbar to cross a row of 16 lanes. */
+    if (strcmp(target->name, "gfx90a") != 0 && strcmp(target->name, "gfx942") != 0)
+        assert_none(code, "ds_bpermute*|ds_swizzle*");
+}
+
+/* The writers release and meet; one lane counts; the block meets again, acquires, and only then reads. */
+static void check_fences(const listing *code, unsigned traits) {
+    if (!(traits & FENCED)) {
+        assert_none(code, target->acquire);
+        assert_none(code, "global_atomic*");
+        return;
+    }
+    const char *const order[] = {"global_store_*|global_atomic_*",
+                                 target->release,
+                                 barriers,
+                                 counter_adds,
+                                 barriers,
+                                 target->acquire,
+                                 loads};
+    /* A float add that loops on a compare-and-swap has seen its result, and leaves nothing to release. */
+    const int first = find(code, "global_atomic_cmpswap*", 0) >= 0 ? 2 : 0;
+    const int met = first + count_in_order(code, order + first, WK_COUNT(order) - first);
+    if (met < WK_COUNT(order))
+        fail_msg("no %s follows %s", order[met], met ? order[met - 1] : "the start");
+}
+
+/* The fp8 instructions have one name for both formats, so using them for the wrong one would be silent. */
+static void check_conversions(const listing *code, unsigned traits) {
+    const unsigned in_hardware = traits & target->converts;
+    if (in_hardware & (CONVERTS_OCP | CONVERTS_FNUZ)) {
+        assert_some(code, "v_cvt_f32_fp8*|v_cvt_pk_f32_fp8*");
+        assert_some(code, "v_cvt_pk_fp8_f32*");
+    } else {
+        assert_none(code, "v_cvt*_fp8*");
+    }
+    if (in_hardware & CONVERTS_BF16)
+        assert_some(code, "v_cvt_pk_bf16_f32*");
+}
+
+static void check_sample(void **state) {
+    const sample *const chosen = *state;
+    wk_plan *const plan = plan_sample(chosen, find_candidate(chosen));
+    const wk_steps *const steps = &plan->variants->steps;
+    if (!strstr(steps->steps[0].source, chosen->written))
+        fail_msg("there is no '%s' in\n%s", chosen->written, steps->steps[0].source);
+    for (int i = 0; i < steps->step_count; i++) {
+        const unsigned traits = i ? 0 : chosen->traits;
+        const listing code = compile(&steps->steps[i]);
+        check_resources(&code, &steps->steps[i]);
+        check_accesses(&code, traits);
+        check_lanes(&code, traits);
+        check_fences(&code, traits);
+        check_conversions(&code, traits);
+        test_free(code.instructions);
+    }
+    wk_plan_destroy(plan);
+}
+
+static void every_algorithm_has_a_sample(void **state) {
+    (void)state;
+    const bool has_clusters = wk_device_props_of(context->device)->max_cluster > 1;
+    for (int i = 0; i < wk_algorithm_count; i++) {
+        const char *const name = wk_algorithms[i]->name;
+        bool covered = strcmp(name, "blas") == 0 || (strcmp(name, "cluster") == 0 && !has_clusters);
+        for (int j = 0; j < sample_count; j++)
+            covered |= strcspn(samples[j].config, ":") == strlen(name) &&
+                       strncmp(samples[j].config, name, strlen(name)) == 0;
+        if (!covered)
+            fail_msg("samples.c has nothing for the algorithm '%s'", name);
+    }
+}
+
+static wk_status open_target(fake_compiler *stand_in) {
+    char device[64];
+    snprintf(device, sizeof device, "compile:%s", target->name);
+    WK_TRY(wk_context_create(device, &context));
+    wk_kernel_cache_destroy(context->kernels);
+    context->kernels = NULL;
+    WK_TRY(wk_kernel_cache_create_with(context->device, &stand_in->compiler, 0, &context->kernels));
+    return clang_count ? WK_OK : wk_gpu_compiler_open(context->device, &hiprtc);
+}
+
+static int check_target(void) {
+    struct CMUnitTest *const tests = calloc((size_t)sample_count + 1, sizeof *tests);
+    if (!tests)
+        return EXIT_FAILURE;
+    for (int i = 0; i < sample_count; i++)
+        tests[i] = (struct CMUnitTest){samples[i].name, check_sample, .initial_state = (void *)&samples[i]};
+    tests[sample_count] = (struct CMUnitTest)cmocka_unit_test(every_algorithm_has_a_sample);
+    const int failed = _cmocka_run_group_tests(target->name, tests, (size_t)sample_count + 1, NULL, NULL);
+    free(tests);
+    return failed != 0;
+}
+
+int main(int argc, char **argv) {
+    for (int i = 0; argc >= 4 && i < WK_COUNT(targets); i++)
+        target = strcmp(targets[i].name, argv[1]) == 0 ? &targets[i] : target;
+    if (!target || argc - 4 > MOST_CLANG_ARGUMENTS || make_scratch_folder(NULL) != 0)
+        return EXIT_FAILURE;
+    objdump = argv[2], readelf = argv[3], clang = argv + 4, clang_count = argc - 4;
+
+    fake_compiler stand_in = make_fake_compiler("none", "", 1);
+    int result = EXIT_FAILURE;
+    if (open_target(&stand_in) != WK_OK) {
+        puts(wk_last_error());
+    } else if (hiprtc && !hiprtc->identity) {
+        puts("skipped: no hipRTC here compiles for this target");
+        result = EXIT_SKIPPED;
+    } else {
+        result = check_target();
+    }
+    if (hiprtc)
+        hiprtc->close(hiprtc);
+    wk_context_destroy(context);
+    remove_scratch_folder(NULL);
+    return result;
+}

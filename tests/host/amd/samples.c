@@ -1,0 +1,60 @@
+#include "samples.h"
+
+#include "base/numbers.h"
+#include "tensors.h"
+
+#define WIDE (WIDE_LOADS | WIDE_STORES)
+#define STREAMS (WIDE_LOADS | WIDE_IN_LOOP | BATCHED)
+#define MATRICES(from, to, rows, columns) \
+    TENSORS(TENSOR("x", from, rows, columns), TENSOR("y", to, rows, columns))
+#define ROWS(from, to, rows, columns) TENSORS(TENSOR("x", from, rows, columns), TENSOR("y", to, rows, 1))
+#define CHANNELS_LAST(name, dtype, channels) \
+    STRIDED(name, dtype, LENGTHS(4096L * (channels), 1, channels), 8, channels, 4096)
+
+static const char softmax[] = "y = softmax(x, axis=-1)", row_sum[] = "y = sum(x, axis=-1)";
+
+const sample samples[] = {
+    {"aligned", "pointwise:*", "access::aligned", WIDE | ONLY_WIDE | NO_LDS, "y = silu(x)",
+     MATRICES(WK_F16, WK_F16, 4096, 4096)},
+    {"shifted", "pointwise:*", "access::shifted", WIDE | NO_LDS, "y = x + 1",
+     TENSORS(STRIDED("x", WK_F16, LENGTHS(1027, 1), 4096, 1024), TENSOR("y", WK_F16, 4096, 1024))},
+    {"peeled", "pointwise:*", "peeled_walk", WIDE | NO_LDS, "y = relu(x)",
+     TENSORS(TENSOR("x", WK_F32, 4096, 1001), STRIDED("y", WK_F32, LENGTHS(1003, 1), 4096, 1001))},
+    {"ocp_fp8", "pointwise:*", "f8e4m3", WIDE | ONLY_WIDE | CONVERTS_OCP, "y = x * 3",
+     MATRICES(WK_F8E4M3, WK_F8E4M3, 4096, 4096)},
+    {"fnuz_fp8", "pointwise:*", "f8e4m3fnuz", WIDE | ONLY_WIDE | CONVERTS_FNUZ, "y = x * 3",
+     MATRICES(WK_F8E4M3FNUZ, WK_F8E4M3FNUZ, 4096, 4096)},
+    {"transposed", "transpose:*", "staged<", WIDE | ONLY_WIDE, "y = x",
+     TENSORS(STRIDED("x", WK_F16, LENGTHS(1, 4096), 4096, 4096), TENSOR("y", WK_F16, 4096, 4096))},
+    {"wide_pieces", "simple:*", "concat_simple", WIDE | ONLY_WIDE | NO_LDS,
+     "y = concat([a, relu(b), c], axis=1)",
+     TENSORS(TENSOR("a", WK_F16, 4096, 512), TENSOR("b", WK_F16, 4096, 256), TENSOR("c", WK_F16, 4096, 512),
+             TENSOR("y", WK_F16, 4096, 1280))},
+    {"narrow_pieces", "block_tile:*", "staged<", WIDE, "y = concat([a, b], axis=1)",
+     TENSORS(TENSOR("a", WK_F16, 1 << 20, 3), TENSOR("b", WK_F16, 1 << 20, 6),
+             TENSOR("y", WK_F16, 1 << 20, 9))},
+    {"short_rows", "subwave:*", "resident<1", WIDE | ONLY_WIDE | CROSS_LANE | NO_LDS, softmax,
+     MATRICES(WK_F16, WK_F16, 1 << 16, 256)},
+    {"held_rows", "block:*", "resident<1", WIDE | ONLY_WIDE | CROSS_LANE | CONVERTS_BF16,
+     "y = x * rsqrt(mean(x * x, axis=-1) + 1e-6)", MATRICES(WK_BF16, WK_BF16, 8192, 4096)},
+    {"peeled_rows", "block:*", "row_ends::peeled", WIDE | CROSS_LANE, softmax,
+     MATRICES(WK_F32, WK_F32, 8192, 3001)},
+    {"long_rows", "large_block:*", "streamed", STREAMS | ONLY_WIDE | CROSS_LANE, "y = argmax(x, axis=-1)",
+     ROWS(WK_F32, WK_I64, 4096, 1 << 17)},
+    {"columns", "columns:*", "streamed", STREAMS | ONLY_WIDE, "y = var(x, axis=1)",
+     TENSORS(TENSOR("x", WK_F32, 256, 512, 1024), TENSOR("y", WK_F32, 256, 1, 1024))},
+    {"odd_rows", "staged:*", "staged<", WIDE, softmax, MATRICES(WK_F16, WK_F16, 1 << 20, 7)},
+    {"last_block", "split:*:last_block*", "deposit_and_collect", STREAMS | CROSS_LANE | FENCED, row_sum,
+     ROWS(WK_F32, WK_F32, 2, 1 << 24)},
+    {"two_launches", "split:*:two_launches*", "split_step::deposit,", STREAMS | ONLY_WIDE | CROSS_LANE,
+     row_sum, ROWS(WK_F16, WK_F32, 2, 1 << 24)},
+    {"atomic", "split:*:atomic*", "add_and_collect", WIDE_LOADS | CROSS_LANE | FENCED, row_sum,
+     ROWS(WK_F32, WK_F32, 2, 1 << 20)},
+    {"folded", "split:*:fold*", "row_ends::folded", WIDE_LOADS | WIDE_IN_LOOP, "y = max(x, axis=0)",
+     TENSORS(TENSOR("x", WK_F32, 10000001, 3), TENSOR("y", WK_F32, 1, 3))},
+    {"few_positions", "dot:*", "reduce<", WIDE_LOADS | CROSS_LANE, "y = conv1x1(x, w)",
+     TENSORS(TENSOR("x", WK_F16, 1, 4096), TENSOR("w", WK_F16, 8192, 4096), TENSOR("y", WK_F16, 1, 8192))},
+    {"many_positions", "tiled_product:*", "gemm.hpp", 0, "y = conv1x1(x, w)",
+     TENSORS(CHANNELS_LAST("x", WK_F16, 64), TENSOR("w", WK_F16, 128, 64), CHANNELS_LAST("y", WK_F16, 128))},
+};
+const int sample_count = WK_COUNT(samples);

@@ -1,0 +1,31 @@
+/* Programs that reach every kernel on AMD GPUs, and what each one's machine code must show. */
+#pragma once
+
+#include <wavekit.h>
+
+typedef enum {
+    WIDE_LOADS = 1 << 0,     /* some global load is 128 bits */
+    WIDE_STORES = 1 << 1,    /* and some store */
+    ONLY_WIDE = 1 << 2,      /* and of each of those kinds, no access is narrower */
+    WIDE_IN_LOOP = 1 << 3,   /* the wide loads are in a loop */
+    BATCHED = 1 << 4,        /* several are issued with no wait between them */
+    CROSS_LANE = 1 << 5,     /* lanes exchange registers */
+    NO_LDS = 1 << 6,         /* nothing is read from LDS or written to it */
+    FENCED = 1 << 7,         /* the last block to finish reads what the others wrote */
+    CONVERTS_OCP = 1 << 8,   /* to and from f8e4m3 */
+    CONVERTS_FNUZ = 1 << 9,  /* to and from f8e4m3fnuz */
+    CONVERTS_BF16 = 1 << 10, /* to bf16 */
+} trait;
+
+typedef struct {
+    const char *name;
+    const char *config;  /* a pattern, as for fnmatch: the first candidate that matches is taken */
+    const char *written; /* a word of the source, which shows that the sample still takes its path */
+    unsigned traits;     /* of its first kernel */
+    const char *program;
+    const wk_tensor *tensors;
+    size_t tensor_count;
+} sample;
+
+extern const sample samples[];
+extern const int sample_count;
