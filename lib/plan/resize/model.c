@@ -110,7 +110,10 @@ static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operan
             WK_TRY(counter_stride(m, operand, source, &numbers->strides[axis]));
         else
             numbers->strides[axis] = wk_stride_formula(m->part, operand->buffer, source, *stride);
-        if (*stride != 0 && *stride != 1)
+        /* A counter's strides tell the order of an argmax's positions, so they stay as they are. */
+        if (is_counter)
+            numbers->strides[axis] = stand_in(m->formulas, numbers->strides[axis], *stride);
+        else if (*stride != 0 && *stride != 1)
             numbers->strides[axis] = model_stride(m, numbers->strides[axis], stride);
     }
     operand->place = place;

@@ -83,19 +83,42 @@ static int expect_boxes(explainer *e, bool reduced) {
     return total;
 }
 
+/* States keep the places that they have in the model, so their address, strides and spacing are constants. */
+static void expect_states(explainer *e) {
+    const wk_axes *const axes = &e->model->stage.axes;
+    expect_constant(e, 0);
+    for (int axis = 0; axis < axes->rank; axis++) {
+        int64_t stride = !wk_is_reduced(axes, axis);
+        for (int faster = axis + 1; faster < axes->rank; faster++)
+            stride *= wk_is_reduced(axes, faster) ? 1 : axes->lengths[faster];
+        if (stride > 1)
+            expect_constant(e, stride);
+    }
+    expect_constant(e, wk_kept_count(axes));
+}
+
+static void expect_split(explainer *e, int parts) {
+    const wk_axes *const axes = &e->model->stage.axes;
+    expect_length(e, parts);
+    expect_constant(e, 0); /* the counters */
+    expect_states(e);      /* of the parts */
+    expect_states(e);      /* merged */
+    expect(e, parts);
+    int length = wk_constant_formula(e->formulas, 1);
+    for (int axis = 0; axis < axes->rank; axis++)
+        if (wk_is_reduced(axes, axis))
+            length = wk_combine(e->formulas, WK_FORMULA_MULTIPLY, length, e->model->lengths[axis]);
+    expect(e, length);
+}
+
 static int expect_reduce(explainer *e) {
-    enum { SCRATCH_ADDRESSES = 3 };
     const wk_stage *const stage = &e->model->stage;
     for (int axis = 0; axis < stage->axes.rank; axis++)
         expect_length(e, e->model->lengths[axis]);
     const int tiles = expect_boxes(e, false), chunks = expect_boxes(e, true);
     const int parts = wk_combine_with(e->formulas, WK_FORMULA_MIN, chunks, e->config->parts);
-    if (e->config->parts > 1) {
-        expect_length(e, parts);
-        for (int i = 0; i < SCRATCH_ADDRESSES; i++)
-            expect_constant(e, 0);
-        expect(e, parts);
-    }
+    if (e->config->parts > 1)
+        expect_split(e, parts);
     expect_body(e, &stage->elements, e->model->elements);
     if (stage->rows.output_count)
         expect_body(e, &stage->rows, e->model->rows);

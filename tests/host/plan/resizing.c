@@ -104,8 +104,15 @@ static void columns_and_positions(void **state) {
           {TENSOR("x", WK_F32, A, B, C), TENSOR("m", WK_F32, A, 1, C), TENSOR("i", WK_I64, 1, 1, C)});
 }
 
+/* Memory has the two axes in the other order, and ties are many. */
+static void positions_over_transposed_axes(void **state) {
+    CHECK("i = argmin(x)", {20, 3, 2}, true,
+          {STRIDED("x", WK_F32, LENGTHS(1, 20), A, B), TENSOR("i", WK_I64, 1)});
+}
+
 static void rows_that_are_split(void **state) {
-    CHECK("y = sum(x, -1)", {2, 40000}, false, {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A)});
+    CHECK("m = mean(x, -1); y = x - m", {2, 40000, 2}, false,
+          {TENSOR("x", WK_F32, A, C, B), TENSOR("m", WK_F32, A, C), TENSOR("y", WK_F32, A, C, B)});
 }
 
 static void concat_and_pad(void **state) {
@@ -215,6 +222,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(equal_bounds_need_not_stay_equal),
         cmocka_unit_test(rows_with_strides_that_stay),
         cmocka_unit_test(columns_and_positions),
+        cmocka_unit_test(positions_over_transposed_axes),
         cmocka_unit_test(rows_that_are_split),
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),

@@ -58,7 +58,8 @@ static void every_word_of_a_random_program_has_a_formula(void **state) {
             random_problem p;
             generate_problem(&arena, (uint64_t)seed, &p);
             wk_plan *plan;
-            assert_ok(wk_plan_create(context, p.program, p.tensors, (size_t)p.count, "dynamic=1", &plan));
+            assert_ok(wk_plan_create(context, p.program, p.tensors, (size_t)p.count,
+                                     seed % 2 ? "dynamic=1" : "dynamic=1,split_always_from=2", &plan));
             if (wk_plan_prepare_resizing(plan) == WK_OK)
                 resizable++;
             else if (!strstr(wk_last_error(), "planned empty") && !strstr(p.program, "conv1x1"))
