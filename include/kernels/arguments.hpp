@@ -22,8 +22,9 @@ struct arguments {
     u64 word[Count];
 
     // A kernel's first step. Memory may be touched only after it.
+    template <successor Starts = successor::at_once>
     WK_DEVICE argument_view begin() const {
-        platform::begin_kernel();
+        platform::begin_kernel<Starts>();
         return {word};
     }
 };

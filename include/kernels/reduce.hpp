@@ -112,7 +112,7 @@ struct row_program {
     WK_DEVICE void write_elements(const Source &source, const Known &known) const {
         source.template sweep<Phases::size>(
             [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
-                const auto outputs = tiled_outputs(elements.outputs, box);
+                const auto outputs = tiled_outputs(elements.outputs, box, box.begin);
                 WK_UNROLL
                 for (int run = 0; run < Tiling::runs_per_lane; run++) {
                     const int repeat = run / Tiling::reduced_repeats;
@@ -152,10 +152,10 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
                       const Phases &phases, const Elements &elements, const Rows &rows) {
     using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
     using merger = block_merger<Tiling, program::most_words>;
-    static_assert(MergeBytes >=
-                      merger::lds_bytes + Completion::lds_tables(Phases::size) * merger::table_bytes,
+    static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_bytes(Phases::size, merger::table_bytes),
                   "too little LDS");
 
+    completion.begin(Phases::size, merger::lds_bytes);
     const auto operands = join(join(inputs, elements.outputs), pack(0));
     const auto source = open_source<Tiling, Residency>(share, inputs, get<Anchor>(operands));
     program{share, completion, phases, elements, rows}.template run_from<0>(

@@ -67,7 +67,14 @@ struct staged_operand : Operand {
     Grid grid;
     int lds_offset, buffer_bytes;
 
-    // Where the box's first element is in LDS.
+    // Where the element at `origin` is in LDS.
+    template <class Box, class Origin>
+    WK_DEVICE T *tile(const Box &box, const Origin &origin, int buffer) const {
+        return tile(box, buffer) + tile_strides.offset(tabulate<rank>(
+                                       [&](int axis) { return int(origin[axis] - box.begin[axis]); }));
+    }
+
+    // And where the box's first is.
     template <class Box>
     WK_DEVICE T *tile(const Box &box, int buffer) const {
         const u32 lead = Aligned ? 0 : misalignment(this->data + start(box), chunk_bytes);
@@ -167,10 +174,13 @@ private:
             else if (Grid::fixed(axis) != 1)
                 found.exists = found.exists && span[axis] < lesser(box.extent[axis], grid[axis]);
         }
-        const T *const global = this->data + (start(box) + this->locator.strides.offset(span));
-        found.into_span = cell.back() * chunk_bytes - (Aligned ? 0 : int(misalignment(global, chunk_bytes)));
-        found.global = const_cast<u8 *>(reinterpret_cast<const u8 *>(global)) + found.into_span;
-        found.lds = reinterpret_cast<u8 *>(tile(box, buffer) + tile_strides.offset(span)) + found.into_span;
+        const auto offset = start(box) + this->locator.strides.offset(span);
+        const u32 lead =
+            Aligned ? 0 : (misalignment(this->data, chunk_bytes) + u32(offset) * size) % chunk_bytes;
+        const int elements = cell.back() * (chunk_bytes / size) - int(lead / size);
+        found.into_span = elements * size;
+        found.global = const_cast<u8 *>(reinterpret_cast<const u8 *>(this->data + (offset + elements)));
+        found.lds = reinterpret_cast<u8 *>(tile(box, buffer) + (tile_strides.offset(span) + elements));
         found.exists = found.exists && found.into_span < found.span_bytes;
         return found;
     }
@@ -211,14 +221,16 @@ WK_DEVICE void await_tiles(const Inputs &) {
     }
 }
 
+// Runs are found relative to `origin`. If they were made from it too, their addresses fold to constants.
 template <class Inputs, class Index, int Rank>
-WK_DEVICE auto tiled_inputs(const Inputs &inputs, const box<Index, Rank> &box, int buffer = 0) {
+WK_DEVICE auto tiled_inputs(const Inputs &inputs, const box<Index, Rank> &box,
+                            const array<Index, Rank> &origin, int buffer = 0) {
     return inputs.map([&](auto, const auto &input) {
         using Operand = remove_cvref_t<decltype(input)>;
         if constexpr (is_staged<Operand>) {
             using locator = tile_locator<Index, Rank, decltype(input.tile_strides)>;
             return input_operand<typename Operand::T, Operand::mode, locator, unbounded>{
-                input.tile(box, buffer), {box.begin, input.tile_strides}, {}};
+                input.tile(box, origin, buffer), {origin, input.tile_strides}, {}};
         } else {
             return input;
         }
@@ -226,13 +238,14 @@ WK_DEVICE auto tiled_inputs(const Inputs &inputs, const box<Index, Rank> &box, i
 }
 
 template <class Outputs, class Index, int Rank>
-WK_DEVICE auto tiled_outputs(const Outputs &outputs, const box<Index, Rank> &box) {
+WK_DEVICE auto tiled_outputs(const Outputs &outputs, const box<Index, Rank> &box,
+                             const array<Index, Rank> &origin) {
     return outputs.map([&](auto, const auto &output) {
         using Operand = remove_cvref_t<decltype(output)>;
         if constexpr (is_staged<Operand>) {
             using locator = tile_locator<Index, Rank, decltype(output.tile_strides)>;
-            return output_operand<typename Operand::T, Operand::mode, locator>{
-                output.tile(box, 0), {box.begin, output.tile_strides}};
+            return output_operand<typename Operand::T, Operand::mode, locator>{output.tile(box, origin, 0),
+                                                                               {origin, output.tile_strides}};
         } else {
             return output;
         }

@@ -28,10 +28,12 @@ WK_DEVICE void tiled_pointwise(typename Lengths::index_type tile, const Lengths 
 
     load_tiles<block>(inputs, box);
     await_tiles(inputs);
-    const auto tiled_in = tiled_inputs(inputs, box);
-    const auto tiled_out = tiled_outputs(outputs, box);
+
     WK_NO_UNROLL
-    for (int done = 0; done < box.extent[StepAxis]; done += step, origin[StepAxis] += step) {
+    for (int done = 0; done < (Steps == 1 ? 1 : box.extent[StepAxis]);
+         done += step, origin[StepAxis] += step) {
+        const auto tiled_in = tiled_inputs(inputs, box, origin);
+        const auto tiled_out = tiled_outputs(outputs, box, origin);
         if (Tiling::is_interior(lengths, origin))
             map_runs<count>(tabulate<count>([&](int i) { return Tiling::interior_run_at(i, origin, 0); }),
                             tiled_in, tiled_out, body);

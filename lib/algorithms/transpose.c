@@ -51,7 +51,12 @@ static bool writes_partial_sectors(const wk_stage *stage, int index) {
     int64_t edges = operand->place.offset;
     for (int axis = 0; axis < stage->axes.rank; axis++)
         edges |= operand->place.strides[axis] == 1 ? 0 : operand->place.strides[axis];
-    return index >= stage->elements.input_count && edges % (WK_SECTOR_BYTES / wk_operand_size(operand));
+    int order[WK_MAX_AXES];
+    const bool is_taken_whole = wk_axes_by_stride(&stage->axes, &operand->place, order) > 1 &&
+                                stage->axes.lengths[order[0]] <= WK_LINE_BYTES &&
+                                operand->place.strides[order[1]] == stage->axes.lengths[order[0]];
+    return index >= stage->elements.input_count && !is_taken_whole &&
+           edges % (WK_SECTOR_BYTES / wk_operand_size(operand));
 }
 
 /* Doubles the box along whichever operand has the shortest spans. An axis that is nearly covered is taken
@@ -115,7 +120,9 @@ static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
         *axis = box->repeats[other] > box->repeats[*axis] ? other : *axis;
     wk_tiling step = *box;
     const int others = wk_runs_per_lane(axes, box) / box->repeats[*axis];
-    step.repeats[*axis] = (int)wk_clamp(RUNS_A_STEP / others, 1, box->repeats[*axis]);
+    step.repeats[*axis] =
+        (int)wk_clamp((wk_runs_per_lane(axes, box) <= 2 * RUNS_A_STEP ? 2 : 1) * RUNS_A_STEP / others, 1,
+                      box->repeats[*axis]);
     while (box->repeats[*axis] % step.repeats[*axis] &&
            box->repeats[*axis] * box->lanes[*axis] < axes->lengths[*axis])
         step.repeats[*axis]--;
@@ -162,10 +169,12 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     bool is_odd = false;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         is_odd |= writes_partial_sectors(stage, i);
-    const int64_t in_lds = wk_tile_budget(problem->device) / 3 / (block * bytes);
+    const int64_t in_lds = wk_tile_budget(problem->device) / 2 / (block * wk_max(bytes, 1));
     const int64_t filling_device =
         wk_element_count(&stage->axes) / block / ((int64_t)2 * problem->device->compute_units);
-    const int64_t runs = wk_floor_pow2(wk_min(wk_max(in_lds, 4), wk_clamp(filling_device, 4, MOST_RUNS)));
+    const int64_t runs =
+        wk_floor_pow2(wk_min(wk_clamp(in_lds, 4, bytes > 2 ? 2 * RUNS_A_STEP : 4 * RUNS_A_STEP),
+                             wk_clamp(filling_device, 4, MOST_RUNS)));
     offer(problem, list, is_odd ? 2 * block : block, runs);
     offer(problem, list, block, runs);
     offer(problem, list, block, runs / 2);

@@ -85,9 +85,9 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
                    "#include <kernels/arguments.hpp>\n#include <kernels/math.hpp>\n#include <kernels/%s>\n"
                    "using namespace wk;\n\n"
                    "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n"
-                   "%s    const argument_view a = given.begin();\n",
+                   "    const argument_view a = given.begin<successor::%s>();\n",
                    header, block, entry, writer->word_count,
-                   writer->clustered ? "    platform::await_cluster();\n" : "");
+                   writer->successor ? writer->successor : "at_once");
     wk_text_put(&text, statements);
     wk_text_put(&text, "}\n");
     return wk_text_finish(&text, source);

@@ -22,9 +22,9 @@ typedef struct {
 typedef struct {
     wk_text text;
     const wk_buffer *buffers;
-    bool wide;    /* indices have 64 bits */
-    bool dynamic; /* no length or stride goes into the source */
-    bool clustered;
+    bool wide;             /* indices have 64 bits */
+    bool dynamic;          /* no length or stride goes into the source */
+    const char *successor; /* a wk::successor, or NULL for the default */
     int word_count;
     wk_word *words;
 } wk_writer;

@@ -72,6 +72,7 @@ WK_DEVICE u32 block_id() { return __builtin_amdgcn_workgroup_id_x(); }
 WK_DEVICE u32 block_size() { return __builtin_amdgcn_workgroup_size_x(); }
 WK_DEVICE u32 block_count() { return u32(detail::group_count(0)); }
 
+template <successor = successor::at_once>
 WK_DEVICE void begin_kernel() {}
 
 WK_DEVICE void barrier() {
@@ -110,6 +111,9 @@ WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value) {
 
 WK_DEVICE void copy_to_lds(void *to, const void *from) { store<16>(to, load<16>(from)); }
 WK_DEVICE void await_copies() {}
+WK_DEVICE void close_copy_group() {}
+template <int>
+WK_DEVICE void await_copy_groups() {}
 
 WK_DEVICE u32 shuffle(u32 value, u32 lane) {
 #ifdef WK_RDNA
@@ -164,7 +168,10 @@ WK_DEVICE void atomic_add(f32 *address, f32 value) {
 }
 // NOLINTEND(readability-non-const-parameter)
 
-__attribute__((device)) void await_cluster();
+__attribute__((device)) void open_mailboxes(u64 *mailboxes, int count);
+__attribute__((device)) void await_mailboxes();
+__attribute__((device)) void post(u32 rank, u64 *mailbox, u32 *own, u32 value);
+__attribute__((device)) void await_mail(u64 *mailbox, u32 bytes);
 __attribute__((device)) void cluster_barrier();
 __attribute__((device)) u8 *cluster_lds(u8 *own, u32 rank);
 

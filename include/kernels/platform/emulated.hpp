@@ -72,6 +72,7 @@ WK_DEVICE u32 block_size() { return emulator::lane()->block_size; }
 WK_DEVICE u32 block_count() { return emulator::lane()->block_count; }
 WK_DEVICE u8 *lds() { return emulator::lane()->lds; }
 
+template <successor = successor::at_once>
 WK_DEVICE void begin_kernel() {}
 
 [[noreturn]] WK_DEVICE void fail(const char *file, int line, const char *message) {
@@ -89,8 +90,6 @@ WK_DEVICE void cluster_barrier(WK_CALLER) {
     wk_lane_view *const self = emulator::lane();
     self->runtime->cluster_barrier(self, file, line);
 }
-
-WK_DEVICE void await_cluster(WK_CALLER) { cluster_barrier(file, line); }
 
 WK_DEVICE u8 *cluster_lds(u8 *own, u32 rank, WK_CALLER) {
     wk_lane_view *const self = emulator::lane();
@@ -118,6 +117,13 @@ WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value, WK_CALLER) {
     __builtin_memcpy(to, &value, Bytes);
 }
 
+WK_DEVICE void open_mailboxes(u64 *, int) {}
+WK_DEVICE void await_mailboxes(WK_CALLER) { cluster_barrier(file, line); }
+WK_DEVICE void await_mail(u64 *, u32, WK_CALLER) { cluster_barrier(file, line); }
+WK_DEVICE void post(u32 rank, u64 *, u32 *own, u32 value) {
+    store<4>(cluster_lds(reinterpret_cast<u8 *>(own), rank), words<1>{{value}});
+}
+
 WK_DEVICE void copy_to_lds(void *to, const void *from, WK_CALLER) {
     wk_lane_view *const self = emulator::lane();
     self->runtime->copy_to_lds(self, to, from, file, line);
@@ -126,6 +132,12 @@ WK_DEVICE void copy_to_lds(void *to, const void *from, WK_CALLER) {
 WK_DEVICE void await_copies() {
     wk_lane_view *const self = emulator::lane();
     self->runtime->await_copies(self);
+}
+
+WK_DEVICE void close_copy_group() {}
+template <int>
+WK_DEVICE void await_copy_groups() {
+    await_copies();
 }
 
 WK_DEVICE u32 shuffle(u32 value, u32 lane, WK_CALLER) {

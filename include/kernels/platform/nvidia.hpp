@@ -22,10 +22,14 @@ WK_DEVICE u32 block_id() { return blockIdx.x; }
 WK_DEVICE u32 block_size() { return blockDim.x; }
 WK_DEVICE u32 block_count() { return gridDim.x; }
 
+template <successor Starts = successor::at_once>
 WK_DEVICE void begin_kernel() {
 #if WK_SM >= 90
-    asm volatile("griddepcontrol.launch_dependents;");
+    if constexpr (Starts == successor::at_once)
+        asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
+    if constexpr (Starts == successor::once_running)
+        asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 
@@ -46,6 +50,7 @@ WK_DEVICE T *global_pointer(u64 address) {
 
 template <int Bytes>
 WK_DEVICE words<(Bytes + 3) / 4> load(const void *from) {
+
     if constexpr (Bytes == 16) {
         const uint4 value = *static_cast<const uint4 *>(from);
         return {{value.x, value.y, value.z, value.w}};
@@ -59,12 +64,24 @@ WK_DEVICE words<(Bytes + 3) / 4> load(const void *from) {
     }
 }
 
+// Left to the optimiser, a wide store is split into words, and stays so if it cannot prove the alignment
+// again.
 template <int Bytes>
 WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value) {
     if constexpr (Bytes == 16) {
-        *static_cast<uint4 *>(to) = uint4{value.word[0], value.word[1], value.word[2], value.word[3]};
+        if (__isGlobal(to))
+            asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(to)),
+                         "r"(value.word[0]), "r"(value.word[1]), "r"(value.word[2]), "r"(value.word[3])
+                         : "memory");
+        else
+            *static_cast<uint4 *>(to) = uint4{value.word[0], value.word[1], value.word[2], value.word[3]};
     } else if constexpr (Bytes == 8) {
-        *static_cast<uint2 *>(to) = uint2{value.word[0], value.word[1]};
+        if (__isGlobal(to))
+            asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(to)),
+                         "r"(value.word[0]), "r"(value.word[1])
+                         : "memory");
+        else
+            *static_cast<uint2 *>(to) = uint2{value.word[0], value.word[1]};
     } else {
         using unit = conditional_t<Bytes == 4, u32, conditional_t<Bytes == 2, u16, u8>>;
         static_assert(sizeof(unit) == Bytes, "an access is 1, 2, 4, 8 or 16 bytes");
@@ -88,6 +105,20 @@ WK_DEVICE void await_copies() {
 #endif
 }
 
+WK_DEVICE void close_copy_group() {
+#if WK_SM >= 80
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+// Until no more than the newest Pending groups of this lane's copies are in flight.
+template <int Pending>
+WK_DEVICE void await_copy_groups() {
+#if WK_SM >= 80
+    asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#endif
+}
+
 template <int Mask>
 WK_DEVICE u32 shuffle_xor(u32 value) {
     static_assert(Mask > 0 && Mask < wave_size && (Mask & (Mask - 1)) == 0, "one bit of the lane number");
@@ -103,9 +134,42 @@ WK_DEVICE u32 atomic_add(u32 *address, u32 value) { return atomicAdd(address, va
 WK_DEVICE void atomic_add(f32 *address, f32 value) { atomicAdd(address, value); }
 
 #if WK_SM >= 90
-// Until every block of the cluster has started, and so has its LDS. It orders no memory.
-WK_DEVICE void await_cluster() {
-    asm volatile("barrier.cluster.arrive.relaxed;\n\tbarrier.cluster.wait;" ::: "memory");
+WK_DEVICE u32 lds_address(const void *own) { return u32(__cvta_generic_to_shared(own)); }
+
+// A mailbox counts the bytes that land, so posting needs no fence. A cluster barrier's costs half a
+// microsecond.
+WK_DEVICE void open_mailboxes(u64 *mailboxes, int count) {
+    if (int(thread_id()) < count)
+        asm volatile("mbarrier.init.shared.b64 [%0], 1;\n\tfence.mbarrier_init.release.cluster;" ::"r"(
+                         lds_address(mailboxes + thread_id()))
+                     : "memory");
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+
+WK_DEVICE void await_mailboxes() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+WK_DEVICE void post(u32 rank, u64 *mailbox, u32 *own, u32 value) {
+    asm volatile("{\n\t.reg .b32 to, box;\n\t"
+                 "mapa.shared::cluster.u32 to, %0, %3;\n\t"
+                 "mapa.shared::cluster.u32 box, %1, %3;\n\t"
+                 "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %2, [box];\n\t}" ::"r"(
+                     lds_address(own)),
+                 "r"(lds_address(mailbox)), "r"(value), "r"(rank)
+                 : "memory");
+}
+
+WK_DEVICE void await_mail(u64 *mailbox, u32 bytes) {
+    if (thread_id() == 0)
+        asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(lds_address(mailbox)),
+                     "r"(bytes)
+                     : "memory");
+    for (u32 landed = 0; !landed;)
+        asm volatile("{\n\t.reg .pred done;\n\t"
+                     "mbarrier.try_wait.parity.acquire.cluster.shared.b64 done, [%1], 0;\n\t"
+                     "selp.u32 %0, 1, 0, done;\n\t}"
+                     : "=r"(landed)
+                     : "r"(lds_address(mailbox))
+                     : "memory");
 }
 
 WK_DEVICE void cluster_barrier() {
@@ -118,7 +182,10 @@ WK_DEVICE u8 *cluster_lds(u8 *own, u32 rank) {
     return theirs;
 }
 #else
-__device__ void await_cluster();
+__device__ void open_mailboxes(u64 *mailboxes, int count);
+__device__ void await_mailboxes();
+__device__ void post(u32 rank, u64 *mailbox, u32 *own, u32 value);
+__device__ void await_mail(u64 *mailbox, u32 bytes);
 __device__ void cluster_barrier();
 __device__ u8 *cluster_lds(u8 *own, u32 rank);
 #endif

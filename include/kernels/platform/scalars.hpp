@@ -48,4 +48,8 @@ WK_DEVICE constexpr To bit_cast(const From &from) {
     return __builtin_bit_cast(To, from);
 }
 
+// When the next kernel of a dependent launch may be placed on the device, to wait there. Placed among the
+// blocks of a running kernel, its own are spread unevenly, which hurts if it has just one round of them.
+enum class successor { at_once, once_running, at_end };
+
 } // namespace wk

@@ -19,7 +19,8 @@ struct unsplit {
     template <int Phase, int Phases>
     static constexpr bool goes_past = true;
     static constexpr bool writes_elements = true;
-    WK_DEVICE static constexpr int lds_tables(int) { return 0; }
+    WK_DEVICE static constexpr int lds_bytes(int, int) { return 0; }
+    WK_DEVICE static void begin(int, int) {}
 
     template <class Tiling, class Share>
     WK_DEVICE static i64 row_length(const Share &share) {
@@ -38,28 +39,45 @@ struct unsplit {
     }
 };
 
-// Each block posts its states to every block's inbox, so one barrier is enough, and none is needed before a
-// block ends. Phases take turns with two inboxes. The kernel must start with platform::await_cluster.
+// Each block posts its states to every block's inbox, and waits only for its own to fill. After the block's
+// merge, LDS has a mailbox for each phase, a table for the result, and an inbox for each phase.
 template <int Parts>
 struct clustered : unsplit {
-    WK_DEVICE static constexpr int lds_tables(int phases) { return 1 + Parts * lesser(phases, 2); }
+    WK_DEVICE static constexpr int lds_bytes(int phases, int table_bytes) {
+        return 8 * phases + (1 + Parts * phases) * table_bytes;
+    }
+
+    WK_DEVICE static void begin(int phases, int lds_offset) {
+        platform::open_mailboxes(mailboxes(lds_offset), phases);
+    }
 
     template <int Number, class Phase, class Tiling, int MostWords, class States, class Share>
-    WK_DEVICE bool complete(States &states, const Share &share, int) const {
+    WK_DEVICE bool complete(States &states, const Share &share, int phases) const {
         using merger = block_merger<Tiling, MostWords>;
-        using table = state_table<Tiling, Phase::state_words>;
-        const table merged = merger::template table_at<Phase>(merger::lds_bytes);
-        const table inbox = merger::template table_at<Phase>(merger::lds_bytes +
-                                                             (1 + Number % 2 * Parts) * merger::table_bytes);
+        u64 *const mailbox = mailboxes(merger::lds_bytes) + Number;
+        const int tables = merger::lds_bytes + 8 * phases;
+        const auto inbox =
+            merger::template table_at<Phase>(tables + (1 + Number * Parts) * merger::table_bytes);
         states = merger::template merge<Phase>(states);
+        if constexpr (Number == 0)
+            platform::await_mailboxes();
         for (int peer = Tiling::reduced_lane(); Tiling::is_busy() && peer < Parts;
              peer += Tiling::reduced_lanes) {
-            u8 *const theirs = platform::cluster_lds(reinterpret_cast<u8 *>(inbox.data), u32(peer));
-            table{reinterpret_cast<u32 *>(theirs)}.write_own(int(share.part), states);
+            WK_UNROLL
+            for (int i = 0; i < Tiling::slots * Phase::state_words; i++) {
+                const int slot = i / Phase::state_words, word = i % Phase::state_words;
+                platform::post(u32(peer), mailbox, inbox.word(int(share.part), inbox.output_of(slot), word),
+                               states[slot].word[word]);
+            }
         }
-        platform::cluster_barrier();
-        states = merger::template merge_parts<Phase, Parts>(inbox, merged);
+        platform::await_mail(mailbox, 4 * Parts * inbox.part_words);
+        states = merger::template merge_parts<Phase, Parts>(inbox, merger::template table_at<Phase>(tables));
         return true;
+    }
+
+private:
+    WK_DEVICE static u64 *mailboxes(int lds_offset) {
+        return reinterpret_cast<u64 *>(platform::lds() + lds_offset);
     }
 };
 
@@ -138,7 +156,8 @@ struct split_completion {
     template <int Phase, int Phases>
     static constexpr bool goes_past = Phase < Current || (Phase + 1 == Phases && Step != split_step::deposit);
     static constexpr bool writes_elements = Step == split_step::apply;
-    WK_DEVICE static constexpr int lds_tables(int) { return 0; }
+    WK_DEVICE static constexpr int lds_bytes(int, int) { return 0; }
+    WK_DEVICE static void begin(int, int) {}
 
     template <class Tiling, class Share>
     WK_DEVICE i64 row_length(const Share &) const {

@@ -58,7 +58,8 @@ struct block_merger {
     static constexpr int parts = Tiling::reduced_lanes / in_wave;
     static constexpr int outputs = state_table<Tiling, 1>::outputs;
     static constexpr int flag_bytes = 16, table_bytes = 4 * MostWords * outputs;
-    static constexpr int lds_bytes = flag_bytes + (parts > 1 ? (1 + parts) * table_bytes : 0);
+    static constexpr int lds_bytes =
+        flag_bytes + (parts > 1 ? ((1 + parts) * table_bytes + 15) / 16 * 16 : 0);
 
     template <class Phase>
     using states = array<typename Phase::state, Tiling::slots>;

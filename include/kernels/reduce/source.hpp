@@ -101,11 +101,12 @@ private:
     }
 };
 
-template <class Tiling, bool Resident, class Share, class Inputs, class Anchor>
+template <class Tiling, int Buffers, class Share, class Inputs, class Anchor>
 struct chunk_source {
     using Index = typename Share::index_type;
     using block = per_block<Tiling::block>;
     static constexpr int count = Tiling::runs_per_lane;
+    static constexpr bool is_resident = Buffers > 0;
     Share share;
     Inputs inputs;
     Anchor anchor;
@@ -119,35 +120,42 @@ struct chunk_source {
         return tabulate<count>([&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
     }
 
+    // A group of copies for each buffer, so that the first pass can start on the first to land.
     WK_DEVICE void load_resident() const {
         WK_NO_UNROLL
-        for (Index chunk = share.part, buffer = 0; chunk < share.chunks.count();
-             chunk += share.parts, buffer++)
-            load_tiles<block>(inputs, Tiling::box_at(share.lengths, origin_of(chunk)), int(buffer));
-        await_tiles(inputs);
+        for (int buffer = 0; buffer < Buffers; buffer++) {
+            const Index chunk = share.part + buffer * share.parts;
+            if (chunk < share.chunks.count())
+                load_tiles<block>(inputs, Tiling::box_at(share.lengths, origin_of(chunk)), buffer);
+            platform::close_copy_group();
+        }
     }
 
     template <int Pass, class F>
     WK_DEVICE void sweep(const F &f) const {
         // Every other pass runs backwards, and so starts with what the cache still has.
-        constexpr bool backwards = !Resident && Pass % 2;
+        constexpr bool backwards = !is_resident && Pass % 2;
         const Index end = share.chunks.count();
         WK_NO_UNROLL
-        for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer += Resident) {
+        for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer += is_resident) {
             const auto origin = origin_of(backwards ? end - 1 - chunk : chunk);
             const auto box = Tiling::box_at(share.lengths, origin);
-            if constexpr (!Resident) {
+            if constexpr (!is_resident) {
                 load_tiles<block>(inputs, box);
                 await_tiles(inputs);
+            } else if constexpr (Pass == 0) {
+                platform::await_copy_groups<Buffers - 1>();
+                platform::close_copy_group();
+                platform::barrier();
             }
-            const auto tiled = tiled_inputs(inputs, box, int(buffer));
+            const auto tiled = tiled_inputs(inputs, box, origin, int(buffer));
             const auto visit = [&](const auto &runs) { f(runs, load_runs<count>(tiled, runs), box, false); };
             constexpr bool has_interior = Tiling::template has_interior<decltype(share.lengths)>;
             if (!has_interior || !Tiling::is_interior(share.lengths, origin))
                 visit(runs_at(origin));
             else if constexpr (has_interior)
                 visit(tabulate<count>([&](int i) { return Tiling::interior_run_at(i, origin, anchor); }));
-            if constexpr (!Resident && any_staged<Inputs>)
+            if constexpr (!is_resident && any_staged<Inputs>)
                 platform::barrier();
         }
     }
@@ -156,14 +164,14 @@ struct chunk_source {
 // Loads what is resident.
 template <class Tiling, class Residency, class Share, class Inputs, class Anchor>
 WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Anchor &anchor) {
-    const chunk_source<Tiling, (Residency::chunks > 0), Share, Inputs, Anchor> chunks{share, inputs, anchor};
+    const chunk_source<Tiling, Residency::chunks, Share, Inputs, Anchor> chunks{share, inputs, anchor};
     if constexpr (Residency::chunks == 1) {
         auto origin = chunks.origin_of(share.part);
         auto box = Tiling::box_at(share.lengths, origin);
         auto runs = chunks.runs_at(origin);
         load_tiles<per_block<Tiling::block>>(inputs, box);
         await_tiles(inputs);
-        auto tiled = tiled_inputs(inputs, box);
+        auto tiled = tiled_inputs(inputs, box, origin);
         auto held = load_runs<Tiling::runs_per_lane>(only<Residency::in_registers>(tiled), runs);
         return one_chunk_source<Residency::in_registers, decltype(box), decltype(runs), decltype(tiled),
                                 decltype(held)>{box, runs, tiled, held};

@@ -48,9 +48,15 @@ static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *ou
 }
 
 static int usual_tile_bytes(const wk_problem *problem) {
-    const int64_t filling_device = wk_stage_bytes(problem->stage) / 2 / (4 * problem->device->compute_units);
+    /* Measured. */
+    enum { ELEMENTS_A_LANE = 32, MOST_SIZE = 2 };
+    const int64_t size = wk_min(wk_operand_size(problem->stage->pieces[0].elements.outputs), MOST_SIZE);
+    const int64_t filling_device =
+        wk_stage_bytes(problem->stage) / 2 / ((int64_t)16 * problem->device->compute_units);
     return (int)wk_floor_pow2(
-        wk_clamp(filling_device, 16 * WK_LINE_BYTES, wk_min(wk_tile_budget(problem->device) / 2, 16 << 10)));
+        wk_clamp(filling_device, 16 * WK_LINE_BYTES,
+                 wk_min(wk_tile_budget(problem->device) / 2,
+                        (int64_t)ELEMENTS_A_LANE * wk_cooperative_block(problem->device) * size)));
 }
 
 static wk_fit applies(const wk_problem *problem) {

@@ -39,16 +39,17 @@ static bool usual_config(const wk_rows *rows, wk_config *out) {
             tiles * device->max_cluster <= device->compute_units ? device->max_cluster : PORTABLE_CLUSTER;
         for (int lanes = block; lanes <= device->max_block; lanes *= 2)
             if (in_registers(rows, lanes, parts, out) &&
-                (out->runs <= wk_usual_runs(rows) || lanes == device->max_block))
+                (out->runs <= wk_usual_runs(rows) || lanes == device->max_block || !rows->rereads))
                 return true;
     }
     /* A block's share is small enough that several are resident, and take turns to load and compute. */
-    for (int64_t budget = wk_tile_budget(device) / 2; budget <= device->lds_per_unit / 2;
-         budget += wk_tile_budget(device) / 2)
-        for (int parts = 2; parts <= device->max_cluster; parts *= 2)
-            if (in_lds(rows, block, rows->unit.ends == WK_ENDS_WHOLE ? 2 : wk_usual_runs(rows), parts, out) &&
-                wk_reduce_lds_bytes(rows, out) <= budget &&
-                (parts >= PORTABLE_CLUSTER || wk_tile_count(rows, out) * parts >= 2 * device->compute_units))
+    const int runs = rows->state_words > 2 ? wk_usual_runs(rows) : 2;
+    for (int64_t budget = wk_tile_budget(device) * 9 / 16; budget <= device->lds_per_unit / 2;
+         budget += wk_tile_budget(device) / 4)
+        for (int64_t parts = wk_max(rows->bytes / budget, 2); parts <= device->max_cluster; parts++)
+            if (in_lds(rows, block, runs, (int)parts, out) && wk_reduce_lds_bytes(rows, out) <= budget &&
+                (parts >= PORTABLE_CLUSTER ||
+                 wk_tile_count(rows, out) * parts >= (int64_t)2 * device->compute_units))
                 return true;
     return false;
 }
@@ -76,6 +77,8 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     for (int parts = problem->device->max_cluster; parts >= 4 && wk_wants_more(list); parts /= 2) {
         for (int block = usual; block <= problem->device->max_block; block *= 2) {
             if (in_registers(&rows, block, parts, &config))
+                wk_offer_reduce(&rows, list, &config);
+            if (block == usual && in_lds(&rows, block, 4, parts, &config))
                 wk_offer_reduce(&rows, list, &config);
             if (in_lds(&rows, block, 2, parts, &config))
                 wk_offer_reduce(&rows, list, &config);

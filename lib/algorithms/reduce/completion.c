@@ -2,11 +2,12 @@
  * them. */
 #include "algorithms/reduce/launch.h"
 
-/* Lanes lie across a sector of outputs, and as far down the parts as reads them all at once. */
+/* Lanes lie as far down the parts as reads them all at once, and across a sector of outputs if those are
+ * many. */
 static wk_config collector_of(const wk_rows *rows, const wk_config *split, int64_t parts) {
     const wk_device_props *const device = rows->problem->device;
     const int64_t least_across =
-        wk_min(wk_ceil_pow2(rows->count), wk_max(wk_floor_pow2(WK_SECTOR_BYTES / 4 / rows->state_words), 1));
+        wk_floor_pow2(wk_min(rows->count / device->compute_units, WK_SECTOR_BYTES / 4 / rows->state_words));
     const int64_t most_lanes =
         wk_floor_pow2(wk_min(device->max_block, wk_tile_budget(device) / 8 / rows->state_words));
     const int64_t down = wk_min(wk_ceil_pow2(wk_ceil_div(parts, 2)), most_lanes / least_across);
@@ -42,16 +43,22 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     }
 
     const wk_config collector = collector_of(rows, config, sweep.stored_parts);
+    /* The sweeps are about one round of blocks, so each should be placed on an empty device. That is worth
+     * the overlap of launches that it gives up, unless the stage is brief. Measured. */
+    const bool is_long = wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
+    sweep.successor = is_long && !apart ? "at_end" : NULL;
     sweep.step = apart ? "deposit" : atomic ? "add_and_collect" : "deposit_and_collect";
     for (; sweep.phase < phases; sweep.phase++) {
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
         if (apart)
-            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, 1, "collect", sweep.phase,
+            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, 1, "collect",
+                                                            is_long ? "once_running" : NULL, sweep.phase,
                                                             sweep.stored_parts, .partials = sweep.partials,
                                                             .merged = sweep.merged},
                                         steps));
     }
     sweep.step = "apply";
+    sweep.successor = is_long ? "at_end" : NULL;
     return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
 }
 

@@ -133,7 +133,7 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
     const wk_device_props *const device = rows->problem->device;
     const int64_t most = wk_ceil_pow2(rows->runs);
     /* A run more is cheaper than twice the lanes, each of which has to merge. */
-    const int64_t most_runs = wk_min(runs + runs / 4, wk_max(wk_most_runs(rows), runs));
+    const int64_t most_runs = wk_min(runs + (runs + 3) / 4, wk_max(wk_most_runs(rows), runs));
     int64_t lanes = wk_max(wk_ceil_pow2(wk_ceil_div(rows->runs, most_runs)),
                            wk_min(most, wk_min(lanes_in_line(rows), 4)));
     /* Few rows are bound by latency, so they are spread thin. */
@@ -146,8 +146,9 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
 /* A line at least, and a short fastest axis whole, so that a block's reads are contiguous. */
 static int least_lanes_across(const wk_rows *rows) {
     const int64_t count = units(rows, &rows->unit, rows->axes.rank - 1), line = lanes_in_line(rows);
-    return (int)wk_min(count < 4 * line && count % line ? count : wk_min(count, line),
-                       wk_cooperative_block(rows->problem->device) / 4);
+    if (rows->is_folded)
+        return (int)(count <= WK_MOST_WHOLE_RUNS ? count : 2 * line);
+    return (int)wk_min(count < 4 * line && count % line ? count : wk_min(count, line), WK_MOST_WHOLE_RUNS);
 }
 
 /* Lanes go down the rows only as far as filling the device needs, and leave a full line across. */
@@ -217,9 +218,11 @@ bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_
         *out = wk_deal(rows, block, (int)wk_floor_pow2(block / least_lanes_across(rows)), runs);
     }
     const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
-    out->parts = wk_min(parts, wk_chunk_count(rows, out));
+    const int64_t own_chunks = wk_chunk_count(rows, out);
     out->resident_chunks =
-        (int)wk_ceil_div(rows->problem->options->dynamic ? wk_chunk_count(rows, out) : chunks, out->parts);
+        (int)wk_ceil_div(rows->problem->options->dynamic ? own_chunks : chunks, wk_min(parts, own_chunks));
+    out->parts = rows->problem->options->dynamic ? wk_min(parts, own_chunks)
+                                                 : wk_ceil_div(own_chunks, out->resident_chunks);
     out->staged_inputs = true;
     return wk_reduce_lds_bytes(rows, out) <= rows->problem->device->lds_per_block;
 }
@@ -235,7 +238,14 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
         }
     } else if (rows->along_rows) {
         const int lanes = wk_lanes_to_hold(rows, runs);
-        if (lanes <= 2 * block &&
+        /* Past these, blocks are too few on a compute unit to take turns, and LDS or streaming is faster.
+         * Measured. */
+        const bool is_few = rows->count <= device->compute_units;
+        const int most_lanes = is_few                             ? 2 * block
+                               : !rows->rereads                   ? block
+                               : rows->unit.ends == WK_ENDS_WHOLE ? 2 * block
+                                                                  : block / 2;
+        if (lanes <= most_lanes &&
             wk_hold_in_registers(rows, (int)wk_max(lanes, wk_pointwise_block(device)), lanes, 1, out))
             return true;
     } else {
@@ -245,7 +255,8 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
             wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
             return true;
     }
-    if (wk_hold_in_lds(rows, block, runs, 1, out) && wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device))
+    if (wk_hold_in_lds(rows, block, rows->along_rows ? (runs + 1) / 2 : runs, 1, out) &&
+        wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device))
         return true;
     /* Where LDS is small, the registers of a full block are the larger store. */
     return rows->along_rows && !rows->awkward && device->max_cluster == 1 &&

@@ -46,8 +46,17 @@ bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {
     for (int inner = axis + 1; inner < stage->axes.rank; inner++)
         row *= stage->axes.lengths[inner];
     const int width = wk_widest_run(stage, body);
-    const int64_t length = stage->axes.lengths[axis], rows_a_fold = width / wk_pow2_factor(row, width);
-    if (length < rows_a_fold || (rows_a_fold == 1 && !rows->along_rows))
+    const int64_t length = stage->axes.lengths[axis], least_rows = width / wk_pow2_factor(row, width);
+    /* A folded row that several blocks share should start on a sector, and on a line if there are rows to
+     * spare. */
+    int64_t rows_a_fold = least_rows;
+    for (int64_t bytes = WK_SECTOR_BYTES;
+         row * least_rows > WK_MOST_WHOLE_RUNS * width && bytes <= WK_LINE_BYTES; bytes *= 2) {
+        const int64_t elements = width * bytes / WK_VECTOR_BYTES,
+                      needed = elements / wk_pow2_factor(row, elements);
+        rows_a_fold = length / needed >= bytes * rows->state_words / 2 ? needed : rows_a_fold;
+    }
+    if (length < rows_a_fold || (least_rows == 1 && !rows->along_rows))
         return false;
 
     out->original = problem;
@@ -68,6 +77,7 @@ bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {
     out->problem.stage = &out->stage;
     out->rows = wk_study_rows(&out->problem);
     out->rows.awkward = false;
+    out->rows.is_folded = true;
     out->rows.unit.ends = out->last_row ? WK_ENDS_FOLDED : out->rows.unit.ends;
     return true;
 }

@@ -10,7 +10,7 @@ typedef struct wk_reduce_launch {
     int64_t parts;       /* blocks for each tile */
 
     /* Of a split. `step` names a wk::split_step. */
-    const char *step;
+    const char *step, *successor;
     int phase;
     int64_t stored_parts;
     wk_word counters, partials, merged;

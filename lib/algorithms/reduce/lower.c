@@ -27,10 +27,11 @@ static int64_t merge_bytes(const wk_rows *rows, const wk_config *config) {
               lanes = wk_product_over(&rows->axes, tiling->lanes, true);
     const int step = tiling->kept_lanes_adjoin ? wk_product_over(&rows->axes, tiling->lanes, false) : 1;
     const int64_t parts = lanes / (wave % step ? 1 : wk_min(lanes, wave / step));
-    const int64_t inboxes = 1 + config->parts * wk_min(rows->problem->stage->phase_count, 2);
-    const int64_t tables =
-        (parts > 1 ? 1 + parts : 0) + (config->completion == WK_COMPLETION_CLUSTER ? inboxes : 0);
-    return wk_round_up(WK_VECTOR_BYTES + tables * table_bytes(rows, tiling), WK_VECTOR_BYTES);
+    const int64_t table = table_bytes(rows, tiling), phases = rows->problem->stage->phase_count;
+    const int64_t in_block = parts > 1 ? wk_round_up((1 + parts) * table, WK_VECTOR_BYTES) : 0;
+    const int64_t in_cluster =
+        config->completion == WK_COMPLETION_CLUSTER ? 8 * phases + (1 + config->parts * phases) * table : 0;
+    return WK_VECTOR_BYTES + in_block + wk_round_up(in_cluster, WK_VECTOR_BYTES);
 }
 
 static void plan_lds(reduce_kernel *kernel) {
@@ -149,7 +150,7 @@ static void write_completion(wk_writer *writer, const wk_reduce_launch *launch, 
         write_states(writer, launch, launch->merged, false);
         wk_write(writer, ", a[%d]", wk_add_word(writer, (wk_word){.value = launch->stored_parts}));
         wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = wk_reduced_count(&stage->axes)}));
-    } else if (writer->clustered) {
+    } else if (launch->config->completion == WK_COMPLETION_CLUSTER) {
         wk_write(writer, "clustered<%d>{}", (int)launch->parts);
     } else {
         wk_write(writer, "unsplit{}");
@@ -213,7 +214,7 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     const int64_t grid =
         wk_saturating_mul(wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL), launch->parts);
     wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid, config->block));
-    writer.clustered = config->completion == WK_COMPLETION_CLUSTER;
+    writer.successor = launch->successor;
     wk_write_block_number(&writer);
     wk_write_tiling(&writer, &problem->stage->axes, &config->tiling, &config->tiling);
     write_share(&writer, launch);
@@ -234,7 +235,7 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     wk_step step = {.grid = grid,
                     .block = config->block,
                     .lds_bytes = (int)kernel.lds_bytes,
-                    .cluster = writer.clustered ? (int)launch->parts : 0};
+                    .cluster = config->completion == WK_COMPLETION_CLUSTER ? (int)launch->parts : 0};
     wk_text_printf(&entry, "wk_%s%s%s", config->algorithm->name, launch->step ? "_" : "",
                    launch->step ? launch->step : "");
     WK_TRY(wk_text_finish(&entry, &step.entry));

@@ -7,6 +7,9 @@
  */
 enum { LEAST_DIRECT_BYTES = 512 };
 
+/* With dynamic=1, staged rows up to this length share one kernel. */
+enum { LEAST_STAGED_CLASS = 8 };
+
 /* Under batch_invariant, tilings are chosen as if there were always this many rows along each kept axis. */
 enum { ASSUMED_ROWS = 1 << 16 };
 
@@ -98,7 +101,7 @@ static bool is_awkward(const wk_rows *rows, int widest) {
     if (in_group != length && bytes < (rows->along_rows ? WK_LINE_BYTES : WK_LINE_BYTES / 2))
         return true;
     /* Masking the ends of peeled rows costs less than staging, if little else is computed. Measured. */
-    if (rows->along_rows && !rows->rereads && rows->state_words == 1)
+    if (rows->along_rows && !rows->rereads && rows->state_words == 1 && length > widest)
         return false;
     return rows->aligned_width < widest && rows->aligned_width < length && bytes < LEAST_DIRECT_BYTES;
 }
@@ -114,7 +117,9 @@ static void round_to_size_class(wk_rows *rows) {
                  !rows->awkward)
             *length = wk_ceil_pow2(*length + rows->unit.width - 1) - (rows->unit.width - 1);
         else if (*length && (options->dynamic || (axis == 0 && !wk_is_reduced(&rows->axes, 0) && last > 0)))
-            *length = wk_ceil_pow2(*length);
+            *length = wk_ceil_pow2(options->dynamic && rows->awkward && axis == last
+                                       ? wk_max(*length, LEAST_STAGED_CLASS)
+                                       : *length);
     }
     rows->count = options->batch_invariant ? ASSUMED_ROWS : wk_kept_count(&rows->axes);
     rows->runs = 1;

@@ -15,13 +15,17 @@ typedef struct {
 
     bool along_rows; /* the fastest axis is reduced; else lanes lie across outputs */
     bool awkward;    /* the fastest axis is too short and odd to be read in full vectors */
-    bool rereads;    /* there is more than one pass over a row */
+    bool is_folded;
+    bool rereads; /* there is more than one pass over a row */
 
     int64_t count, length; /* of rows, and of a row */
     int64_t runs;          /* in a row, or if lanes lie across outputs, its length */
     int64_t bytes;         /* of a row, over the large inputs */
     int run_words, state_words;
 } wk_rows;
+
+/* A fastest axis of up to this many runs is taken whole by one block, whose reads are then contiguous. */
+enum { WK_MOST_WHOLE_RUNS = 64 };
 
 /* rows.c */
 wk_rows wk_study_rows(const wk_problem *problem);

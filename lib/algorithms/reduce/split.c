@@ -112,6 +112,15 @@ static int usual_rounds(const wk_rows *rows) {
                                                                        : 2;
 }
 
+/* One round of blocks that only add can have twice the loads in flight, and still fill their compute units.
+ */
+static int split_runs(const wk_rows *rows) {
+    const int runs = wk_usual_runs(rows);
+    return rows->state_words == 1 && usual_rounds(rows) == 1
+               ? (int)wk_min(2 * runs, wk_max(wk_most_runs(rows), runs))
+               : runs;
+}
+
 static void offer_around(const wk_rows *rows, bool folded, wk_candidates *list, wk_completion completion) {
     const int block = wk_cooperative_block(rows->problem->device), runs = wk_usual_runs(rows);
     offer(rows, folded, list, block, runs / 2, 2 * usual_rounds(rows), completion);
@@ -126,7 +135,7 @@ static void offer_around(const wk_rows *rows, bool folded, wk_candidates *list, 
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows rows = wk_study_rows(problem);
-    const int block = wk_cooperative_block(problem->device), runs = wk_usual_runs(&rows),
+    const int block = wk_cooperative_block(problem->device), runs = split_runs(&rows),
               rounds = usual_rounds(&rows);
     /* A dependent launch costs less than a fence and an atomic in every block (measured); a plain one more.
      */
@@ -138,10 +147,10 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     if (wk_split_thresholds_of(&rows).atomic)
         offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
     if (folds_first)
-        offer(&fold.rows, true, list, block, wk_usual_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
+        offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
     offer(&rows, false, list, block, runs, rounds, usual);
     if (folds)
-        offer(&fold.rows, true, list, block, wk_usual_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
+        offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
     offer(&rows, false, list, block, runs, rounds,
           overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
     if (can_add_atomically(problem))
