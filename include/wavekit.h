@@ -114,7 +114,7 @@ WK_API wk_status wk_plan_run_with_workspace(wk_plan *plan, void *const *data, vo
  * plan's in order, type and rank, and their names are not read.
  *   - A planned length of 1 stays 1. Any other is a bound: from 0 up to it, and not broadcast when it is 1.
  *   - A planned stride of 1 stays 1. Any other is a bound: from 0 to it.
- * The workspace is as above. Programs with conv1x1, and plans with an empty tensor, are not supported. */
+ * The workspace is as above. A plan with an empty tensor is not supported, and conv1x1 runs without BLAS. */
 WK_API wk_status wk_plan_run_resized(wk_plan *plan, const wk_tensor *tensors, void *workspace, size_t bytes,
                                      void *stream);
 

@@ -63,7 +63,7 @@ static int find_destination(const wk_fuser *fuser, int product, int64_t *origin)
         if (use.node < 0)
             break;
         node = use.node;
-        if (graph->nodes[node].op == WK_OP_CONCAT)
+        if (graph->nodes[node].op == WK_OP_CONCAT && fuser->order != WK_ORDER_AS_GIVEN)
             origin[graph->nodes[node].axis] += fuser->facts[node].starts[use.slot];
         else if (graph->nodes[node].op == WK_OP_CAST)
             cast_types |= 1u << graph->nodes[node].stored;
@@ -134,7 +134,11 @@ wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage) {
     wk_axes *const axes = &stage->axes;
     for (int axis = 0; axis < axes->rank; axis++)
         axes->lengths[axis] = axis == at->axis ? 1 : at->shape[axis];
-    wk_simplify_axes(axes, (wk_affine *const[]){y, x}, 2, WK_ORDER_BY_MEMORY);
+    x->strides[at->axis] = y->strides[at->axis] = 0;
+    if (fuser->order == WK_ORDER_AS_GIVEN)
+        stage->product = at;
+    else
+        wk_simplify_axes(axes, (wk_affine *const[]){y, x}, 2, WK_ORDER_BY_MEMORY);
 
     axes->rank += 2;
     const int filter = wk_filter_axis(stage), channel = wk_channel_axis(stage);

@@ -44,7 +44,7 @@ wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out) {
     WK_TRY(add_value(arena, &out->elements, term, &out->reductions->value));
     WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
     WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
-    return wk_simplify_stage(arena, out, WK_ORDER_BY_MEMORY);
+    return wk_simplify_stage(arena, out, problem->stage->product ? WK_ORDER_AS_GIVEN : WK_ORDER_BY_MEMORY);
 }
 
 static wk_buffer buffer_of(const wk_problem *problem, const wk_steps *steps, const wk_operand *operand) {
