@@ -70,11 +70,25 @@ static void unite(classes *all, int a, int b) {
     all->members[first].has_source |= all->members[second].has_source;
 }
 
+/* The weights' axes are not those of the result. */
+static void unite_product(classes *all, int node, int axis) {
+    const wk_node *const at = &all->graph->nodes[node];
+    const int own = of_node(all, node, axis), x = of_node(all, at->args[0], axis);
+    const int filters = of_node(all, at->args[1], at->weight_axis), channels = filters + 1;
+    if (axis == at->axis)
+        unite(all, own, filters);
+    unite(all, x, axis == at->axis ? channels : own);
+}
+
 static void unite_along(classes *all, int axis) {
     const wk_graph *const graph = all->graph;
     for (int node = 0; node < graph->node_count; node++) {
         const wk_node *const at = &graph->nodes[node];
         const int own = of_node(all, node, axis);
+        if (at->op == WK_OP_CONV1X1) {
+            unite_product(all, node, axis);
+            continue;
+        }
         if (at->op == WK_OP_LOAD || (at->op == WK_OP_PUT && axis != at->axis))
             unite(all, own, of_tensor(all, at->tensor, axis));
         for (int i = 0; i < at->arg_count; i++) {
@@ -151,28 +165,55 @@ static void define_by(classes *all, const ranked *by) {
     }
 }
 
-/* In rising order, so that a concat's pieces come before it. A longer length stays as well aligned. */
-static wk_status settle_along(classes *all, int axis, ranked *order) {
+static int by_axis_and_length(const void *left, const void *right) {
+    const wk_known_length *const a = left, *const b = right;
+    return a->axis != b->axis ? a->axis - b->axis : (a->length > b->length) - (a->length < b->length);
+}
+
+/* The class gets a length above all those so far on its axes, which is as well aligned as its bound. */
+static wk_status settle(classes *all, const ranked *last, uint32_t axes, int64_t *longest) {
     wk_resizing *const resizing = all->resizing;
+    member *const class = &all->members[last->class];
+    if (!class->length)
+        define(class, &resizing->formulas, wk_constant_formula(&resizing->formulas, last->bound),
+               last->bound);
+    for (int axis = 0; axis < all->graph->rank; axis++)
+        class->length = wk_max(class->length, axes >> axis & 1 ? longest[axis] + 1 : 0);
+    class->length =
+        wk_round_up(wk_min(class->length, WK_MAX_ELEMENTS + 1), wk_pow2_factor(last->bound, WK_VECTOR_BYTES));
+    for (int axis = 0; axis < all->graph->rank; axis++) {
+        if (!(axes >> axis & 1))
+            continue;
+        longest[axis] = class->length;
+        WK_APPEND(resizing->formulas.arena, resizing->lengths, resizing->length_count,
+                  (wk_known_length){axis, class->length, class->formula});
+    }
+    return WK_OK;
+}
+
+/* In rising order, so that a concat's pieces come before it. */
+static wk_status settle_all(classes *all) {
+    ranked *order;
+    WK_NEW(all->resizing->formulas.arena, order, (size_t)all->count);
     int count = 0;
-    for (int index = axis; index < all->count; index += all->graph->rank)
+    for (int index = 0; index < all->count; index++)
         if (bound_at(all, index) > 1)
             order[count++] = (ranked){bound_at(all, index), class_of(all, index), index};
+    if (!count)
+        return WK_OK;
     qsort(order, (size_t)count, sizeof *order, by_bound);
-    int64_t longest = 1;
+    int64_t longest[WK_MAX_RANK] = {0};
+    uint32_t axes = 0;
     for (int i = 0; i < count; i++) {
         define_by(all, &order[i]);
+        axes |= 1u << order[i].index % all->graph->rank;
         if (i + 1 < count && order[i + 1].class == order[i].class)
             continue;
-        member *const class = &all->members[order[i].class];
-        if (!class->length)
-            define(class, &resizing->formulas, wk_constant_formula(&resizing->formulas, order[i].bound),
-                   order[i].bound);
-        longest = class->length = wk_round_up(wk_clamp(class->length, longest + 1, WK_MAX_ELEMENTS + 1),
-                                              wk_pow2_factor(order[i].bound, WK_VECTOR_BYTES));
-        WK_APPEND(resizing->formulas.arena, resizing->lengths, resizing->length_count,
-                  (wk_known_length){axis, longest, class->formula});
+        WK_TRY(settle(all, &order[i], axes, longest));
+        axes = 0;
     }
+    qsort(all->resizing->lengths, (size_t)all->resizing->length_count, sizeof(wk_known_length),
+          by_axis_and_length);
     return WK_OK;
 }
 
@@ -223,9 +264,8 @@ static void require_elements(classes *all, int node) {
 
 static wk_status check_graph(const wk_graph *graph) {
     for (int node = 0; node < graph->node_count; node++)
-        if (graph->nodes[node].op == WK_OP_CONV1X1)
-            return wk_fail(WK_ERROR_UNSUPPORTED,
-                           "a program with conv1x1 cannot be resized; give it its own plan");
+        if (graph->nodes[node].op == WK_OP_CONV1X1 && graph->rank + 2 > WK_MAX_AXES)
+            return wk_fail(WK_ERROR_UNSUPPORTED, "conv1x1 cannot be resized at rank %d", graph->rank);
     for (int tensor = 0; tensor < graph->tensor_count; tensor++)
         for (int axis = 0; axis < graph->rank; axis++)
             if (graph->tensors[tensor].shape[axis] == 0)
@@ -240,11 +280,8 @@ wk_status wk_start_resizing(wk_arena *arena, const wk_graph *graph, const wk_ten
     WK_TRY(check_graph(graph));
     WK_NEW(arena, *out, 1);
     **out = (wk_resizing){graph, bounds, .formulas = {arena}, .evaluating = PTHREAD_MUTEX_INITIALIZER};
-    const int owners = graph->tensor_count + graph->node_count;
-    classes all = {*out, graph, owners * graph->rank};
-    ranked *order;
+    classes all = {*out, graph, (graph->tensor_count + graph->node_count) * graph->rank};
     WK_NEW(arena, all.members, (size_t)all.count);
-    WK_NEW(arena, order, (size_t)owners);
     for (int i = 0; i < all.count; i++)
         all.members[i] = (member){i, !node_at(&all, i) || is_joined_axis(&all, i)};
     for (int axis = 0; axis < graph->rank; axis++)
@@ -252,16 +289,10 @@ wk_status wk_start_resizing(wk_arena *arena, const wk_graph *graph, const wk_ten
     for (int i = 0; i < all.count; i++)
         if (bound_at(&all, i) > 1)
             WK_TRY(find_source(&all, i));
-    for (int axis = 0; axis < graph->rank; axis++)
-        WK_TRY(settle_along(&all, axis, order));
+    WK_TRY(settle_all(&all));
     for (int node = 0; node < graph->node_count; node++)
         require_elements(&all, node);
     return copy_graph(&all);
-}
-
-static int by_axis_and_length(const void *left, const void *right) {
-    const wk_known_length *const a = left, *const b = right;
-    return a->axis != b->axis ? a->axis - b->axis : (a->length > b->length) - (a->length < b->length);
 }
 
 int wk_length_formula(wk_resizing *resizing, int axis, int64_t length) {

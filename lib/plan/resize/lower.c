@@ -1,7 +1,9 @@
 /* Lowers a stage to kernels that are right for any lengths up to the model's: tuned for the bounds, but with
- * no tile in LDS, no cluster and no peeled row. A concat is a pointwise launch for each piece. */
+ * no tile in LDS, no cluster and no peeled row. A concat is a pointwise launch for each piece, and a
+ * conv1x1 is a reduction. */
 #include <string.h>
 
+#include "algorithms/conv/product.h"
 #include "algorithms/reduce/rows.h"
 #include "algorithms/walk.h"
 #include "plan/resize/model.h"
@@ -91,6 +93,12 @@ wk_status wk_lower_resizable(wk_resizing *resizing, const wk_problem *problem, i
     wk_formulas *const formulas = &resizing->formulas;
     const wk_stage *const stage = problem->stage, *const pieces = stage->pieces;
     wk_part part = {resizing, tensor_count, stage, wk_constant_formula(formulas, 0)};
+    wk_stage reduction;
+    if (stage->kind == WK_STAGE_PRODUCT) {
+        WK_TRY(wk_product_as_reduction(problem, &reduction));
+        part.stage = &reduction;
+        part.product = stage->product;
+    }
     if (stage->kind != WK_STAGE_CONCAT)
         return lower_part(&part, problem, steps);
 

@@ -11,8 +11,14 @@ static int stand_in(wk_formulas *formulas, int formula, int64_t model) {
     return wk_add_formula(formulas, (wk_formula){WK_FORMULA_SAME, formula, formula, model});
 }
 
+/* A product's stage has two axes after the graph's, the filters and the channels. */
+static int graph_axis(const modeller *m, int axis, bool of_weights) {
+    const int past = axis - m->part->resizing->graph.rank;
+    return past < 0 ? axis : of_weights ? m->part->product->weight_axis + past : m->part->product->axis;
+}
+
 static wk_status length_along(const modeller *m, int axis, int64_t length, int *out) {
-    *out = wk_length_formula(m->part->resizing, axis, length);
+    *out = wk_length_formula(m->part->resizing, graph_axis(m, axis, false), length);
     return *out >= 0 ? WK_OK
                      : wk_fail(WK_ERROR_UNSUPPORTED, "a stage has a length that no tensor determines");
 }
@@ -101,6 +107,7 @@ static void require_aligned(const modeller *m, const wk_operand *operand,
 
 static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operand_formulas *numbers) {
     const bool is_counter = operand->kind == WK_OPERAND_COUNTER;
+    const bool is_weights = m->part->product && operand == m->model->stage.elements.inputs + 1;
     wk_affine place = {is_counter ? operand->place.offset : 0};
     for (int axis = 0; axis < m->model->stage.axes.rank; axis++) {
         const int source = m->source[axis];
@@ -109,7 +116,8 @@ static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operan
         if (is_counter && source >= 0)
             WK_TRY(counter_stride(m, operand, source, &numbers->strides[axis]));
         else
-            numbers->strides[axis] = wk_stride_formula(m->part, operand->buffer, source, *stride);
+            numbers->strides[axis] =
+                wk_stride_formula(m->part, operand->buffer, graph_axis(m, source, is_weights), *stride);
         /* A counter's strides tell the order of an argmax's positions, so they stay as they are. */
         if (is_counter)
             numbers->strides[axis] = stand_in(m->formulas, numbers->strides[axis], *stride);

@@ -19,12 +19,13 @@ typedef struct {
     int misalignment;                     /* a multiple of a run's width if every run is whole and aligned */
 } wk_model;
 
-/* A stage that is no concat, or one piece of a concat. */
+/* A pointwise or reduce stage, or one piece of a concat. */
 typedef struct {
     wk_resizing *resizing;
     int tensor_count;
     const wk_stage *stage;
     int output_offset;
+    const wk_node *product; /* that the stage is a reduction for, or NULL */
 } wk_part;
 
 /* model.c. With `in_vectors`, its rows are whole vectors. */

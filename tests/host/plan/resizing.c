@@ -128,6 +128,12 @@ static void take_and_put(void **state) {
            TENSOR("v", WK_F16, A, C), TENSOR("cache", WK_F16, B, C)});
 }
 
+static void products(void **state) {
+    CHECK("h = conv1x1(x, w); y = concat([conv1x1(relu(h), v), x], 1)", {3, 16, 6}, false,
+          {TENSOR("x", WK_F16, A, B, 1), TENSOR("w", WK_F16, C, B), TENSOR("v", WK_F32, C, C),
+           TENSOR("y", WK_F32, A, B_AND_C, 1)});
+}
+
 static void in_place_on_the_callers_workspace(void **state) {
     const resizing_case test = {"y = x - sum(x, 0) * sum(x, 1)",
                                 {6, 12},
@@ -226,6 +232,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(rows_that_are_split),
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),
+        cmocka_unit_test(products),
         cmocka_unit_test(in_place_on_the_callers_workspace),
         cmocka_unit_test(random_programs),
     };

@@ -152,19 +152,21 @@ static void a_graph_replays_right(void **state) {
     job_end(&shifted);
 }
 
-static void a_plan_outlives_its_context_and_dies_in_flight(void **state) {
-    job j;
+static void a_plan_outlives_its_context(void **state) {
+    job j, on_other;
+    void *context;
+    assert_int_equal(open_context(&context), 0);
     start(&j, *state, 0);
-    job on_other = j;
-    assert_int_equal(open_context((void **)&on_other.context), 0);
+    start(&on_other, context, 4);
     wk_plan *const own = plan_of(&j), *const other = plan_of(&on_other);
+    wk_context_destroy(context);
+    assert_ok(wk_plan_run(other, on_other.data, NULL));
     assert_ok(wk_plan_run(own, j.data, NULL));
-    wk_context_destroy(on_other.context);
+    assert_right(&on_other, NULL);
+    job_end(&on_other);
     wk_plan_destroy(other);
-    assert_right(&j, NULL);
 
-    job_reset(&j);
-    assert_ok(wk_plan_run(own, j.data, NULL));
+    /* On a GPU, its run may still be in flight. */
     wk_plan_destroy(own);
     assert_right(&j, NULL);
     job_end(&j);
@@ -176,7 +178,7 @@ int main(void) {
         cmocka_unit_test(an_output_may_overwrite_another_streams_input),
         cmocka_unit_test(one_plan_runs_from_many_threads),
         cmocka_unit_test(a_graph_replays_right),
-        cmocka_unit_test(a_plan_outlives_its_context_and_dies_in_flight),
+        cmocka_unit_test(a_plan_outlives_its_context),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);
 }

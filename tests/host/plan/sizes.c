@@ -62,7 +62,7 @@ static void every_word_of_a_random_program_has_a_formula(void **state) {
                                      seed % 2 ? "dynamic=1" : "dynamic=1,split_always_from=2", &plan));
             if (wk_plan_prepare_resizing(plan) == WK_OK)
                 resizable++;
-            else if (!strstr(wk_last_error(), "planned empty") && !strstr(p.program, "conv1x1"))
+            else if (!strstr(wk_last_error(), "planned empty"))
                 fail_msg("seed %d: %s\n%s", seed, wk_last_error(), p.program);
             wk_plan_destroy(plan);
             wk_arena_release(&arena);
