@@ -45,7 +45,7 @@ WK_DEVICE void expect_loaded(testing::context &test, i32 lead, i32 pitch, const 
         part));
     load_tiles<per_block<>>(inputs, part);
     await_tiles(inputs);
-    const auto tiled = get<0>(tiled_inputs(inputs, part));
+    const auto tiled = get<0>(tiled_inputs(inputs, part, part.begin));
     WK_NOTE(lead);
     each_element_of(part, [&](i32 row, i32 column) {
         WK_EXPECT_EQ(tiled.element(spot<i32, 2>{{{row, column}}, 0}), T(value_at(row, column)));
@@ -65,7 +65,7 @@ WK_DEVICE void expect_flushed(testing::context &test, i32 lead, i32 pitch, const
     const auto outputs = pack(by_rows<Aligned>(
         output<T, access::single>(u64(test.scratch<T>() + first), by_strides<i32, dynamic, 1>(pitch)), part));
     each_element_of(part, [&](i32 row, i32 column) {
-        get<0>(tiled_outputs(outputs, part))
+        get<0>(tiled_outputs(outputs, part, part.begin))
             .store(row_run<i32, 2, 1, false>{{{{row, column}}, 0}, 1},
                    array<i32, 1>{{value_at(row, column)}});
     });

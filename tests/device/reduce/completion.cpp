@@ -111,11 +111,13 @@ WK_TEST(an_unsplit_block_has_the_whole_row, threads(layout::block), blocks(tiles
     expect_totals(test, own, own_place());
 }
 
-// The third phase has the first one's inbox again.
+// Three phases, each with other terms.
 WK_TEST_VALUES(every_block_of_a_cluster_gets_the_total, Size, (2, 3, 8), cluster(Size), blocks(tiles),
                threads(layout::block), lds(lds_bytes)) {
     if constexpr (platform::has_clusters) {
-        platform::cluster_barrier();
+        using merger = block_merger<layout, 1>;
+        static_assert(merger::lds_bytes + clustered<Size>::lds_bytes(3, merger::table_bytes) <= lds_bytes);
+        clustered<Size>::begin(3, merger::lds_bytes);
         repeat<3>([&](auto phase) {
             place at = own_place();
             at.tile = (at.tile + phase) % tiles;
