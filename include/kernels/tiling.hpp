@@ -66,6 +66,11 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     template <int A, class Tiled, class Lengths>
     static constexpr bool divides = Lengths::fixed(A) > 0 && Lengths::fixed(A) % extent<A, Tiled> == 0;
 
+    // One box covers the axis with lanes to spare, and they are the same lanes in every box.
+    template <int A, class Tiled, class Lengths>
+    static constexpr bool overhangs = (A < rank - 1 || Ends == row_ends::whole) && Lengths::fixed(A) > 0 &&
+                                      Lengths::fixed(A) < extent<A, Tiled>;
+
     static constexpr int kept_lanes = lanes_of<false>, reduced_lanes = lanes_of<true>;
     static constexpr int kept_repeats = repeats_of<false>, reduced_repeats = repeats_of<true>;
     static constexpr int runs_per_lane = kept_repeats * reduced_repeats;
@@ -149,25 +154,34 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         return found;
     }
 
-    // Whether every run of the box is whole. All but the last boxes of a long row are, and need no masks.
+    // Whether the box is clear of every end. All but the last boxes of a long axis are, and need no masks.
     template <class Lengths>
     WK_DEVICE static bool is_interior(const Lengths &lengths, const typename Lengths::coordinates &origin) {
         return (!peeled || origin.back() > 0) &&
                (... &&
-                (origin.items[Axis] + extent<Axis, Axes> + (Ends == row_ends::folded && Axis == rank - 2) <=
-                 lengths[Axis]));
+                (overhangs<Axis, Axes, Lengths> ||
+                 origin.items[Axis] + extent<Axis, Axes> + (Ends == row_ends::folded && Axis == rank - 2) <=
+                     lengths[Axis]));
     }
 
     // Whether interior boxes are worth code of their own: some boxes need masks, and not all.
     template <class Lengths>
     static constexpr bool has_interior =
-        (Ends != row_ends::whole || (... || (Axes::is_reduced && !divides<Axis, Axes, Lengths>))) &&
-        (... && (Lengths::fixed(Axis) == dynamic || Lengths::fixed(Axis) >= extent<Axis, Axes>));
+        (Ends != row_ends::whole ||
+         (... || (Axes::is_reduced && !divides<Axis, Axes, Lengths> && !overhangs<Axis, Axes, Lengths>))) &&
+        (... && (Lengths::fixed(Axis) == dynamic || Lengths::fixed(Axis) >= extent<Axis, Axes> ||
+                 overhangs<Axis, Axes, Lengths>));
 
-    template <class Index, class Anchor>
-    WK_DEVICE static auto interior_run_at(int number, const array<Index, rank> &origin,
-                                          const Anchor &anchor) {
-        return run<Index, false>{{start_of(number, origin, anchor), is_busy()}, 1};
+    template <class Lengths, class Anchor>
+    WK_DEVICE static auto interior_run_at(int number, const Lengths &lengths,
+                                          const typename Lengths::coordinates &origin, const Anchor &anchor) {
+        const auto start = start_of(number, origin, anchor);
+        const bool in_reduced = (... && (!Axes::is_reduced || !overhangs<Axis, Axes, Lengths> ||
+                                         local<Axis, Axes>(number) < lengths[Axis]));
+        const bool in_kept = (... && (Axes::is_reduced || !overhangs<Axis, Axes, Lengths> ||
+                                      local<Axis, Axes>(number) < lengths[Axis]));
+        return run<typename Lengths::index_type, false>{{start, in_reduced && in_kept && is_busy()},
+                                                        in_reduced};
     }
 
     // The outputs of one kept repeat, as a run at reduced coordinates 0.

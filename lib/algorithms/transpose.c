@@ -120,9 +120,7 @@ static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
         *axis = box->repeats[other] > box->repeats[*axis] ? other : *axis;
     wk_tiling step = *box;
     const int others = wk_runs_per_lane(axes, box) / box->repeats[*axis];
-    step.repeats[*axis] =
-        (int)wk_clamp((wk_runs_per_lane(axes, box) <= 2 * RUNS_A_STEP ? 2 : 1) * RUNS_A_STEP / others, 1,
-                      box->repeats[*axis]);
+    step.repeats[*axis] = (int)wk_clamp((RUNS_A_STEP + RUNS_A_STEP / 2) / others, 1, box->repeats[*axis]);
     while (box->repeats[*axis] % step.repeats[*axis] &&
            box->repeats[*axis] * box->lanes[*axis] < axes->lengths[*axis])
         step.repeats[*axis]--;
@@ -159,26 +157,25 @@ static void offer(const wk_problem *problem, wk_candidates *list, int block, int
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_stage *const stage = problem->stage;
-    const int block = wk_pointwise_block(problem->device);
+    const int block = wk_cooperative_block(problem->device);
     int64_t bytes = 0;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         bytes += is_tiled(stage, wk_operand_at(&stage->elements, i))
                      ? wk_operand_size(wk_operand_at(&stage->elements, i))
                      : 0;
-    /* Where a span's ends are costly, a block of twice the size makes the spans longer. Measured. */
-    bool is_odd = false;
-    for (int i = 0; i < wk_operand_count(&stage->elements); i++)
-        is_odd |= writes_partial_sectors(stage, i);
-    const int64_t in_lds = wk_tile_budget(problem->device) / 2 / (block * wk_max(bytes, 1));
+    /* A step's worth, unless the elements are too small to keep memory busy, or a span's ends are costly.
+     * Measured. */
+    int64_t wanted = bytes > 2 ? RUNS_A_STEP : 4 * RUNS_A_STEP;
+    for (int i = stage->elements.input_count; i < wk_operand_count(&stage->elements); i++)
+        wanted = writes_partial_sectors(stage, i) ? MOST_RUNS : wanted;
+    const int64_t in_lds = wk_tile_budget(problem->device) / (block * wk_max(bytes, 1));
     const int64_t filling_device =
         wk_element_count(&stage->axes) / block / ((int64_t)2 * problem->device->compute_units);
-    const int64_t runs =
-        wk_floor_pow2(wk_min(wk_clamp(in_lds, 4, bytes > 2 ? 2 * RUNS_A_STEP : 4 * RUNS_A_STEP),
-                             wk_clamp(filling_device, 4, MOST_RUNS)));
-    offer(problem, list, is_odd ? 2 * block : block, runs);
+    const int64_t runs = wk_floor_pow2(wk_min(wk_min(in_lds, wanted), wk_max(filling_device, 4)));
     offer(problem, list, block, runs);
+
     offer(problem, list, block, runs / 2);
-    for (int lanes = block; lanes <= 4 * block; lanes *= 2)
+    for (int lanes = block / 2; lanes <= 2 * block; lanes *= 2)
         for (int64_t more = 2 * runs; more >= runs / 2 && more; more /= 2)
             offer(problem, list, lanes, more);
 }

@@ -29,7 +29,7 @@ WK_DEVICE void visit_box(testing::context &test, const Lengths &extent,
             WK_EXPECT_EQ(misalignment(anchor.data + anchor.locator.offset(run.start), 2 * run.width), 0u);
         if (Tiling::is_interior(extent, origin))
             WK_EXPECT(Tiling::interior_run_at(number, extent, origin, anchor).start.at == run.start.at &&
-                      run.live == (Tiling::is_busy() ? run.all : 0));
+                      (run.live != 0) == (Tiling::interior_run_at(number, extent, origin, anchor).live != 0));
         for (int i = 0; i < run.width; i++) {
             if (!run.is_live(i))
                 continue;

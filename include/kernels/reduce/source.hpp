@@ -154,7 +154,8 @@ struct chunk_source {
             if (!has_interior || !Tiling::is_interior(share.lengths, origin))
                 visit(runs_at(origin));
             else if constexpr (has_interior)
-                visit(tabulate<count>([&](int i) { return Tiling::interior_run_at(i, origin, anchor); }));
+                visit(tabulate<count>(
+                    [&](int i) { return Tiling::interior_run_at(i, share.lengths, origin, anchor); }));
             if constexpr (!is_resident && any_staged<Inputs>)
                 platform::barrier();
         }

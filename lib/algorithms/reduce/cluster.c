@@ -12,7 +12,8 @@ static bool clustered(bool fits, wk_config *config) {
 static bool in_registers(const wk_rows *rows, int block, int parts, wk_config *out) {
     const int lanes =
         wk_product_over(&rows->axes, wk_stream(rows, block, wk_usual_runs(rows)).tiling.lanes, true);
-    return !rows->awkward && clustered(wk_hold_in_registers(rows, block, lanes, parts, out), out);
+    const bool is_odd = !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2;
+    return !rows->awkward && !is_odd && clustered(wk_hold_in_registers(rows, block, lanes, parts, out), out);
 }
 
 static bool in_lds(const wk_rows *rows, int block, int runs, int parts, wk_config *out) {
@@ -42,16 +43,21 @@ static bool usual_config(const wk_rows *rows, wk_config *out) {
                 (out->runs <= wk_usual_runs(rows) || lanes == device->max_block || !rows->rereads))
                 return true;
     }
-    /* A block's share is small enough that several are resident, and take turns to load and compute. */
-    const int runs = rows->state_words > 2 ? wk_usual_runs(rows) : 2;
-    for (int64_t budget = wk_tile_budget(device) * 9 / 16; budget <= device->lds_per_unit / 2;
-         budget += wk_tile_budget(device) / 4)
-        for (int64_t parts = wk_max(rows->bytes / budget, 2); parts <= device->max_cluster; parts++)
-            if (in_lds(rows, block, runs, (int)parts, out) && wk_reduce_lds_bytes(rows, out) <= budget &&
-                (parts >= PORTABLE_CLUSTER ||
-                 wk_tile_count(rows, out) * parts >= (int64_t)2 * device->compute_units))
-                return true;
-    return false;
+    /* A block's share is small, so that many are resident and take turns to load and compute. Measured. */
+    /* Across columns a block has many states to post, so there the shares are larger and the blocks fewer. */
+    const int64_t share = rows->along_rows
+                              ? wk_tile_budget(device) / 5
+                              : wk_tile_budget(device) * 3 / 5 / (2 * WK_LINE_BYTES / rows->element_size);
+    const int64_t parts =
+        rows->awkward ? device->max_cluster
+                      : wk_clamp(rows->bytes / wk_max(share, 1) + !rows->along_rows, 2, device->max_cluster);
+    const bool has_plain_rows = rows->along_rows && !rows->awkward;
+    if (!rows->along_rows && parts > PORTABLE_CLUSTER)
+        return false;
+    return in_lds(rows, has_plain_rows && parts * share >= rows->bytes / 2 ? block / 2 : block, 2, (int)parts,
+                  out) &&
+           wk_reduce_lds_bytes(rows, out) <= device->lds_per_unit * 2 / 3 &&
+           wk_tile_count(rows, out) * out->parts >= device->compute_units / 4;
 }
 
 static wk_fit applies(const wk_problem *problem) {
@@ -61,11 +67,7 @@ static wk_fit applies(const wk_problem *problem) {
         return WK_FIT_NONE;
     wk_config config;
     const bool gains = wk_should_split(&rows) || (rows.rereads && !wk_hold_in_block(&rows, &config));
-    /* A cluster cannot read odd columns in whole vectors. */
-    const bool is_aligned =
-        rows.along_rows ? !rows.awkward : rows.aligned_width * rows.element_size >= WK_VECTOR_BYTES / 2;
-    return gains && is_aligned && !options->split_mode && usual_config(&rows, &config) ? WK_FIT_PREFERRED
-                                                                                       : WK_FIT_POSSIBLE;
+    return gains && !options->split_mode && usual_config(&rows, &config) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -75,10 +77,10 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     if (usual_config(&rows, &config))
         wk_offer_reduce(&rows, list, &config);
     for (int parts = problem->device->max_cluster; parts >= 4 && wk_wants_more(list); parts /= 2) {
-        for (int block = usual; block <= problem->device->max_block; block *= 2) {
+        for (int block = usual / 2; block <= problem->device->max_block; block *= 2) {
             if (in_registers(&rows, block, parts, &config))
                 wk_offer_reduce(&rows, list, &config);
-            if (block == usual && in_lds(&rows, block, 4, parts, &config))
+            if (block <= usual && in_lds(&rows, block, 4, parts, &config))
                 wk_offer_reduce(&rows, list, &config);
             if (in_lds(&rows, block, 2, parts, &config))
                 wk_offer_reduce(&rows, list, &config);

@@ -156,7 +156,7 @@ static int lanes_down_columns(const wk_rows *rows, int block, int runs) {
     const int64_t across = wk_ceil_div(rows->count, rows->unit.width);
     const int64_t least_across = least_lanes_across(rows);
     int lanes = 1;
-    while (2 * lanes * least_across <= block && (int64_t)lanes * runs < rows->runs &&
+    while (2 * least_across * lanes <= block + block / 4 && (int64_t)lanes * runs < rows->runs &&
            (wk_saturating_mul(across, lanes) < wk_resident_lanes(rows->problem->device) ||
             rows->runs / ((int64_t)lanes * runs) > WK_MOST_CHUNKS_A_BLOCK / 4))
         lanes *= 2;
@@ -171,14 +171,20 @@ wk_config wk_stream(const wk_rows *rows, int block, int runs) {
     }
     const int lanes = rows->along_rows ? (int)wk_min(wk_lanes_to_hold(rows, runs), block)
                                        : lanes_down_columns(rows, block, runs);
-    return wk_deal(rows, block, lanes, runs);
+    return wk_deal(rows,
+                   rows->along_rows ? block : (int)wk_max(block, (int64_t)lanes * least_lanes_across(rows)),
+                   lanes, runs);
 }
 
 int wk_staged_runs(const wk_rows *rows, int block) {
     const int64_t run_bytes = wk_max(rows->bytes / rows->length, 1) * rows->aligned_width;
     const int64_t copies = rows->problem->stage->elements.output_count ? 2 : 1;
+    /* With eight lanes to a row or more, holding and storing 32 elements each takes too many registers.
+     * Measured. */
     const int64_t in_lds = wk_tile_budget(rows->problem->device) / (copies * block * run_bytes);
-    return (int)wk_floor_pow2(wk_min(in_lds, wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 4, 32)));
+    return (int)wk_floor_pow2(
+        wk_min(in_lds, wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 4,
+                                copies > 1 && rows->length > 5 * WK_LOAD_WORDS ? 16 : 32)));
 }
 
 bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {
@@ -203,14 +209,33 @@ static bool has_odd_columns(const wk_rows *rows) {
            rows->problem->stage->elements.output_count;
 }
 
+/* A staged box takes a kept axis whole, which may be more rows than the blocks can hold. It can take less, as
+ * long as its spans are whole sectors and at least a line. */
+static wk_config deal_fewer_rows(const wk_rows *rows, int block, int64_t parts) {
+    wk_rows fewer = *rows;
+    int axis = rows->axes.rank - 1;
+    int64_t row_bytes = rows->element_size, *length;
+    for (; wk_is_reduced(&rows->axes, axis); axis--)
+        row_bytes *= rows->axes.lengths[axis];
+    for (length = &fewer.axes.lengths[axis]; axis > 0 && *length % 2 == 0; *length /= 2) {
+        const int64_t halved = *length / 2 * row_bytes;
+        if (*length * rows->bytes / parts <= wk_tile_budget(rows->problem->device) * 2 / 3 ||
+            halved < WK_LINE_BYTES || halved % WK_SECTOR_BYTES)
+            break;
+    }
+    return wk_deal_staged(&fewer, block, wk_staged_runs(rows, block));
+}
+
 bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out) {
     if (!rows->length || rows->bytes / parts > rows->problem->device->lds_per_block)
         return false;
-    if (rows->along_rows || rows->awkward) {
+    if (rows->awkward) {
+        *out = deal_fewer_rows(rows, block, parts);
+    } else if (rows->along_rows) {
         *out = wk_stream(rows, block, runs);
     } else if (has_odd_columns(rows)) {
         /* Outputs go through LDS too, and misaligned spans of them need to be long. */
-        const int64_t across = wk_tile_budget(rows->problem->device) / 2 / wk_max(rows->bytes / parts, 1);
+        const int64_t across = wk_tile_budget(rows->problem->device) * 2 / 3 / wk_max(rows->bytes / parts, 1);
         const int64_t lanes = wk_clamp(wk_floor_pow2(across), WK_LINE_BYTES / rows->element_size, block);
         *out = wk_deal(rows, block, (int)wk_max(block / lanes, 1), 16);
         out->staged_outputs = true;
@@ -219,6 +244,8 @@ bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_
     }
     const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
     const int64_t own_chunks = wk_chunk_count(rows, out);
+    if (chunks > WK_MOST_CHUNKS_A_BLOCK * parts)
+        return false;
     out->resident_chunks =
         (int)wk_ceil_div(rows->problem->options->dynamic ? own_chunks : chunks, wk_min(parts, own_chunks));
     out->parts = rows->problem->options->dynamic ? wk_min(parts, own_chunks)
@@ -255,7 +282,9 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
             wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
             return true;
     }
-    if (wk_hold_in_lds(rows, block, rows->along_rows ? (runs + 1) / 2 : runs, 1, out) &&
+    const int lanes =
+        rows->along_rows && rows->bytes <= wk_tile_budget(device) / 3 ? wk_pointwise_block(device) : block;
+    if (wk_hold_in_lds(rows, lanes, rows->along_rows ? (runs + 1) / 2 : runs, 1, out) &&
         wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device))
         return true;
     /* Where LDS is small, the registers of a full block are the larger store. */

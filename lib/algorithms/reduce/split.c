@@ -42,6 +42,11 @@ wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
  * Measured. */
 static bool gains_by_folding(const wk_rows *rows, wk_fold *fold) {
     const int64_t share = rows->rereads ? 8 : 32;
+    /* For one pass with wide states, the registers of a vector of them cost more than staging or shifting. */
+    const int last = rows->axes.rank - 1;
+    if (!rows->rereads && rows->state_words > 1 && !rows->along_rows &&
+        (!rows->awkward || rows->axes.lengths[last] <= WK_MOST_WHOLE_RUNS))
+        return false;
     return (rows->awkward || !rows->along_rows) && wk_fold_rows(rows, fold) &&
            rows->bytes >= share * 4 * rows->state_words * wk_columns_an_output(fold);
 }
