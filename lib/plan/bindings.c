@@ -75,7 +75,7 @@ wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *
 /* A snapshot changes the stages, which may put another input at risk, so this goes on until none is. */
 static wk_status add_snapshots(const wk_plan *plan, void *const *data, bool resizable, wk_binding *bindings) {
     for (bool at_risk = !match_aliases(&plan->graph, NULL, data, NULL); at_risk;) {
-        wk_variant trial = {0};
+        wk_variant trial = {.arena = {0}};
         const wk_status status = wk_fuse_variant(plan, bindings, resizable, &trial);
         at_risk = status == WK_OK && !match_aliases(&plan->graph, &trial, data, bindings);
         wk_arena_release(&trial.arena);

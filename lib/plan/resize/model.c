@@ -14,7 +14,8 @@ static int stand_in(wk_formulas *formulas, int formula, int64_t model) {
 /* A product's stage has two axes after the graph's, the filters and the channels. */
 static int graph_axis(const modeller *m, int axis, bool of_weights) {
     const int past = axis - m->part->resizing->graph.rank;
-    return past < 0 ? axis : of_weights ? m->part->product->weight_axis + past : m->part->product->axis;
+    const wk_node *const product = m->part->product;
+    return !product || past < 0 ? axis : of_weights ? product->weight_axis + past : product->axis;
 }
 
 static wk_status length_along(const modeller *m, int axis, int64_t length, int *out) {

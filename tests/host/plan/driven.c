@@ -133,6 +133,32 @@ static void warm_runs_allocate_nothing(void **state) {
     assert_int_equal(machine.live_objects, objects);
 }
 
+/* It has more formulas than the stack holds. */
+static void a_long_concat_launches_the_pieces_that_are_not_empty(void **state) {
+    enum { PIECES = 100 };
+    const rig *const r = *state;
+    wk_arena arena = {0};
+    wk_text text = {&arena};
+    for (int i = 0; i < PIECES; i++)
+        wk_text_put(&text, i ? ", a, b" : "y = concat([a, b");
+    wk_text_put(&text, "], 0)");
+    wk_plan *plan;
+    assert_ok(wk_plan_create(
+        r->context, text.data,
+        TENSORS(TENSOR("a", WK_F32, 8), TENSOR("b", WK_F32, 8), TENSOR("y", WK_F32, (int64_t)16 * PIECES)),
+        "dynamic=1", &plan));
+    assert_ok(wk_plan_prepare_resizing(plan));
+    const int allocations = heap.calls;
+    const wk_tensor given[] = {TENSOR("", WK_F32, 0), TENSOR_AT("", places[0], WK_F32, 1),
+                               TENSOR_AT("", places[1], WK_F32, PIECES)};
+    assert_ok(wk_plan_run_resized(plan, given, NULL, 0, NULL));
+    assert_int_equal(heap.calls, allocations);
+    finish_all_work();
+    assert_int_equal(kernels_run, PIECES);
+    wk_plan_destroy(plan);
+    wk_arena_release(&arena);
+}
+
 static void a_resized_run_must_fit_its_plan(void **state) {
     const rig *const r = *state;
     const struct {
@@ -291,6 +317,7 @@ int main(int argc, char **argv) {
         on_rig(a_run_joins_its_forks),
         on_rig(a_first_run_and_a_destroy_leave_a_capture_whole),
         on_rig(warm_runs_allocate_nothing),
+        on_rig(a_long_concat_launches_the_pieces_that_are_not_empty),
         on_rig(a_resized_run_must_fit_its_plan),
         on_rig(a_failed_run_is_joined_and_its_counters_are_cleared),
         on_rig(workspaces_are_bounded_but_a_graph_keeps_its_own),

@@ -134,6 +134,19 @@ static void products(void **state) {
            TENSOR("y", WK_F32, A, B_AND_C, 1)});
 }
 
+static void bounds_that_need_wide_indices(void **state) {
+    const resizing_case test = {"y = softmax(x, 1); z = w + 1",
+                                {1 << 23, 1024, 1 << 10},
+                                false,
+                                {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, B),
+                                 TENSOR("w", WK_U8, A, C), TENSOR("z", WK_U8, A, C)}};
+    wk_plan *const plan = plan_bounds(*state, &test);
+    check_sizes(plan, &test, (sizes){3, 32, 48}, 0);
+    check_sizes(plan, &test, (sizes){5, 7, 1}, 0);
+    check_sizes(plan, &test, (sizes){2, 0, 0}, 0);
+    wk_plan_destroy(plan);
+}
+
 static void in_place_on_the_callers_workspace(void **state) {
     const resizing_case test = {"y = x - sum(x, 0) * sum(x, 1)",
                                 {6, 12},
@@ -233,6 +246,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),
         cmocka_unit_test(products),
+        cmocka_unit_test(bounds_that_need_wide_indices),
         cmocka_unit_test(in_place_on_the_callers_workspace),
         cmocka_unit_test(random_programs),
     };
