@@ -91,6 +91,27 @@ wk_status wk_choose_accesses(const wk_problem *problem, const wk_axes *axes, con
     return WK_OK;
 }
 
+wk_status wk_note_scattered(const wk_problem *problem, const wk_stage *stage, const wk_access *accesses,
+                            wk_steps *steps) {
+    const int last = stage->axes.rank - 1;
+    for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
+        const wk_operand *const operand = wk_operand_at(&stage->elements, i);
+        const bool is_apart = wk_abs(operand->place.strides[last]) > 1 && !accesses[i].staging.span_axes &&
+                              !accesses[i].unfolded;
+        if (!is_apart || !wk_is_large(stage, operand) || wk_operand_bytes(stage, operand) < WK_NOTED_BYTES)
+            continue;
+        const bool by_rows = problem->options->batch_invariant && stage->kind == WK_STAGE_REDUCE;
+        return wk_add_note(
+            problem->arena, steps,
+            by_rows
+                ? "slow path: with batch_invariant=1 lanes lie along the reduced axes, where a tensor is not "
+                  "contiguous; make those its fastest axes, or drop the option"
+                : "slow path: a tensor is accessed an element at a time, as it is not contiguous along the "
+                  "fastest axis of its kernel; give it a stride of 1 there, as the largest tensor has");
+    }
+    return WK_OK;
+}
+
 int wk_words_in_flight(const wk_problem *problem, const wk_stage *stage, const wk_run_shape *run,
                        bool large_only) {
     int words = 0;

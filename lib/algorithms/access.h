@@ -12,6 +12,9 @@ typedef struct {
     bool flat; /* runs know their row-major position */
 } wk_run_shape;
 
+/* A slow path over less than this costs less than a launch, and is not worth a note. */
+enum { WK_NOTED_BYTES = 1 << 20 };
+
 /* It has an element of its own for most of the stage's, so its traffic counts. */
 bool wk_is_large(const wk_stage *stage, const wk_operand *operand);
 
@@ -28,6 +31,10 @@ wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const
 /* Of each input of the body, then each output. */
 wk_status wk_choose_accesses(const wk_problem *problem, const wk_axes *axes, const wk_body *body,
                              const wk_run_shape *run, wk_access **out);
+
+/* Notes it if a large operand is read or written an element at a time, though lanes do not lie along it. */
+wk_status wk_note_scattered(const wk_problem *problem, const wk_stage *stage, const wk_access *accesses,
+                            wk_steps *steps);
 
 /* The registers that one run of every input, or of every large one, takes while it is in flight. */
 int wk_words_in_flight(const wk_problem *problem, const wk_stage *stage, const wk_run_shape *run,

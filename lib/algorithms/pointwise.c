@@ -42,7 +42,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
              runs_a_block);
     wk_write_number(&writer, walk.run_count);
     wk_write(&writer, ", ");
-    WK_TRY(wk_write_pointwise(&writer, problem, problem->stage, &walk));
+    WK_TRY(wk_write_pointwise(&writer, problem, problem->stage, &walk, steps));
     wk_write(&writer, ");\n");
     return wk_add_kernel(steps, &writer, "pointwise.hpp",
                          (wk_step){.entry = "wk_pointwise", .grid = grid, .block = config->block});

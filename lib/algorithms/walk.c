@@ -95,11 +95,11 @@ void wk_write_walk(wk_writer *writer, const wk_stage *stage, const wk_walk *walk
 }
 
 wk_status wk_write_pointwise(wk_writer *writer, const wk_problem *problem, const wk_stage *stage,
-                             const wk_walk *walk) {
+                             const wk_walk *walk, wk_steps *steps) {
     const wk_body *const body = &stage->elements;
     wk_access *accesses;
     WK_TRY(wk_choose_accesses(problem, &stage->axes, body, &walk->run, &accesses));
     wk_write_walk(writer, stage, walk);
     wk_write_mapping(writer, stage, body, accesses);
-    return WK_OK;
+    return wk_note_scattered(problem, stage, accesses, steps);
 }

@@ -26,4 +26,4 @@ void wk_write_walk(wk_writer *writer, const wk_stage *stage, const wk_walk *walk
 
 /* The last arguments of wk::pointwise: the walk, the inputs, the outputs and the body. */
 wk_status wk_write_pointwise(wk_writer *writer, const wk_problem *problem, const wk_stage *stage,
-                             const wk_walk *walk);
+                             const wk_walk *walk, wk_steps *steps);

@@ -30,7 +30,8 @@ static int64_t count_rounds(const wk_problem *problem) {
 }
 
 static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const wk_config *config,
-                             const wk_stage *piece, int64_t rounds, int64_t *blocks_a_round) {
+                             const wk_stage *piece, int64_t rounds, int64_t *blocks_a_round,
+                             wk_steps *steps) {
     const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
     const int runs = (int)wk_min(
         config->runs, wk_floor_pow2(WK_LOAD_WORDS / wk_words_in_flight(problem, piece, &walk.run, false)));
@@ -43,7 +44,7 @@ static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const
     wk_write(writer, ", ");
     wk_write_number(writer, runs_a_round);
     wk_write(writer, ", ");
-    WK_TRY(wk_write_pointwise(writer, problem, piece, &walk));
+    WK_TRY(wk_write_pointwise(writer, problem, piece, &walk, steps));
     wk_write(writer, ")");
     return WK_OK;
 }
@@ -61,7 +62,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
             wk_writer piece = blank;
             piece.dynamic |= vary;
             int64_t blocks;
-            WK_TRY(write_piece(&piece, problem, config, &stage->pieces[next], rounds, &blocks));
+            WK_TRY(write_piece(&piece, problem, config, &stage->pieces[next], rounds, &blocks, steps));
             WK_TRY(wk_add_piece(problem, &table, &piece, blocks, &added));
         }
         wk_writer writer = blank;

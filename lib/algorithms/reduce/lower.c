@@ -231,6 +231,14 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     write_program(&writer, &kernel, original->stage);
     wk_write(&writer, ");\n");
 
+    WK_TRY(wk_note_scattered(problem, problem->stage, kernel.element_accesses, steps));
+    if (launch->rows->rereads && !config->resident_chunks &&
+        wk_stage_bytes(problem->stage) > problem->device->last_level_bytes)
+        WK_TRY(wk_add_note(
+            problem->arena, steps,
+            "slow path: rows that do not fit on chip are read from memory once for each pass; shorter rows, "
+            "or the reduced axes as the fastest, would be read once"));
+
     wk_text entry = {problem->arena};
     wk_step step = {.grid = grid,
                     .block = config->block,

@@ -16,6 +16,12 @@ static bool can_add_atomically(const wk_problem *problem) {
     return problem->options->allow_atomics && !problem->options->batch_invariant;
 }
 
+/* A block's share of a row. Under batch_invariant the count of rows has no say, so shares are small in any
+ * case. */
+static int most_chunks(const wk_problem *problem) {
+    return problem->options->batch_invariant ? WK_MOST_CHUNKS_A_BLOCK / 32 : WK_MOST_CHUNKS_A_BLOCK;
+}
+
 wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
     const wk_problem *const problem = rows->problem;
     const wk_options *const options = problem->options;
@@ -31,7 +37,7 @@ wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
     const bool is_launch_bound = wk_stage_bytes(problem->stage) < problem->device->last_level_bytes / 4;
     return (wk_split_thresholds){
         options->split_from ? options->split_from : from,
-        options->split_always_from ? options->split_always_from : WK_MOST_CHUNKS_A_BLOCK * box[1] + 1,
+        options->split_always_from ? options->split_always_from : most_chunks(problem) * box[1] + 1,
         options->split_most_rows ? options->split_most_rows : most_rows,
         can_add_atomically(problem) &&
             (options->split_mode ? options->split_mode == WK_SPLIT_ATOMIC : is_launch_bound),
@@ -100,7 +106,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     const int64_t most = wk_min(
-        wk_max(wk_max(filling, folded ? 1 : 2), wk_ceil_div(chunks, WK_MOST_CHUNKS_A_BLOCK)), MOST_PARTS);
+        wk_max(wk_max(filling, folded ? 1 : 2), wk_ceil_div(chunks, most_chunks(rows->problem))), MOST_PARTS);
     if (chunks < 2 && !folded)
         return;
     config.parts = wk_ceil_div(chunks, wk_ceil_div(chunks, most));
