@@ -1,5 +1,6 @@
 /* Drives the pipeline: fuse, choose, lower, compile and schedule. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "plan/plan.h"
@@ -52,6 +53,17 @@ static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const 
     return load_kernels(plan, variant, stage, scratch_bytes);
 }
 
+static bool is_stuck_at_library_call(const wk_variant *variant) {
+    return variant->kernel_count < variant->steps.step_count &&
+           variant->steps.steps[variant->kernel_count].call;
+}
+
+/* A library that cannot be used says why, and what would mend it. */
+static wk_status note_last_error(wk_variant *variant, wk_steps *steps) {
+    const char *const note = wk_arena_string(&variant->arena, wk_last_error(), strlen(wk_last_error()));
+    return note ? wk_add_note(&variant->arena, steps, note) : wk_out_of_memory();
+}
+
 static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     const wk_problem problem = wk_problem_of(plan, variant, stage);
     wk_choice *const choice = &variant->choices[stage];
@@ -60,7 +72,7 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     /* Another candidate would add in another order, so under batch_invariant a spill is lived with. */
     const bool is_final = choice->by == WK_CHOSEN_BY_OPTION || plan->options.batch_invariant;
     const int tries = is_final ? 1 : (int)wk_min(choice->count, MOST_TRIES), first = choice->chosen;
-    const wk_steps before = variant->steps;
+    wk_steps before = variant->steps;
     int least = INT32_MAX, scratch_bytes;
     for (int tried = 0; tried < tries; tried++) {
         const int index = (first + tried) % choice->count;
@@ -75,6 +87,8 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
         }
         wk_log(WK_LOG_DEBUG, "%s spills or does not fit; trying the next candidate",
                choice->candidates[index].name);
+        if (status != WK_OK && is_stuck_at_library_call(variant))
+            WK_TRY(note_last_error(variant, &before));
         release_kernels(plan, variant, before.step_count);
         variant->steps = before;
     }

@@ -96,7 +96,7 @@ static void deal_stage(dealer *deal) {
     for (int i = task->first_step; i < task->end_step; i++)
         share = later(share, wk_share_of_device(timeline->device, &timeline->steps->steps[i]));
     const double time = wk_kernel_latency() * (task->end_step - task->first_step) +
-                        (double)wk_stage_bytes(stage) / (share * wk_bytes_a_microsecond(timeline->device));
+                        (double)wk_stage_bytes(stage) / wk_bytes_a_microsecond(timeline->device, share);
     timeline->serial_time += time;
     timeline->least_time += time * share;
 

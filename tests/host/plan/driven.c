@@ -268,6 +268,20 @@ static void two_contexts_leave_the_current_device_alone(void **state) {
     }
 }
 
+static void a_missing_library_leaves_a_note(void **state) {
+    const rig *const r = *state;
+    setenv("WAVEKIT_ROCBLAS_LIBRARY", DOUBLES_FOLDER "/absent.so", 1);
+    setenv("WAVEKIT_CUBLAS_LIBRARY", DOUBLES_FOLDER "/absent.so", 1);
+    wk_plan *plan;
+    assert_ok(wk_plan_create(
+        r->context, "y = conv1x1(x, w)",
+        TENSORS(TENSOR("x", WK_F16, 256, 256), TENSOR("w", WK_F16, 256, 256), TENSOR("y", WK_F16, 256, 256)),
+        NULL, &plan));
+    assert_null(plan->variants->steps.steps[0].call);
+    assert_non_null(strstr(wk_plan_describe(plan), "absent.so"));
+    wk_plan_destroy(plan);
+}
+
 static wk_status plan_and_run(rig *r) {
     if (!r->plan)
         WK_TRY(wk_plan_create(r->context, program, tensors, 4, options, &r->plan));
@@ -322,6 +336,7 @@ int main(int argc, char **argv) {
         on_rig(a_failed_run_is_joined_and_its_counters_are_cleared),
         on_rig(workspaces_are_bounded_but_a_graph_keeps_its_own),
         on_rig(two_contexts_leave_the_current_device_alone),
+        on_rig(a_missing_library_leaves_a_note),
         cmocka_unit_test(every_allocation_may_fail),
         cmocka_unit_test(every_driver_call_may_fail),
     };

@@ -195,7 +195,8 @@ static wk_schedule four_chains(wk_context *context, int64_t rows, const char *op
 }
 
 static void forks_are_where_they_pay(void **state) {
-    assert_true(four_chains(*state, 32, NULL).stream_count > 1);
+    const wk_schedule small = four_chains(*state, 32, NULL);
+    assert_true(small.stream_count > 1 && small.forks_only_in_capture);
     assert_int_equal(four_chains(*state, 32, "streams=1").stream_count, 1);
     assert_int_equal(four_chains(*state, 1 << 16, NULL).stream_count, 1);
     assert_int_equal(four_chains(*state, 1 << 16, "streams=3").stream_count, 3);
