@@ -183,8 +183,9 @@ int wk_staged_runs(const wk_rows *rows, int block) {
      * Measured. */
     const int64_t in_lds = wk_tile_budget(rows->problem->device) / (copies * block * run_bytes);
     return (int)wk_floor_pow2(
-        wk_min(in_lds, wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 4,
-                                copies > 1 && rows->length > 5 * WK_LOAD_WORDS ? 16 : 32)));
+        wk_min(in_lds,
+               wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 4,
+                        copies > 1 && wk_reduced_count(&rows->axes) > (int64_t)5 * WK_LOAD_WORDS ? 16 : 32)));
 }
 
 bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {
