@@ -7,7 +7,7 @@
 #include "base/arena.h"
 
 typedef struct {
-    const char *device, *arch, *options, *file, *format;
+    const char *device, *arch, *options, *file, *format, *jobs, *seconds;
     bool source, json, sweep, check, plan;
     char **words; /* what is left after the flags */
     int word_count;
@@ -19,7 +19,7 @@ typedef struct {
     wk_status (*run)(wk_arena *arena, const arguments *given);
 } command;
 
-extern const command info_command, explain_command, run_command, bench_command, doctor_command;
+extern const command info_command, explain_command, run_command, bench_command, sweep_command, doctor_command;
 
 /* As wk_context_create, but with no device named and no GPU it goes on with `cpu`, and says so. */
 wk_status open_context(const char *device, wk_context **out);
@@ -32,6 +32,9 @@ wk_status print_plan(const wk_plan *plan, bool with_source);
     "  -d, --device DEVICE  hip:N, cuda:N, cpu, cpu:ARCH or compile:ARCH (default: WAVEKIT_DEVICE,\n" \
     "                       else the first GPU, else cpu)\n"
 #define HELP_OPTIONS "  -o, --options LIST   the plan's options, as key=value,key=value\n"
+#define HELP_JOBS                                                                                         \
+    "  -j, --jobs N         processes that compile ahead of the measuring (default: the cores but one)\n" \
+    "      --seconds N      start no problem after this long\n"
 #define HELP_TENSORS                                                                            \
     "PROGRAM is its text, or @FILE. A TENSOR is one of\n"                                       \
     "  x=data.npy           a file; data.npy:bf16 names a type that NumPy lacks\n"              \

@@ -70,7 +70,7 @@ wk_status print_plan(const wk_plan *plan, bool with_source) {
 
 static void print_tensors(const problem *p) {
     for (int i = 0; i < p->count; i++) {
-        const operand *const o = &p->operands[i];
+        const given_tensor *const o = &p->operands[i];
         printf("%-7s %s: %s %s, strides %s\n", o->is_output ? "output" : "input", o->name,
                wk_dtype_name(o->dtype), wk_format_shape(o->shape.at, o->shape.count).text,
                wk_format_shape(o->strides.at, o->strides.count).text);

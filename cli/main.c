@@ -9,16 +9,17 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&info_command,  &explain_command, &run_command,
-                                          &bench_command, &doctor_command,  NULL};
+static const command *const commands[] = {&info_command,  &explain_command, &run_command, &bench_command,
+                                          &sweep_command, &doctor_command,  NULL};
 
 static const struct option flags[] = {
-    {"help", no_argument, NULL, 'h'},       {"device", required_argument, NULL, 'd'},
-    {"arch", required_argument, NULL, 'a'}, {"options", required_argument, NULL, 'o'},
-    {"file", required_argument, NULL, 'f'}, {"format", required_argument, NULL, 'F'},
-    {"source", no_argument, NULL, 'S'},     {"json", no_argument, NULL, 'J'},
-    {"sweep", no_argument, NULL, 'W'},      {"check", no_argument, NULL, 'C'},
-    {"plan", no_argument, NULL, 'P'},       {0},
+    {"help", no_argument, NULL, 'h'},          {"device", required_argument, NULL, 'd'},
+    {"arch", required_argument, NULL, 'a'},    {"options", required_argument, NULL, 'o'},
+    {"file", required_argument, NULL, 'f'},    {"format", required_argument, NULL, 'F'},
+    {"source", no_argument, NULL, 'S'},        {"json", no_argument, NULL, 'J'},
+    {"sweep", no_argument, NULL, 'W'},         {"check", no_argument, NULL, 'C'},
+    {"plan", no_argument, NULL, 'P'},          {"jobs", required_argument, NULL, 'j'},
+    {"seconds", required_argument, NULL, 'T'}, {0},
 };
 
 wk_status open_context(const char *device, wk_context **out) {
@@ -49,6 +50,8 @@ static void set_flag(arguments *given, int letter, const char *value) {
     case 'o': given->options = value; break;
     case 'f': given->file = value; break;
     case 'F': given->format = value; break;
+    case 'j': given->jobs = value; break;
+    case 'T': given->seconds = value; break;
     case 'S': given->source = true; break;
     case 'J': given->json = true; break;
     case 'W': given->sweep = true; break;
@@ -67,7 +70,7 @@ static const char *flag_name(int letter) {
 /* `argv` starts at the command's name. */
 static int start(const command *chosen, int argc, char **argv) {
     arguments given = {0};
-    for (int letter; (letter = getopt_long(argc, argv, "hd:a:o:f:", flags, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(argc, argv, "hd:a:o:f:j:", flags, NULL)) != -1;) {
         if (letter == 'h')
             return fputs(chosen->help, stdout) < 0;
         if (!strchr(chosen->flags, letter)) {

@@ -33,7 +33,7 @@ static const char *value_of(const char *header, const char *key) {
     return *at == ':' ? skip_space(at + 1) : "";
 }
 
-static wk_status parse_type(operand *o, const char *at, bool *is_big_endian) {
+static wk_status parse_type(given_tensor *o, const char *at, bool *is_big_endian) {
     if (*at == '[')
         return refuse(o, "it holds %s, not numbers", "records");
     if (*at != '\'' && *at != '"')
@@ -64,7 +64,7 @@ static wk_status parse_type(operand *o, const char *at, bool *is_big_endian) {
                   length < 20 ? length : 20, descr);
 }
 
-static wk_status parse_shape(operand *o, const char *at) {
+static wk_status parse_shape(given_tensor *o, const char *at) {
     if (*at != '(')
         return refuse(o, "its header has no '%s'", "shape");
     for (at = skip_space(at + 1); *at != ')';) {
@@ -83,7 +83,7 @@ static wk_status parse_shape(operand *o, const char *at) {
     return WK_OK;
 }
 
-static wk_status parse_order(operand *o, const char *at) {
+static wk_status parse_order(given_tensor *o, const char *at) {
     const bool is_fortran = strncmp(at, "True", 4) == 0;
     if (!is_fortran && strncmp(at, "False", 5) != 0)
         return refuse(o, "its header has no '%s'", "fortran_order");
@@ -93,14 +93,14 @@ static wk_status parse_order(operand *o, const char *at) {
     return WK_OK;
 }
 
-static wk_status read_part(const operand *o, FILE *file, void *to, size_t bytes, const char *part) {
+static wk_status read_part(const given_tensor *o, FILE *file, void *to, size_t bytes, const char *part) {
     if (fread(to, 1, bytes, file) == bytes)
         return WK_OK;
     return ferror(file) ? refuse(o, "%s", strerror(errno))
                         : refuse(o, "the file is cut short, in its %s", part);
 }
 
-static wk_status read_header(wk_arena *arena, const operand *o, FILE *file, char **out) {
+static wk_status read_header(wk_arena *arena, const given_tensor *o, FILE *file, char **out) {
     unsigned char start[MAGIC_BYTES] = {0}, version[2];
     const size_t got = fread(start, 1, MAGIC_BYTES, file);
     if (!got)
@@ -128,7 +128,7 @@ static void swap_bytes(char *elements, size_t bytes, size_t size) {
         }
 }
 
-static wk_status read_array(wk_arena *arena, operand *o, FILE *file) {
+static wk_status read_array(wk_arena *arena, given_tensor *o, FILE *file) {
     char *header;
     bool is_big_endian;
     WK_TRY(read_header(arena, o, file, &header));
@@ -151,7 +151,7 @@ static wk_status read_array(wk_arena *arena, operand *o, FILE *file) {
     return WK_OK;
 }
 
-wk_status npy_read(wk_arena *arena, operand *o) {
+wk_status npy_read(wk_arena *arena, given_tensor *o) {
     FILE *const file = fopen(o->path, "rb");
     if (!file)
         return refuse(o, "%s", strerror(errno));
@@ -160,7 +160,7 @@ wk_status npy_read(wk_arena *arena, operand *o) {
     return status;
 }
 
-wk_status npy_write(const operand *o, const void *elements) {
+wk_status npy_write(const given_tensor *o, const void *elements) {
     enum { PREFIX_BYTES = MAGIC_BYTES + 4 };
     char dictionary[sizeof(wk_shape_text) + 64];
     const int size = wk_dtypes[o->dtype].size;

@@ -19,7 +19,7 @@ static bool skip(const char **at, const char *word) {
     return is_there;
 }
 
-static wk_status parse_integers(const operand *o, const char **at, integers *out) {
+static wk_status parse_integers(const given_tensor *o, const char **at, integers *out) {
     out->count = 0;
     do {
         char *end;
@@ -41,7 +41,7 @@ static bool parse_real(const char **at, double *out) {
     return *at != start;
 }
 
-static wk_status parse_modifier(operand *o, const char **at) {
+static wk_status parse_modifier(given_tensor *o, const char **at) {
     if (skip(at, ":order="))
         return parse_integers(o, at, &o->order);
     if (skip(at, ":strides="))
@@ -62,7 +62,7 @@ static wk_status parse_modifier(operand *o, const char **at) {
 }
 
 /* What follows the type. */
-static wk_status parse_layout(operand *o, const char *at) {
+static wk_status parse_layout(given_tensor *o, const char *at) {
     o->has_shape = skip(&at, "[");
     if (o->has_shape && *at != ']')
         WK_TRY(parse_integers(o, &at, &o->shape));
@@ -74,7 +74,7 @@ static wk_status parse_layout(operand *o, const char *at) {
 }
 
 /* An integer is an i32, or an i64 if it needs that. Any other number is an f32. */
-static wk_status parse_scalar(wk_arena *arena, operand *o, const char *text, double real) {
+static wk_status parse_scalar(wk_arena *arena, given_tensor *o, const char *text, double real) {
     char *end;
     errno = 0;
     const int64_t integer = strtoll(text, &end, 10);
@@ -88,14 +88,14 @@ static wk_status parse_scalar(wk_arena *arena, operand *o, const char *text, dou
     return WK_OK;
 }
 
-wk_status operand_parse(wk_arena *arena, const char *text, operand *out) {
+wk_status operand_parse(wk_arena *arena, const char *text, given_tensor *out) {
     const char *const equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1])
         return wk_fail(WK_ERROR_ARGUMENT, "'%s' is not a tensor; write x=data.npy or x=f16[8,4096]", text);
     const char *const value = equals + 1, *end = value;
     const size_t type_length = strcspn(value, "[:");
     const char *const type = wk_arena_string(arena, value, type_length);
-    *out = (operand){wk_arena_string(arena, text, (size_t)(equals - text))};
+    *out = (given_tensor){wk_arena_string(arena, text, (size_t)(equals - text))};
     if (!out->name || !type)
         return wk_out_of_memory();
 
@@ -115,12 +115,12 @@ wk_status operand_parse(wk_arena *arena, const char *text, operand *out) {
     return out->path ? WK_OK : wk_out_of_memory();
 }
 
-wk_tensor operand_tensor(const operand *o) {
+wk_tensor operand_tensor(const given_tensor *o) {
     return (wk_tensor){o->name,        NULL,        o->dtype,
                        o->shape.count, o->shape.at, o->strides.count ? o->strides.at : NULL};
 }
 
-static wk_status pack_in_order(operand *o) {
+static wk_status pack_in_order(given_tensor *o) {
     const int rank = o->shape.count;
     uint32_t seen = 0;
     int64_t stride = 1;
@@ -136,7 +136,7 @@ static wk_status pack_in_order(operand *o) {
     return WK_OK;
 }
 
-wk_status operand_lay_out(operand *o) {
+wk_status operand_lay_out(given_tensor *o) {
     const int rank = o->shape.count;
     if (o->order.count && o->strides.count)
         return refuse(o, "give %s, not both", "an order or strides");
@@ -160,7 +160,7 @@ wk_status operand_lay_out(operand *o) {
     return WK_OK;
 }
 
-static void store_random(const operand *o, char *element, uint64_t *seed) {
+static void store_random(const given_tensor *o, char *element, uint64_t *seed) {
     const wk_dtype_info *const type = &wk_dtypes[o->dtype];
     const double usual_high = type->is_float || o->dtype == WK_BOOL ? 1 : 100;
     const double low = o->has_range ? o->low : type->is_signed ? -usual_high : 0;
@@ -170,7 +170,7 @@ static void store_random(const operand *o, char *element, uint64_t *seed) {
 }
 
 /* Converting is slow, so a large tensor is random stretches of its own beginning. */
-wk_status operand_fill(wk_arena *arena, operand *o, uint64_t seed) {
+wk_status operand_fill(wk_arena *arena, given_tensor *o, uint64_t seed) {
     enum { DRAWN = 1 << 18, STRETCH = 61 };
     WK_NEW(arena, o->memory, o->bytes);
     const size_t size = wk_dtype_size(o->dtype), count = o->bytes / size;

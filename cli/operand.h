@@ -22,24 +22,24 @@ typedef struct {
     char *memory; /* on the host; NULL until it is read or filled */
     size_t bytes;
     size_t start; /* of the element at index 0, in that memory */
-} operand;
+} given_tensor;
 
 /* "name=f16[8,4096]:order=1,0", "name=file.npy:bf16" or "name=0.7". */
-wk_status operand_parse(wk_arena *arena, const char *text, operand *out);
+wk_status operand_parse(wk_arena *arena, const char *text, given_tensor *out);
 
 /* Once the type and shape are known: checks them, and works out the strides, the bytes and the start. */
-wk_status operand_lay_out(operand *o);
+wk_status operand_lay_out(given_tensor *o);
 
-wk_tensor operand_tensor(const operand *o);
+wk_tensor operand_tensor(const given_tensor *o);
 
 /* Gives it memory full of seeded random values: floats in its range, or else integers. */
-wk_status operand_fill(wk_arena *arena, operand *o, uint64_t seed);
+wk_status operand_fill(wk_arena *arena, given_tensor *o, uint64_t seed);
 
 /* ---- npy.c ---- */
 
 /* Sets the type, shape, order and memory from the file. A type that was given must agree with the file's,
  * unless that is raw bytes, as NumPy saves bf16 and fp8. */
-wk_status npy_read(wk_arena *arena, operand *o);
+wk_status npy_read(wk_arena *arena, given_tensor *o);
 
 /* Of a packed, row-major operand. */
-wk_status npy_write(const operand *o, const void *elements);
+wk_status npy_write(const given_tensor *o, const void *elements);

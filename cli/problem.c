@@ -37,7 +37,7 @@ wk_status read_text(wk_arena *arena, const char *path, const char **out) {
 }
 
 static wk_status add_operand(wk_arena *arena, problem *p, const char *word) {
-    operand o;
+    given_tensor o;
     WK_TRY(operand_parse(arena, word, &o));
     o.is_output = wk_program_assigns(p->program, o.name);
     if (o.is_output && o.memory)
@@ -73,8 +73,8 @@ static wk_status complete_output(wk_arena *arena, problem *p, const wk_assignmen
     if (p->count > WK_MAX_TENSORS)
         return wk_fail(WK_ERROR_ARGUMENT, "the outputs are past the limit of %d tensors", WK_MAX_TENSORS);
     if (i == p->count)
-        WK_APPEND(arena, p->operands, p->count, (operand){assignment->name, .is_output = true});
-    operand *const o = &p->operands[i];
+        WK_APPEND(arena, p->operands, p->count, (given_tensor){assignment->name, .is_output = true});
+    given_tensor *const o = &p->operands[i];
     o->dtype = o->has_dtype ? o->dtype : assignment->dtype;
     o->has_dtype = o->has_shape = true;
     o->shape.count = assignment->rank;
@@ -137,7 +137,7 @@ static void range_indices(problem *p) {
 wk_status problem_fill(wk_arena *arena, problem *p) {
     range_indices(p);
     for (int i = 0; i < p->count; i++) {
-        operand *const o = &p->operands[i];
+        given_tensor *const o = &p->operands[i];
         if (o->is_output) {
             const bool is_put = p->graph.nodes[p->graph.tensors[i].value].op == WK_OP_PUT;
             WK_NEW(arena, o->memory, o->bytes);
@@ -151,11 +151,16 @@ wk_status problem_fill(wk_arena *arena, problem *p) {
 
 /* Planning reads nothing, so an address need only be as aligned and as far from the others as the real one.
  */
-wk_status problem_plan(const problem *p, wk_context *context, const char *options, wk_plan **out) {
+wk_request problem_request(const problem *p, const char *options) {
     for (int i = 0; i < p->count; i++)
         p->tensors[i].data = (void *)(WK_BUFFER_ALIGNMENT + p->offsets[i] +
                                       p->operands[i].start); // NOLINT(performance-no-int-to-ptr)
-    return wk_plan_create(context, p->program, p->tensors, (size_t)p->count, options, out);
+    return (wk_request){p->program, p->tensors, (size_t)p->count, options};
+}
+
+wk_status problem_plan(const problem *p, wk_context *context, const char *options, wk_plan **out) {
+    const wk_request request = problem_request(p, options);
+    return wk_plan_request(context, &request, WK_AS_CHOSEN, WK_EVERY_STAGE, out);
 }
 
 wk_status problem_upload(const problem *p, wk_context *context, char *set, bool outputs_only) {
@@ -184,7 +189,7 @@ wk_status problem_download(wk_arena *arena, const problem *p, wk_context *contex
     WK_TRY(wk_synchronize(context, NULL));
     WK_NEW(arena, *out, (size_t)p->count);
     for (int i = 0; i < p->count; i++) {
-        const operand *const o = &p->operands[i];
+        const given_tensor *const o = &p->operands[i];
         if (!o->is_output)
             continue;
         char *copy;
@@ -215,7 +220,7 @@ static int64_t elements_reached(const wk_graph *graph, int tensor) {
 size_t problem_traffic(const problem *p) {
     size_t bytes = 0;
     for (int i = 0; i < p->count; i++) {
-        const operand *const o = &p->operands[i];
+        const given_tensor *const o = &p->operands[i];
         const size_t size = wk_dtype_size(o->dtype);
         int64_t distinct = 1;
         for (int axis = 0; axis < o->shape.count; axis++)

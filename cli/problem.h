@@ -3,11 +3,12 @@
 
 #include "operand.h"
 #include "program/graph.h"
+#include "tune/trial.h"
 
 typedef struct {
     const char *program;
     int count;
-    operand *operands;
+    given_tensor *operands;
     wk_tensor *tensors;
     wk_graph graph;
 
@@ -22,6 +23,7 @@ wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem 
 /* Gives host memory to the operands that have none: random inputs, and outputs that are plainly unwritten. */
 wk_status problem_fill(wk_arena *arena, problem *p);
 
+wk_request problem_request(const problem *p, const char *options);
 wk_status problem_plan(const problem *p, wk_context *context, const char *options, wk_plan **out);
 wk_status problem_upload(const problem *p, wk_context *context, char *set, bool outputs_only);
 wk_status problem_run(const problem *p, wk_plan *plan, char *set, void *stream);

@@ -22,7 +22,7 @@ static void print_element(const char *element, wk_dtype dtype) {
 }
 
 /* `*budget` is the number of elements that may still be printed. */
-static void print_values(const operand *o, const char *first, int axis, int *budget) {
+static void print_values(const given_tensor *o, const char *first, int axis, int *budget) {
     if (axis == o->shape.count) {
         print_element(first, o->dtype);
         --*budget;
@@ -46,7 +46,7 @@ static void print_values(const operand *o, const char *first, int axis, int *bud
     putchar(']');
 }
 
-static wk_status deliver(const operand *o, const char *first) {
+static wk_status deliver(const given_tensor *o, const char *first) {
     if (o->path)
         WK_TRY(npy_write(o, first));
     printf("%s: %s %s%s%s\n", o->name, wk_dtype_name(o->dtype),

@@ -1,1 +1,1 @@
-lib_sources += files('choose.c')
+lib_sources += files('choose.c', 'features.c')

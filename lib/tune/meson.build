@@ -1,1 +1,1 @@
-lib_sources += files('measure.c')
+lib_sources += files('measure.c', 'pool.c', 'trial.c')

@@ -83,7 +83,12 @@ int queue_work(void *stream, work item) {
     if (graph && graph->invalidated)
         return MACHINE_CAPTURE_INVALIDATED;
     work_list *const list = graph ? graph->captured : &queue;
-    if (list->count == sizeof list->items / sizeof item)
+    const size_t capacity = sizeof list->items / sizeof item;
+    if (!graph && queue.count == capacity) { /* a driver's full queue blocks, too */
+        finish_all_work();
+        forget_all_work();
+    }
+    if (list->count == capacity)
         abort();
     item.stream = stream;
     list->items[list->count++] = item;

@@ -12,7 +12,7 @@
 
 static wk_arena arena;
 static char path[] = "array-XXXXXX";
-static operand o;
+static given_tensor o;
 
 static int make_file(void **state) {
     (void)state;

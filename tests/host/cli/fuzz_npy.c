@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", file);
     wk_arena arena = {0};
-    operand o = {"x", path};
+    given_tensor o = {"x", path};
     if (npy_read(&arena, &o) == WK_OK && o.bytes > size)
         abort();
     if (operand_parse(&arena, wk_arena_string(&arena, (const char *)bytes, size), &o) == WK_OK && o.has_shape)

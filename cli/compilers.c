@@ -1,0 +1,87 @@
+/* Run-time compilers hold a lock for much of their work, so it takes processes to use many cores. Each is
+ * sent the architecture, and sends back a byte for each of its jobs that is compiled. */
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jobs.h"
+#include "problem.h"
+
+/* Neighbours with one label are likely to share kernels, so they go to one process. */
+static bool starts_turn(const job_list *jobs, int index) {
+    return index && strcmp(jobs->at[index].label, jobs->at[index - 1].label) != 0;
+}
+
+static wk_status compile_job(wk_arena *arena, wk_context *context, const job *j, bool every_candidate) {
+    problem p;
+    wk_plan *plan;
+    WK_TRY(problem_parse(arena, j->words, j->word_count, &p));
+    const wk_request request = problem_request(&p, j->options);
+    WK_TRY(wk_plan_request(context, &request, WK_AS_CHOSEN, WK_EVERY_STAGE, &plan));
+    int candidates = 0;
+    for (int stage = 0; every_candidate && stage < plan->variants->pipeline.stage_count; stage++)
+        candidates = (int)wk_max(candidates, plan->variants->choices[stage].count);
+    wk_plan_destroy(plan);
+    for (int k = 0; k < candidates; k++)
+        if (wk_plan_request(context, &request, k, WK_EVERY_STAGE, &plan) == WK_OK)
+            wk_plan_destroy(plan);
+    return WK_OK;
+}
+
+static void serve(int socket, const job_list *jobs, int place, int places, bool every_candidate) {
+    char device[64] = "compile:";
+    wk_context *context;
+    if (recv(socket, device + strlen(device), sizeof device - strlen(device) - 1, 0) <= 0 ||
+        wk_context_create(device, &context) != WK_OK)
+        return;
+    for (int i = 0, turn = 0; i < jobs->count; i++) {
+        turn += starts_turn(jobs, i);
+        if (turn % places != place)
+            continue;
+        wk_arena arena = {0};
+        const char status = (char)compile_job(&arena, context, &jobs->at[i], every_candidate);
+        wk_arena_release(&arena);
+        if (send(socket, &status, 1, MSG_NOSIGNAL) != 1)
+            return;
+    }
+}
+
+void compilers_fork(compilers *c, int count, const job_list *jobs, bool every_candidate) {
+    *c = (compilers){jobs};
+    for (int ends[2]; c->count < count && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;) {
+        const pid_t id = fork();
+        if (id == 0) {
+            close(ends[0]);
+            serve(ends[1], jobs, c->count, count, every_candidate);
+            _exit(0);
+        }
+        close(ends[1]);
+        c->ids[c->count] = id;
+        c->sockets[c->count++] = ends[0];
+    }
+    if (c->count < count)
+        compilers_stop(c);
+}
+
+void compilers_start(const compilers *c, const char *arch) {
+    for (int i = 0; i < c->count; i++)
+        send(c->sockets[i], arch, strlen(arch), MSG_NOSIGNAL);
+}
+
+void compilers_await(compilers *c, int index) {
+    char status; /* the job will meet any failure for itself */
+    c->turn += starts_turn(c->jobs, index);
+    if (c->count)
+        recv(c->sockets[c->turn % c->count], &status, 1, 0);
+}
+
+void compilers_stop(compilers *c) {
+    for (int i = 0; i < c->count; i++) {
+        close(c->sockets[i]);
+        if (c->ids[i] > 0 && kill(c->ids[i], SIGKILL) == 0)
+            waitpid(c->ids[i], NULL, 0);
+    }
+    c->count = 0;
+}

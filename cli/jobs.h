@@ -1,0 +1,49 @@
+/* Commands that work through a list of problems on one device. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "commands.h"
+
+typedef struct {
+    const char *label, *options;
+    char **words;
+    int word_count;
+} job;
+
+typedef struct {
+    job *at;
+    int count;
+} job_list;
+
+/* jobs.c. A line is [LABEL] "PROGRAM" TENSOR... [--options=LIST], and `name` is for messages. */
+wk_status jobs_parse(wk_arena *arena, const char *name, const char *text, const char *options, job_list *out);
+wk_status jobs_given(wk_arena *arena, const arguments *given, job_list *out);
+
+/* jobs_run.c */
+typedef struct {
+    wk_status (*run)(void *state, wk_arena *arena, wk_context *context, const job *j);
+    void (*finish)(void *state); /* while the context is still there */
+    void *state;
+    bool every_candidate; /* is compiled ahead */
+} job_runner;
+
+/* One that fails does not stop the others. */
+wk_status jobs_run(const arguments *given, const job_list *jobs, const job_runner *runner);
+
+/* compilers.c: processes that fill the kernel cache ahead of the jobs. They only save time, so nothing fails.
+ */
+enum { MOST_COMPILERS = 64 };
+
+typedef struct {
+    const job_list *jobs;
+    int count, turn;
+    pid_t ids[MOST_COMPILERS];
+    int sockets[MOST_COMPILERS];
+} compilers;
+
+/* Before any driver is loaded, since a driver's threads do not survive a fork. */
+void compilers_fork(compilers *c, int count, const job_list *jobs, bool every_candidate);
+void compilers_start(const compilers *c, const char *arch);
+void compilers_await(compilers *c, int index); /* for each job in turn */
+void compilers_stop(compilers *c);

@@ -1,0 +1,41 @@
+/* What the picker knows of a stage, a candidate and a device. Sweep files record these by name. */
+#pragma once
+
+#include "algorithms/algorithm.h"
+
+/* clang-format off */
+#define WK_FEATURES(X)                                                                                      \
+    /* The device */                                                                                        \
+    X(compute_units) X(wave_size) X(simds_per_unit) X(waves_per_unit) X(registers_per_unit) X(lds_per_unit) \
+    X(max_cluster) X(chiplets) X(l2_bytes) X(last_level_bytes) X(clock_mhz) X(bandwidth_gb_s)               \
+    X(memory_bytes)                                                                                         \
+    /* Any stage */                                                                                         \
+    X(kind) X(bytes_per_unit) X(written_share) X(rank) X(fastest_bytes) X(fastest_alignment)                \
+    X(second_length) X(read_size) X(written_size) X(operands) X(broadcasts) X(operations)                   \
+    X(read_stretch_bytes) X(buffer_alignment)                                                               \
+    /* A reduction */                                                                                       \
+    X(rows_per_unit) X(row_bytes) X(along_rows) X(awkward) X(rereads) X(phases) X(state_words) X(row_ends)  \
+    /* A concat */                                                                                          \
+    X(pieces) X(narrowest_piece_bytes) X(mean_piece_bytes) X(piece_alignment)                               \
+    /* The candidate. An algorithm is known by its place in the model's own list. */                        \
+    X(algorithm) X(rule_algorithm) X(rule_rank) X(block_waves) X(run_bytes) X(runs) X(tile_bytes)           \
+    X(blocks_per_unit) X(device_fills) X(reduced_lanes) X(staged) X(resident_chunks) X(parts) X(completion) \
+    X(folded) X(chunks_per_block) X(busy_share)
+/* clang-format on */
+
+#define WK_FEATURE_ENUM(name) WK_FEATURE_##name,
+enum { WK_FEATURES(WK_FEATURE_ENUM) WK_FEATURE_COUNT };
+
+extern const char *const wk_feature_names[WK_FEATURE_COUNT];
+
+/* NaN is a value that is unknown or does not apply. */
+typedef struct {
+    float at[WK_FEATURE_COUNT];
+} wk_features;
+
+/* Those of the device and the stage. The candidate's are missing. */
+wk_features wk_stage_features(const wk_problem *problem);
+
+/* Adds those of the candidate at `rank` in the rules' order, but for the two algorithms. */
+wk_features wk_candidate_features(const wk_problem *problem, const wk_features *stage,
+                                  const wk_config *config, int rank);
