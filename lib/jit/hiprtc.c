@@ -125,8 +125,9 @@ const wk_rtc_vendor wk_hiprtc_vendor = {
     .title = "hipRTC",
     .code_suffix = "hsaco",
     .target_option = "--offload-arch=",
-    /* A lambda that stayed a call would keep what it captures in scratch. */
-    .options = "-std=c++17 -O3 --hiprtc-no-builtin-header -ffp-contract=off "
+    /* A lambda that stayed a call would keep what it captures in scratch. Pairing f32 operations moves
+     * loaded registers about, and each move waits for its load before the next is issued. */
+    .options = "-std=c++17 -O3 --hiprtc-no-builtin-header -ffp-contract=off -fno-slp-vectorize "
                "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false",
     .load = load,
     .check_target = check_target,

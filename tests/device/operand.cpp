@@ -69,13 +69,13 @@ WK_TEST(single_elements_may_lie_backwards_with_gaps) {
     const auto in = input<u16, access::single>(u64(data + 18), by_strides<i32, -3>());
     const auto run = run_from<4>(i32(platform::thread_id() % 12) - 4, 7);
     for (int i = 0; i < 4; i++)
-        WK_EXPECT_EQ(in.fetch(run)[i], run.is_live(i) ? 19 - 3 * (run.start.at[0] + i) : 0);
+        WK_EXPECT_EQ(settle(in.fetch(run))[i], run.is_live(i) ? 19 - 3 * (run.start.at[0] + i) : 0);
 }
 
 WK_TEST(a_dead_run_loads_nothing) {
     const auto dead = run_from<4, false>(0, 0);
     WK_EXPECT_EQ(input<u32, access::aligned>(0, packed{}).fetch(dead)[0], 0u);
-    WK_EXPECT_EQ(input<u32, access::repeated>(0, packed{}).fetch(dead)[0], 0u);
+    WK_EXPECT_EQ(settle(input<u32, access::repeated>(0, packed{}).fetch(dead))[0], 0u);
     WK_EXPECT_EQ(settle(input<u32, access::shifted>(0, packed{}).fetch(dead))[0], 0u);
 }
 
@@ -119,7 +119,7 @@ WK_TEST_VALUES(a_window_guards_loads_and_stores, Access, (access::aligned, acces
     const auto middle = windowed<i32>(packed{}, by_strides<i32, 1>(), 4, 4);
     for (i32 first = 0; first < 12; first += 4) {
         const auto run = run_from<4, false>(first, 12);
-        WK_EXPECT_EQ(input<u32, Access>(u64(data), middle).fetch(run)[1], first == 4 ? 6u : 0u);
+        WK_EXPECT_EQ(settle(input<u32, Access>(u64(data), middle).fetch(run))[1], first == 4 ? 6u : 0u);
         output<u32, Access>(u64(data), middle).store(run, array<u32, 4>{});
     }
     for (u32 i = 0; i < 12; i++)
