@@ -124,7 +124,7 @@ void wk_simplify_axes(wk_axes *axes, wk_affine *const *affines, int count, wk_ax
     }
     for (int i = 0; i < left; i++) {
         if (i == 0 || !can_merge(axes, affines, count, order, sorted[i - 1], sorted[i])) {
-            simple.reduced |= (uint32_t)wk_is_reduced(axes, sorted[i]) << simple.rank;
+            simple.reduced |= wk_is_reduced(axes, sorted[i]) ? 1u << simple.rank : 0;
             simple.lengths[simple.rank++] = 1;
         }
         simple.lengths[simple.rank - 1] *= axes->lengths[sorted[i]];
