@@ -11,6 +11,7 @@ WK_DEVICE auto load_runs(const Inputs &inputs, const Runs &runs) {
     const auto fetched = inputs.map([&](auto, const auto &input) {
         return tabulate<Count>([&](int run) { return input.fetch(runs[run]); });
     });
+    platform::end_loads();
     return fetched.map([](auto, const auto &values) {
         return tabulate<Count>([&](int run) { return settle(values[run]); });
     });

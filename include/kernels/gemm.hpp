@@ -37,6 +37,7 @@ struct gemm_tiling {
 template <class T, bool DepthIsFast, class Lengths, class Strides, class ResultStrides>
 struct gemm_operand {
     using index_type = typename Lengths::index_type;
+    using element_type = T;
     static constexpr bool depth_is_fast = DepthIsFast;
     const T *data;
     Lengths lengths;
@@ -65,6 +66,7 @@ template <class Tiling, class Operand>
 struct slab_mover {
     using Index = typename Operand::index_type;
     using Sum = typename Tiling::sum_type;
+    using element = vec<typename Operand::element_type, 1>;
     const Operand &operand;
     int step, line;   // this lane's first element in a slab
     Index lines_left; // of the operand, from that line on
@@ -81,21 +83,21 @@ struct slab_mover {
         });
     }
 
-    // Zeros stand for what lies outside the operand.
-    WK_DEVICE array<Sum, Tiling::sums> fetch(Index first_step, Index depth) const {
+    // Zeros stand for what lies outside the operand. Converting here would wait for each load in turn.
+    WK_DEVICE array<element, Tiling::sums> fetch(Index first_step, Index depth) const {
         return tabulate<Tiling::sums>([&](int i) {
-            Sum value = 0;
+            element value{};
             if (first_step + step < depth && i * Tiling::lanes < lines_left)
-                value = convert<Sum>(
-                    load_element(operand.data + (offsets[i] + (first_step + step) * operand.depth_stride)));
+                value =
+                    element::load(operand.data + (offsets[i] + (first_step + step) * operand.depth_stride));
             return value;
         });
     }
 
-    WK_DEVICE void put(Sum *slab, const array<Sum, Tiling::sums> &values) const {
+    WK_DEVICE void put(Sum *slab, const array<element, Tiling::sums> &values) const {
         WK_UNROLL
         for (int i = 0; i < Tiling::sums; i++)
-            store_element(slab + step * Tiling::pitch + line + i * Tiling::lanes, values[i]);
+            store_element(slab + step * Tiling::pitch + line + i * Tiling::lanes, convert<Sum>(values[i][0]));
     }
 };
 

@@ -59,13 +59,32 @@ WK_DEVICE Values settle(const Values &values) {
 }
 
 template <class T, int N>
+WK_DEVICE vec<T, N> settle(vec<T, N> values) {
+    WK_UNROLL
+    for (u32 &word : values.word)
+        word = platform::arrived(word);
+    return values;
+}
+
+template <class T, int N>
+WK_DEVICE array<T, N> settle(const array<vec<T, 1>, N> &values) {
+    return tabulate<N>([&](int i) { return settle(values[i])[0]; });
+}
+
+template <class T>
+WK_DEVICE repeated_value<T> settle(const repeated_value<vec<T, 1>> &repeated) {
+    return {settle(repeated.value)[0]};
+}
+
+template <class T, int N>
 WK_DEVICE vec<T, N> settle(const shifted_vec<T, N> &values) {
     return values.shifted();
 }
 
-template <class T, int N>
-WK_DEVICE two_row_values<vec<T, N>> settle(const two_row_values<shifted_vec<T, N>> &values) {
-    return {values.first.shifted(), values.second.shifted(), values.in_first_row};
+template <class Values>
+WK_DEVICE auto settle(const two_row_values<Values> &values) {
+    return two_row_values<decltype(settle(values.first))>{settle(values.first), settle(values.second),
+                                                          values.in_first_row};
 }
 
 template <class T, access Access, class Locator, class Bounds>
@@ -77,11 +96,8 @@ struct input_operand {
     Bounds bounds;
 
     template <class Spot>
-    WK_DEVICE T element(const Spot &at, bool live = true) const {
-        vec<T, 1> loaded{};
-        if (live && locator.has(at))
-            loaded = vec<T, 1>::load(data + locator.offset(at));
-        return loaded[0];
+    WK_DEVICE T element(const Spot &at) const {
+        return fetch_element(at, true)[0];
     }
 
     template <class Run>
@@ -93,7 +109,7 @@ struct input_operand {
                 return load_if(run.is_live(i), (i < run.in_first_row ? here : there) + i * step);
             });
         } else if constexpr (Access == access::single) {
-            return tabulate<Run::width>([&](int i) { return element(run.element(i), run.is_live(i)); });
+            return tabulate<Run::width>([&](int i) { return fetch_element(run.element(i), run.is_live(i)); });
         } else if constexpr (Run::spans_two_rows && !Locator::ignores_rows) {
             using values = decltype(fetch_in_row<Run>(run.start, true));
             return two_row_values<values>{
@@ -106,19 +122,27 @@ struct input_operand {
     }
 
 private:
+    template <class Spot>
+    WK_DEVICE vec<T, 1> fetch_element(const Spot &at, bool live) const {
+        vec<T, 1> loaded{};
+        if (live && locator.has(at))
+            loaded = vec<T, 1>::load(data + locator.offset(at));
+        return loaded;
+    }
+
     template <class Index>
-    WK_DEVICE T load_if(bool live, Index offset) const {
+    WK_DEVICE vec<T, 1> load_if(bool live, Index offset) const {
         vec<T, 1> loaded{};
         if (live)
             loaded = vec<T, 1>::load(data + offset);
-        return loaded[0];
+        return loaded;
     }
 
     template <class Run, class Spot>
     WK_DEVICE auto fetch_in_row(const Spot &start, bool live) const {
         constexpr int width = Run::width;
         if constexpr (Access == access::repeated) {
-            return repeated_value<T>{element(start, live)};
+            return repeated_value<vec<T, 1>>{fetch_element(start, live)};
         } else {
             constexpr bool shifts = Access == access::shifted;
             constexpr int reach = shifts ? vec<T, width>::access_bytes / int(sizeof(T)) : 0;

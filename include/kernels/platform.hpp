@@ -19,11 +19,15 @@
 //   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
 //   shuffle(value, lane)      the value of that lane
 //   fence()                   acquire and release, across the device
+//   release(), acquire()      its two halves
 //   atomic_add(address, x)    u32 or f32 in global memory, relaxed
 //   has_clusters              whether the next two exist
 //   cluster_barrier()         the cluster's threads meet, and see each other's writes
 //   cluster_lds(own, rank)    the same place in the LDS of the cluster's block of that rank
 //   funnel_shift(low, high, bits), mul_high(a, b), leading_zeros(x)
+//   end_loads()               the loads before this are all issued before the code after it
+//   arrived(word)             a loaded word; its uses, and so the wait for it, come no earlier than here
+//   uniform(x)                x, which is the same in every lane of the wave
 //   opaque(x)                 makes the compiler forget what it derived from x
 //   fail(file, line, message) reports, where the platform can, and traps
 //

@@ -104,10 +104,13 @@ WK_DEVICE void concat_tile(typename Tiles::index_type block, const Tiles &tiles,
                                {{int(lesser(Index(rows_a_tile), Index(Index(rows) - first_row))),
                                  int(pieces.start(end) - pieces.start(first))}}};
 
+    // A team of whole waves reads its pieces' words with scalar loads.
+    u32 team = Team < Block ? platform::thread_id() / Team : 0;
+    if constexpr (Team < Block && Team % platform::wave_size == 0)
+        team = platform::uniform(team);
     const auto each_piece = [&](const auto &f) {
         WK_NO_UNROLL
-        for (int i = first + (Team < Block ? int(platform::thread_id() / Team) : 0); i < end;
-             i += Block / Team)
+        for (int i = first + int(team); i < end; i += Block / Team)
             pieces.visit(i, kinds, [&](const auto &piece) {
                 f(i, piece, piece.elements(first_row, joined.extent[0]));
             });

@@ -157,6 +157,8 @@ WK_DEVICE u32 shuffle_xor(u32 value) {
 
 // Each chiplet has its own L2, which only agent scope writes back and invalidates.
 WK_DEVICE void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
+WK_DEVICE void release() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
+WK_DEVICE void acquire() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
 
 // NOLINTBEGIN(readability-non-const-parameter): the builtin writes through it
 WK_DEVICE u32 atomic_add(u32 *address, u32 value) {
@@ -179,6 +181,16 @@ WK_DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __builtin_amdgc
 WK_DEVICE u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 WK_DEVICE int leading_zeros(u32 x) { return x == 0 ? 32 : __builtin_clz(x); }
 
+// LLVM would move the first use of a guarded load into its branch, and so wait for each load in turn.
+WK_DEVICE u32 arrived(u32 loaded) {
+    asm("" : "+v"(loaded));
+    return loaded;
+}
+
+// To save registers, the scheduler would use one load before it issues the next.
+WK_DEVICE void end_loads() { __builtin_amdgcn_sched_barrier(0); }
+
+WK_DEVICE u32 uniform(u32 x) { return __builtin_amdgcn_readfirstlane(x); }
 WK_DEVICE void opaque(u32 &x) { asm volatile("" : "+v"(x)); }
 
 // Printing would need HIP's headers and the runtime's host-call buffer.

@@ -152,6 +152,8 @@ WK_DEVICE u32 shuffle_xor(u32 value, WK_CALLER) {
 }
 
 WK_DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+WK_DEVICE void release() { fence(); }
+WK_DEVICE void acquire() { fence(); }
 
 WK_DEVICE u32 atomic_add(u32 *address, u32 value, WK_CALLER) {
     emulator::check(WK_ACCESS_ATOMIC, address, sizeof value, file, line);
@@ -175,6 +177,9 @@ WK_DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits, WK_CALLER) {
 
 WK_DEVICE u32 mul_high(u32 a, u32 b) { return u32(u64(a) * b >> 32); }
 WK_DEVICE int leading_zeros(u32 x) { return x ? __builtin_clz(x) : 32; }
+WK_DEVICE u32 arrived(u32 loaded) { return loaded; }
+WK_DEVICE void end_loads() {}
+WK_DEVICE u32 uniform(u32 x) { return x; }
 WK_DEVICE void opaque(u32 &x) { asm volatile("" : "+r"(x)); }
 
 } // namespace wk::platform

@@ -129,6 +129,8 @@ WK_DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, int(
 
 // __threadfence() is sequentially consistent, which costs more.
 WK_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+WK_DEVICE void release() { fence(); }
+WK_DEVICE void acquire() { fence(); }
 
 WK_DEVICE u32 atomic_add(u32 *address, u32 value) { return atomicAdd(address, value); }
 WK_DEVICE void atomic_add(f32 *address, f32 value) { atomicAdd(address, value); }
@@ -194,6 +196,9 @@ WK_DEVICE u32 funnel_shift(u32 low, u32 high, u32 bits) { return __funnelshift_r
 WK_DEVICE u32 mul_high(u32 a, u32 b) { return __umulhi(a, b); }
 WK_DEVICE int leading_zeros(u32 x) { return __clz(int(x)); }
 
+WK_DEVICE u32 arrived(u32 loaded) { return loaded; }
+WK_DEVICE void end_loads() {}
+WK_DEVICE u32 uniform(u32 x) { return x; }
 WK_DEVICE void opaque(u32 &x) { asm volatile("" : "+r"(x)); }
 
 // What assert() calls: the driver prints the message with the block and the thread, and ends the kernel.

@@ -202,7 +202,7 @@ private:
     // Each chiplet has its own L2, so a writer must write back, and the reader must invalidate.
     WK_DEVICE bool is_last(u32 *counter, bool has_written) const {
         if (has_written)
-            platform::fence();
+            platform::release();
         platform::barrier();
         if (platform::thread_id() == 0) {
             const bool last = platform::atomic_add(counter, 1u) == u32(parts - 1);
@@ -213,7 +213,7 @@ private:
         platform::barrier();
         const bool last = platform::load<4>(platform::lds()).word[0];
         if (last)
-            platform::fence();
+            platform::acquire();
         return last;
     }
 };

@@ -129,6 +129,8 @@ static void check_accesses(const listing *code, unsigned traits) {
         assert_int_equal(count_matches(code, stores), count_matches(code, wide_stores));
     if (traits & WIDE_IN_LOOP)
         assert_true(occurs_in_loop(code, wide_loads));
+    if (traits & AT_ONCE)
+        assert_int_equal(count_in_order(code, (const char *[]){loads, load_waits, loads}, 3), 2);
     if (traits & BATCHED)
         assert_in_range(longest_run(code, wide_loads, load_waits), 2, INT_MAX);
 }

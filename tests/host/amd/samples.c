@@ -14,8 +14,10 @@
 static const char softmax[] = "y = softmax(x, axis=-1)", row_sum[] = "y = sum(x, axis=-1)";
 
 const sample samples[] = {
-    {"aligned", "pointwise:*", "access::aligned", WIDE | ONLY_WIDE | NO_LDS, "y = silu(x)",
+    {"aligned", "pointwise:*", "access::aligned", WIDE | AT_ONCE | ONLY_WIDE | NO_LDS, "y = silu(x)",
      MATRICES(WK_F16, WK_F16, 4096, 4096)},
+    {"odd_bias", "pointwise:*", "access::single", WIDE | AT_ONCE, "y = x + b",
+     TENSORS(TENSOR("x", WK_F16, 4096, 1001), TENSOR("b", WK_F16, 1001), TENSOR("y", WK_F16, 4096, 1001))},
     {"shifted", "pointwise:*", "access::shifted", WIDE | NO_LDS, "y = x + 1",
      TENSORS(STRIDED("x", WK_F16, LENGTHS(1027, 1), 4096, 1024), TENSOR("y", WK_F16, 4096, 1024))},
     {"peeled", "pointwise:*", "peeled_walk", WIDE | NO_LDS, "y = relu(x)",
@@ -33,9 +35,9 @@ const sample samples[] = {
     {"narrow_pieces", "block_tile:*", "staged<", WIDE, "y = concat([a, b], axis=1)",
      TENSORS(TENSOR("a", WK_F16, 1 << 20, 3), TENSOR("b", WK_F16, 1 << 20, 6),
              TENSOR("y", WK_F16, 1 << 20, 9))},
-    {"short_rows", "subwave:*", "resident<1", WIDE | ONLY_WIDE | CROSS_LANE | NO_LDS, softmax,
+    {"short_rows", "subwave:*", "resident<1", WIDE | AT_ONCE | ONLY_WIDE | CROSS_LANE | NO_LDS, softmax,
      MATRICES(WK_F16, WK_F16, 1 << 16, 256)},
-    {"held_rows", "block:*", "resident<1", WIDE | ONLY_WIDE | CROSS_LANE | CONVERTS_BF16,
+    {"held_rows", "block:*", "resident<1", WIDE | AT_ONCE | ONLY_WIDE | CROSS_LANE | CONVERTS_BF16,
      "y = x * rsqrt(mean(x * x, axis=-1) + 1e-6)", MATRICES(WK_BF16, WK_BF16, 8192, 4096)},
     {"peeled_rows", "block:*", "row_ends::peeled", WIDE | CROSS_LANE, softmax,
      MATRICES(WK_F32, WK_F32, 8192, 3001)},

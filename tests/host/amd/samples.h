@@ -15,6 +15,7 @@ typedef enum {
     CONVERTS_OCP = 1 << 8,   /* to and from f8e4m3 */
     CONVERTS_FNUZ = 1 << 9,  /* to and from f8e4m3fnuz */
     CONVERTS_BF16 = 1 << 10, /* to bf16 */
+    AT_ONCE = 1 << 11,       /* every load is issued before any is waited for */
 } trait;
 
 typedef struct {
