@@ -22,13 +22,15 @@ cd "$root"
 tidy() {
     local misreading=-misc-redundant-expression,-misc-unused-using-decls,-misc-definitions-in-headers
     local flags=(-std=c++17 -Iinclude) gpu=(--cuda-device-only -nogpuinc -nogpulib)
+    # These names are newer than this clang, so they stand for others of the same form.
+    local hip=(-x hip --offload-arch=gfx90a -D__bf16=_Float16
+        -D__builtin_amdgcn_sched_barrier=__builtin_amdgcn_s_sleep
+        -D__builtin_amdgcn_{exp2f,logf}"=__builtin_amdgcn_rcpf")
     case $1 in
     include/kernels/platform/amd*)
-        # Three names are newer than this clang, and stand for others of the same form.
-        flags+=(-x hip "${gpu[@]}" --offload-arch=gfx90a -D__bf16=_Float16
-            -D__builtin_amdgcn_{exp2f,logf}"=__builtin_amdgcn_rcpf") ;;
+        flags+=("${hip[@]}" "${gpu[@]}") ;;
     examples/own_kernel/main.cpp)
-        flags+=(-x hip --cuda-host-only -nogpulib --rocm-path=/usr) ;;
+        flags+=("${hip[@]}" --cuda-host-only -nogpulib --rocm-path=/usr) ;;
     include/kernels/platform/nvidia*)
         flags+=(-x cuda "${gpu[@]}" --offload-arch=sm_80 -include scripts/cuda_builtins.hpp) ;;
     tests/device/*.cpp | tests/device/*.cc)
