@@ -13,6 +13,12 @@ static inline void use_doubles(void) {
     unsetenv("GPU_ENABLE_WGP_MODE");
 }
 
+static inline void use_blas_doubles(void) {
+    setenv("WAVEKIT_ROCBLAS_LIBRARY", DOUBLES_FOLDER "/librocblas.so.4", 1);
+    setenv("WAVEKIT_CUBLAS_LIBRARY", DOUBLES_FOLDER "/libcublas.so.13", 1);
+    setenv("ROCBLAS_TENSILE_LIBPATH", DOUBLES_FOLDER, 1);
+}
+
 /* A kernel named "add" for the machine: *sum += amount. */
 typedef struct {
     int *sum;

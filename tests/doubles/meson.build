@@ -41,6 +41,21 @@ if has_cuda_headers
   doubles += shared_library('cuda', 'cuda.c', soversion: '1', c_args: double_args, link_with: machine)
   abi_checks += 'abi/cuda.cpp'
 endif
+
+blas_double = shared_library('blas_double', 'blas.c', dependencies: reference_dep, link_with: machine)
+blas_double_dep = declare_dependency(link_with: blas_double, dependencies: machine_dep)
+blas_arguments = {'c_args': double_args, 'include_directories': public_include, 'link_with': blas_double}
+doubles += shared_library('rocblas', 'rocblas.c', soversion: '4', kwargs: blas_arguments)
+# In place of rocBLAS's kernels, of which only the name is looked at.
+configure_file(output: 'TensileLibrary_lazy_gfx942.dat', configuration: {})
+has_cublas_header = cc.has_header('cublas_v2.h', args: vendor_args)
+if has_cublas_header
+  doubles += shared_library('cublas', 'cublas.c', soversion: '13', kwargs: blas_arguments)
+endif
+if cc.has_header('rocblas/rocblas.h', args: vendor_args)
+  abi_checks += 'abi/rocblas.cpp'
+endif
+
 if cc.has_header('amd_comgr/amd_comgr.h', args: vendor_args)
   abi_checks += 'abi/comgr.cpp'
 endif

@@ -7,7 +7,7 @@ enum { MOST_POSITIONS = 8 };
 
 static wk_fit applies(const wk_problem *problem) {
     const wk_product product = wk_product_of(problem->stage);
-    if (problem->options->batch_invariant || product.positions > MOST_POSITIONS || !product.channels)
+    if (problem->options->batch_invariant || product.positions > MOST_POSITIONS || product.channels < 2)
         return WK_FIT_NONE;
     return product.positions == 1 || wk_blas_obstacle(problem) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }

@@ -1,0 +1,28 @@
+trial_dependencies = [host_test_dependencies, reference_dep, dependency('jansson')]
+trial_dep = declare_dependency(
+  link_with: static_library('trial', 'trial.c', dependencies: trial_dependencies),
+  dependencies: trial_dependencies,
+)
+
+foreach name : ['advice', 'programs', 'indexing']
+  test(
+    'conv/' + name,
+    executable(name, name + '.c', dependencies: trial_dep),
+    env: test_environment,
+    suite: 'host',
+    timeout: 300,
+  )
+endforeach
+
+blas_calls = executable('blas_calls', 'blas_calls.c', dependencies: [trial_dep, blas_double_dep])
+blas_handles = executable('blas_handles', 'blas_handles.c', dependencies: [trial_dep, blas_double_dep])
+foreach name, run : {
+  'rocblas_calls': [blas_calls, 'cpu:gfx942', true],
+  'rocblas_handles': [blas_handles, 'hip:1', has_hip_headers],
+  'cublas_calls': [blas_calls, 'cpu:sm_90', has_cublas_header],
+  'cublas_handles': [blas_handles, 'cuda:1', has_cublas_header and has_cuda_headers],
+}
+  if run[2]
+    test('conv/' + name, run[0], args: run[1], depends: doubles, env: test_environment, suite: 'host', timeout: 300)
+  endif
+endforeach
