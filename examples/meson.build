@@ -19,3 +19,4 @@ test(
   suite: 'examples',
   timeout: 120,
 )
+subdir('gpt2')

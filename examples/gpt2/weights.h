@@ -1,0 +1,26 @@
+/* A model's folder: its config.json, and its model.safetensors in device memory. Any failure ends the
+ * program. */
+#pragma once
+
+#include <jansson.h>
+#include <wavekit.h>
+
+typedef struct {
+    wk_context *context;
+    json_t *config, *header; /* the header says where each tensor lies in `data` */
+    char *data;
+    int64_t bytes;
+} weights;
+
+weights weights_open(wk_context *context, const char *folder);
+void weights_close(weights *model);
+
+/* A positive number of config.json. */
+double weights_setting(const weights *model, const char *key);
+
+/* The address of the f32 tensor of that many elements with the name "h.LAYER.name", or "name" for layer -1.
+ */
+void *weights_find(const weights *model, int layer, const char *name, int64_t elements);
+
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void check(wk_status status);
