@@ -91,8 +91,9 @@ static wk_operand packed(const wk_axes *axes, wk_dtype dtype, int first, int end
     return operand;
 }
 
-/* The product as the GEMM sees it, with as few operands replaced as can be. With all three it always fits. */
-static wk_product arrange(const wk_stage *stage, const wk_product *given, gemm_call *call) {
+/* The product as the GEMM sees it, with as few operands replaced as can be, or at least x and y. With all
+ * three it always fits. */
+static wk_product arrange(const wk_stage *stage, const wk_product *given, bool as_nhwc, gemm_call *call) {
     const wk_dtype narrow = given->x.dtype;
     const wk_dtype type =
         narrow == given->w.dtype && (narrow == WK_F16 || narrow == WK_BF16) ? narrow : given->sum_type;
@@ -100,7 +101,7 @@ static wk_product arrange(const wk_stage *stage, const wk_product *given, gemm_c
     const int filter = given->filter_axis, channel = given->channel_axis;
     enum { W = 1, X = 2, Y = 4 };
     wk_product p = *given;
-    for (int replaced = 0; replaced <= (W | X | Y); replaced++) {
+    for (int replaced = as_nhwc ? X | Y : 0; replaced <= (W | X | Y); replaced++) {
         p.w = replaced & W ? packed(&stage->axes, type, filter, channel, channel) : given->w;
         p.x = replaced & X ? packed(&stage->axes, type, 0, filter, channel) : given->x;
         p.y = replaced & Y ? packed(&stage->axes, result_type, 0, filter, filter) : given->y;
@@ -111,12 +112,18 @@ static wk_product arrange(const wk_stage *stage, const wk_product *given, gemm_c
 }
 
 /* Gives a replaced operand its scratch, and says why it needed that. */
-static wk_status add_stand_in(const wk_problem *problem, const char *role, const wk_operand *given,
-                              int64_t elements, wk_operand *stand_in, wk_steps *steps) {
+static wk_status add_stand_in(const wk_problem *problem, const wk_config *config, const char *role,
+                              const wk_operand *given, int64_t elements, wk_operand *stand_in,
+                              wk_steps *steps) {
     wk_word address;
     WK_TRY(wk_add_scratch(problem->arena, steps,
                           (wk_scratch){wk_saturating_mul(elements, wk_operand_size(stand_in))}, &address));
     stand_in->buffer = address.buffer;
+    if (config->staged_inputs)
+        return wk_add_note(
+            problem->arena, steps,
+            "conv1x1 transposes to NHWC and back, as BLAS is slow on rows of an odd length; NHWC "
+            "tensors would avoid it");
     wk_text text = {problem->arena};
     wk_text_printf(&text, "conv1x1 takes an extra pass over its %s, ", role);
     if (given->dtype != stand_in->dtype)
@@ -195,23 +202,22 @@ static wk_status add_call(wk_arena *arena, const wk_product *p, gemm_call *call,
 }
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
-    (void)config;
     gemm_call *call;
     WK_NEW(problem->arena, call, 1);
     const wk_product given = wk_product_of(problem->stage);
-    wk_product p = arrange(problem->stage, &given, call);
+    wk_product p = arrange(problem->stage, &given, config->staged_inputs, call);
     WK_TRY(note_misalignment(problem, &call->gemm, steps));
     if (p.x.buffer < 0) {
-        WK_TRY(add_stand_in(problem, "input", &given.x, p.positions * p.channels, &p.x, steps));
+        WK_TRY(add_stand_in(problem, config, "input", &given.x, p.positions * p.channels, &p.x, steps));
         WK_TRY(wk_add_copy(problem, &given.x, &p.x, steps));
     }
     if (p.w.buffer < 0) {
-        WK_TRY(add_stand_in(problem, "weights", &given.w, p.filters * p.channels, &p.w, steps));
+        WK_TRY(add_stand_in(problem, config, "weights", &given.w, p.filters * p.channels, &p.w, steps));
         WK_TRY(wk_add_copy(problem, &given.w, &p.w, steps));
     }
     const bool copies_result = p.y.buffer < 0;
     if (copies_result)
-        WK_TRY(add_stand_in(problem, "result", &given.y, p.positions * p.filters, &p.y, steps));
+        WK_TRY(add_stand_in(problem, config, "result", &given.y, p.positions * p.filters, &p.y, steps));
     WK_TRY(add_call(problem->arena, &p, call, steps));
     return copies_result ? wk_add_copy(problem, &p.y, &given.y, steps) : WK_OK;
 }
@@ -220,8 +226,30 @@ static wk_fit applies(const wk_problem *problem) {
     return wk_blas_obstacle(problem) ? WK_FIT_NONE : WK_FIT_PREFERRED;
 }
 
+/* Narrow rows an odd number of elements apart, as NCHW has for 19 x 19, which would be aligned in NHWC. */
+static bool has_odd_rows(const wk_product *p) {
+    const int64_t pitch = p->x.place.strides[p->channel_axis];
+    return p->x.dtype == p->w.dtype && wk_operand_size(&p->x) == 2 && pitch > 1 && pitch % 2 &&
+           (p->channels | p->filters) % (WK_VECTOR_BYTES / 2) == 0;
+}
+
+/* On an H100, cuBLAS takes 4.6 to 8.7 times as long on such rows once there are 256 multiplications for each
+ * element that two transposes would move, and there are thousands of positions. That these then pay is
+ * derived. */
+static bool transposing_pays(const wk_problem *problem, const wk_product *p) {
+    enum { LEAST_MULTIPLICATIONS = 256, LEAST_POSITIONS = 1024 };
+    return problem->device->vendor == WK_VENDOR_NVIDIA && p->positions >= LEAST_POSITIONS &&
+           p->channels * p->filters >= LEAST_MULTIPLICATIONS * (p->channels + p->filters);
+}
+
 static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_product p = wk_product_of(problem->stage);
+    const wk_config as_nhwc = {.staged_inputs = true, .staged_outputs = true};
+    if (has_odd_rows(&p) && transposing_pays(problem, &p))
+        wk_offer(problem, list, &as_nhwc, "gemm:nhwc");
     wk_offer(problem, list, &(wk_config){0}, "gemm");
+    if (has_odd_rows(&p))
+        wk_offer(problem, list, &as_nhwc, "gemm:nhwc");
 }
 
 const wk_algorithm wk_blas_algorithm = {"blas",  WK_STAGE_PRODUCT, "the vendor's GEMM uses the matrix cores",

@@ -35,15 +35,22 @@ static wk_status add_input(wk_arena *arena, wk_body *body, const wk_operand *inp
 wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out) {
     wk_arena *const arena = problem->arena;
     wk_product product = wk_product_of(problem->stage);
-    *out = (wk_stage){WK_STAGE_REDUCE, problem->stage->axes, .reduction_count = 1, .phase_count = 1};
+    *out = (wk_stage){WK_STAGE_POINTWISE, problem->stage->axes};
     wk_value term = {WK_VALUE_OPERATION, product.sum_type, .op = WK_OP_MULTIPLY};
     WK_TRY(add_input(arena, &out->elements, &product.x, true, &term.args[0]));
     WK_TRY(add_input(arena, &out->elements, &product.w, true, &term.args[1]));
-    WK_NEW(arena, out->reductions, 1);
-    *out->reductions = (wk_reduction){WK_OP_SUM, product.sum_type, .position = -1};
-    WK_TRY(add_value(arena, &out->elements, term, &out->reductions->value));
-    WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
-    WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
+    WK_TRY(add_value(arena, &out->elements, term, &product.y.value));
+    if (product.channels == 1) {
+        out->axes.reduced = 0;
+        WK_APPEND(arena, out->elements.outputs, out->elements.output_count, product.y);
+    } else {
+        out->kind = WK_STAGE_REDUCE;
+        out->reduction_count = out->phase_count = 1;
+        WK_NEW(arena, out->reductions, 1);
+        *out->reductions = (wk_reduction){WK_OP_SUM, product.sum_type, product.y.value, .position = -1};
+        WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
+        WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
+    }
     return wk_simplify_stage(arena, out, problem->stage->product ? WK_ORDER_AS_GIVEN : WK_ORDER_BY_MEMORY);
 }
 

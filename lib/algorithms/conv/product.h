@@ -13,7 +13,7 @@ typedef struct {
 
 wk_product wk_product_of(const wk_stage *stage);
 
-/* The same product as a reduction over the channels. */
+/* The same product as a reduction over the channels, or as pointwise work if there is only one. */
 wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out);
 
 /* Copies one of the product's operands to or from its stand-in in scratch, as the rules would do it. */

@@ -82,6 +82,14 @@ static void other_layouts_are_copied(void **state) {
           BY_RULE, .note = "its weights, as no GEMM");
 }
 
+static void odd_rows_may_go_through_nhwc(void **state) {
+    TRIAL(LONE,
+          TENSORS(TENSOR("x", WK_F16, 2, 8, 3, 3), TENSOR("w", WK_F16, 16, 8),
+                  TENSOR("y", WK_F16, 2, 16, 3, 3)),
+          "candidate=1", .note = "transposes to NHWC");
+    expect_call(16, 18, 8, 1, WK_F16, WK_F16);
+}
+
 static void a_gemm_is_narrow_only_for_tensors_and_casts(void **state) {
     const wk_tensor halves[] = {TENSOR("x", WK_F16, 9, 8), TENSOR("w", WK_F16, 8, 8),
                                 TENSOR("y", WK_F16, 9, 8)};
@@ -153,6 +161,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(slices_are_read_and_written_in_place, count_misuses),
         cmocka_unit_test_teardown(every_matrix_layout_needs_no_copy, count_misuses),
         cmocka_unit_test_teardown(other_layouts_are_copied, count_misuses),
+        cmocka_unit_test_teardown(odd_rows_may_go_through_nhwc, count_misuses),
         cmocka_unit_test_teardown(a_gemm_is_narrow_only_for_tensors_and_casts, count_misuses),
         cmocka_unit_test_teardown(threads_share_one_handle, count_misuses),
     };

@@ -34,6 +34,22 @@ static void lengths_may_be_0_or_1(void **state) {
           BY_RULE);
 }
 
+static void one_channel_can_be_resized(void **state) {
+    float values[] = {1, 2, 3, 4, 5, 6, 0, 0, 0, 0, 0, 0, 0, 0}, *x;
+    assert_ok(wk_alloc(*state, sizeof values, (void **)&x));
+    assert_ok(wk_upload(*state, x, values, sizeof values));
+    const wk_tensor w = TENSOR_AT("w", x + 4, WK_F32, 2, 1);
+    wk_plan *plan;
+    assert_ok(wk_plan_create(*state, LONE, TENSORS(TENSOR("x", WK_F32, 4, 1), w, TENSOR("y", WK_F32, 4, 2)),
+                             "dynamic=1", &plan));
+    const wk_tensor fewer[] = {TENSOR_AT("x", x, WK_F32, 3, 1), w, TENSOR_AT("y", x + 6, WK_F32, 3, 2)};
+    assert_ok(wk_plan_run_resized(plan, fewer, NULL, 0, NULL));
+    assert_ok(wk_download(*state, values, x, sizeof values));
+    assert_memory_equal(values + 6, ((float[]){5, 6, 10, 12, 15, 18, 0, 0}), 8 * sizeof(float));
+    wk_plan_destroy(plan);
+    wk_free(*state, x);
+}
+
 static void operands_and_results_may_be_computed(void **state) {
     TRIAL("t = conv1x1(relu(x), w * 2); y = t + x; m = max(t, axis=1)",
           TENSORS(NHWC("x", WK_F16, 1, 8, 4, 4), TENSOR("w", WK_I8, 8, 8), NHWC("y", WK_F16, 1, 8, 4, 4),
@@ -95,6 +111,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(any_layout_is_right),
         cmocka_unit_test(few_positions_are_a_reduction),
         cmocka_unit_test(lengths_may_be_0_or_1),
+        cmocka_unit_test(one_channel_can_be_resized),
         cmocka_unit_test(operands_and_results_may_be_computed),
         cmocka_unit_test(only_a_cast_rounds),
         cmocka_unit_test(results_go_straight_into_concats),
