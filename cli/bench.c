@@ -1,4 +1,4 @@
-/* wavekit bench: times the problem on the command line, or each of those in a file. */
+/* wavekit bench: times the problem on the command line, or each of those in a file or the suite. */
 #include "bench.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@
 
 typedef struct {
     report report;
-    bool sweep;
+    workbench bench;
 } bench_state;
 
 static wk_status run_job(void *argument, wk_arena *arena, wk_context *context, const job *j) {
@@ -16,7 +16,7 @@ static wk_status run_job(void *argument, wk_arena *arena, wk_context *context, c
     problem p;
     benchmark b = {j->label};
     WK_TRY(problem_parse(arena, j->words, j->word_count, &p));
-    WK_TRY(benchmark_problem(arena, context, &p, j->options, state->sweep, &b));
+    WK_TRY(benchmark_problem(arena, context, &state->bench, &p, j->options, &b));
     WK_TRY(report_add(&state->report, &b));
     for (int i = 0; i < b.count; i++)
         if (strcmp(b.timings[i].check, "WRONG") == 0)
@@ -24,7 +24,21 @@ static wk_status run_job(void *argument, wk_arena *arena, wk_context *context, c
     return WK_OK;
 }
 
-static void finish(void *argument) { report_finish(&((bench_state *)argument)->report); }
+static void finish(void *argument) {
+    bench_state *const state = argument;
+    report_finish(&state->report);
+    workbench_release(&state->bench);
+}
+
+static wk_status list_jobs(wk_arena *arena, const arguments *given, job_list *out) {
+    if (given->suite + !!given->file + !!given->word_count != 1)
+        return wk_fail(WK_ERROR_ARGUMENT, "give one of: a program and its tensors, --file and --suite");
+    if (!given->suite)
+        return jobs_given(arena, given, out);
+    const char *text;
+    WK_TRY(model_operators(arena, &text));
+    return jobs_parse(arena, "the suite", text, given->options, out);
+}
 
 static wk_status parse_format(const char *name, report_format *out) {
     static const char *const names[] = {
@@ -36,11 +50,11 @@ static wk_status parse_format(const char *name, report_format *out) {
 }
 
 static wk_status bench(wk_arena *arena, const arguments *given) {
-    bench_state state = {{.label_width = (int)strlen("problem")}, given->sweep};
+    bench_state state = {{.label_width = (int)strlen("problem")}, {given->sweep, given->brief}};
     report *const r = &state.report;
     WK_TRY(parse_format(given->format ? given->format : given->json ? "json" : "table", &r->format));
     job_list jobs;
-    WK_TRY(jobs_given(arena, given, &jobs));
+    WK_TRY(list_jobs(arena, given, &jobs));
     for (int i = 0; i < jobs.count; i++)
         r->label_width = (int)wk_max(r->label_width, (int64_t)strlen(jobs.at[i].label));
     return jobs_run(given, &jobs, &(job_runner){run_job, finish, &state, given->sweep});
@@ -50,16 +64,18 @@ const command bench_command = {
     "bench",
     "time a program against a copy of as many bytes",
     "usage: wavekit bench [FLAGS] PROGRAM TENSOR...\n"
-    "       wavekit bench [FLAGS] --file FILE\n\n"
+    "       wavekit bench [FLAGS] --file FILE | --suite\n\n"
     "Gives the median time of a run over replays of a graph. The runs rotate through up to 1,024 sets of\n"
     "buffers, to touch four times the last-level cache. 'of copy' is the time of the fastest copy that "
     "moves\n"
     "as many bytes, over that time. A sample of each result is checked against a plain "
     "interpreter.\n\n" HELP_DEVICE HELP_OPTIONS
     "      --sweep          every candidate, best first; '<-' marks the one that a plain plan chooses\n"
+    "      --suite          about fifty operators of language and vision models\n"
+    "      --brief          ten times sooner, to about 1%: data made on the device, and a smaller sample\n"
     "  -f, --file FILE      problems, one a line: [LABEL] \"PROGRAM\" TENSOR... [--options=LIST]\n" HELP_JOBS
     "      --format FORMAT  table (the default), csv or json\n\n" HELP_TENSORS
     "\nExample:\n  wavekit bench --sweep \"y = sum(x, axis=1)\" \"x=f16[16384,4096]\"\n",
-    "doWfFJjT",
+    "doWfFJjTBU",
     bench,
 };

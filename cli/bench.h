@@ -8,7 +8,8 @@ typedef struct {
     const char *chosen_by; /* "" unless a plain plan chooses it */
     int candidate;         /* the K of candidate=K; -1 if it was planned without one */
     double seconds;
-    const char *check; /* "ok", "WRONG", or "unchecked" if the reference could decide nothing */
+    const char *check; /* "ok", "WRONG", or "unchecked" if the reference could decide nothing, or would take
+                          too long */
 } timing;
 
 typedef struct {
@@ -19,8 +20,20 @@ typedef struct {
     int count;
 } benchmark;
 
-wk_status benchmark_problem(wk_arena *arena, wk_context *context, problem *p, const char *options, bool sweep,
-                            benchmark *out);
+/* What lasts from one problem to the next. */
+typedef struct {
+    bool sweep, brief;
+    wk_pool pool;
+    char *pool_image, *results; /* on the host: a set as the pool fills it, and room for one after a run */
+    size_t host_bytes;
+} workbench;
+
+wk_status benchmark_problem(wk_arena *arena, wk_context *context, workbench *bench, problem *p,
+                            const char *options, benchmark *out);
+void workbench_release(workbench *bench);
+
+/* suite.c, as a file of problems would have them. */
+wk_status model_operators(wk_arena *arena, const char **out);
 
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } report_format;
 

@@ -7,8 +7,8 @@
 #include "base/arena.h"
 
 typedef struct {
-    const char *device, *arch, *options, *file, *format, *jobs, *seconds;
-    bool source, json, sweep, check, plan;
+    const char *device, *arch, *options, *file, *format, *jobs, *seconds, *log, *merge;
+    bool source, json, sweep, check, plan, brief, suite;
     char **words; /* what is left after the flags */
     int word_count;
 } arguments;
@@ -19,7 +19,8 @@ typedef struct {
     wk_status (*run)(wk_arena *arena, const arguments *given);
 } command;
 
-extern const command info_command, explain_command, run_command, bench_command, sweep_command, doctor_command;
+extern const command info_command, explain_command, run_command, bench_command, tune_command, sweep_command,
+    doctor_command;
 
 /* As wk_context_create, but with no device named and no GPU it goes on with `cpu`, and says so. */
 wk_status open_context(const char *device, wk_context **out);

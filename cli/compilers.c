@@ -17,8 +17,9 @@ static bool starts_turn(const job_list *jobs, int index) {
 static wk_status compile_job(wk_arena *arena, wk_context *context, const job *j, bool every_candidate) {
     problem p;
     wk_plan *plan;
-    WK_TRY(problem_parse(arena, j->words, j->word_count, &p));
-    const wk_request request = problem_request(&p, j->options);
+    if (!j->logged)
+        WK_TRY(problem_parse(arena, j->words, j->word_count, &p));
+    const wk_request request = j->logged ? *j->logged : problem_request(&p, j->options);
     WK_TRY(wk_plan_request(context, &request, WK_AS_CHOSEN, WK_EVERY_STAGE, &plan));
     int candidates = 0;
     for (int stage = 0; every_candidate && stage < plan->variants->pipeline.stage_count; stage++)

@@ -3,6 +3,14 @@
 
 #include "commands.h"
 #include "jit/report.h"
+#include "plan/context.h"
+
+static void print_tuning(wk_store *store) {
+    if (wk_store_refresh(store) != WK_OK)
+        printf("tuning: not used: %s\n", wk_last_error());
+    else
+        printf("tuning: %d stored in %s\n", store->entries.count, *store->path ? store->path : "no file");
+}
 
 static wk_status doctor(wk_arena *arena, const arguments *given) {
     if (given->word_count)
@@ -20,6 +28,8 @@ static wk_status doctor(wk_arena *arena, const arguments *given) {
         printf("\ndevice: %s, %s (%s)\n", properties.device, properties.name, properties.arch);
     else
         printf("\ndevice: none: %s\n", wk_last_error());
+    if (context)
+        print_tuning(&context->experience.store);
     wk_context_destroy(context);
     return WK_OK;
 }
@@ -28,8 +38,8 @@ const command doctor_command = {
     "doctor",
     "show the drivers and compilers that are found",
     "usage: wavekit doctor [--device DEVICE]\n\n"
-    "Shows the file and version of each vendor library, or why there is none, and whether the device "
-    "opens.\n\n"
+    "Shows the file and version of each vendor library, or why there is none, whether the device opens,\n"
+    "and whether the tuning store can be read.\n\n"
     "  -d, --device DEVICE  the one to try (default: WAVEKIT_DEVICE, else the first GPU)\n",
     "d",
     doctor,

@@ -3,12 +3,14 @@
 
 #include <sys/types.h>
 
+#include "choose/plan_log.h"
 #include "commands.h"
 
 typedef struct {
     const char *label, *options;
     char **words;
     int word_count;
+    const wk_request *logged; /* in place of the words and the options, or NULL */
 } job;
 
 typedef struct {

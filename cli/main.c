@@ -9,8 +9,8 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&info_command,  &explain_command, &run_command, &bench_command,
-                                          &sweep_command, &doctor_command,  NULL};
+static const command *const commands[] = {&info_command, &explain_command, &run_command,    &bench_command,
+                                          &tune_command, &sweep_command,   &doctor_command, NULL};
 
 static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},          {"device", required_argument, NULL, 'd'},
@@ -19,7 +19,9 @@ static const struct option flags[] = {
     {"source", no_argument, NULL, 'S'},        {"json", no_argument, NULL, 'J'},
     {"sweep", no_argument, NULL, 'W'},         {"check", no_argument, NULL, 'C'},
     {"plan", no_argument, NULL, 'P'},          {"jobs", required_argument, NULL, 'j'},
-    {"seconds", required_argument, NULL, 'T'}, {0},
+    {"seconds", required_argument, NULL, 'T'}, {"log", required_argument, NULL, 'L'},
+    {"merge", required_argument, NULL, 'M'},   {"brief", no_argument, NULL, 'B'},
+    {"suite", no_argument, NULL, 'U'},         {0},
 };
 
 wk_status open_context(const char *device, wk_context **out) {
@@ -52,6 +54,10 @@ static void set_flag(arguments *given, int letter, const char *value) {
     case 'F': given->format = value; break;
     case 'j': given->jobs = value; break;
     case 'T': given->seconds = value; break;
+    case 'L': given->log = value; break;
+    case 'M': given->merge = value; break;
+    case 'B': given->brief = true; break;
+    case 'U': given->suite = true; break;
     case 'S': given->source = true; break;
     case 'J': given->json = true; break;
     case 'W': given->sweep = true; break;

@@ -114,11 +114,7 @@ static wk_status sweep_job(void *argument, wk_arena *arena, wk_context *context,
     return status;
 }
 
-static void finish(void *argument) {
-    sweep_state *const state = argument;
-    if (state->pool.device)
-        wk_pool_release(&state->pool);
-}
+static void finish(void *state) { wk_pool_release(&((sweep_state *)state)->pool); }
 
 static wk_status sweep(wk_arena *arena, const arguments *given) {
     job_list jobs;

@@ -221,6 +221,29 @@ typedef struct {
  * device. WAVEKIT_CONV_LAYOUT, as nhwc or nchw, overrides it. */
 WK_API wk_status wk_advise_conv_layout(const wk_context *context, wk_dtype dtype, wk_conv_advice *out);
 
+/* ---- Tuning: measured choices, kept for later plans. ----
+ *
+ * The store is the file WAVEKIT_TUNING_FILE, or else tuning.txt in the cache folder. A context reads it when
+ * it is created, and again in each call below. These calls leave a damaged or newer store as it is, and fail.
+ * Plans that already exist keep their choices, those of the one-call operators too. */
+
+typedef struct {
+    int32_t stages, improved;             /* that were measured, and that have a new winner in the store */
+    double seconds_before, seconds_after; /* of one run of each plan */
+} wk_tune_result;
+
+/* Times each stage's candidates, and stores any that clearly beats the present choice. The arguments are
+ * those of wk_plan_create; "search=wide" tries many more. It runs on memory of its own, so the tensors'
+ * `data` give only alignment and aliasing. It blocks, and wants an idle device. `result` may be NULL. */
+WK_API wk_status wk_tune(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
+                         const char *options, wk_tune_result *result);
+
+/* Tunes each plan that a process made while WAVEKIT_PLAN_LOG named this file. It stops at a failure. */
+WK_API wk_status wk_tune_logged(wk_context *context, const char *path, wk_tune_result *result);
+
+/* Adds another store's results, for any device. Where both have one for a stage, that of `path` stays. */
+WK_API wk_status wk_merge_tuning(wk_context *context, const char *path);
+
 /* ---- Logging. ---- */
 
 typedef enum { WK_LOG_OFF, WK_LOG_WARNING, WK_LOG_INFO, WK_LOG_DEBUG } wk_log_level;

@@ -18,8 +18,8 @@ const wk_algorithm *const wk_algorithms[] = {
 };
 const int wk_algorithm_count = WK_COUNT(wk_algorithms);
 
-/* How many candidates an algorithm may list: the rules' choice, any other, and any in a wide search. */
-enum { CHOSEN_CANDIDATES = 3, OTHER_CANDIDATES = 1, WIDE_CANDIDATES = 32 };
+/* How many candidates an algorithm may list: the rules' choice, and any other. */
+enum { CHOSEN_CANDIDATES = 3, OTHER_CANDIDATES = 1 };
 
 void wk_offer(const wk_problem *problem, wk_candidates *list, const wk_config *config, const char *settings,
               ...) {
@@ -60,7 +60,7 @@ wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, i
             list.algorithm = wk_algorithms[i];
             list.reason = fit == WK_FIT_PREFERRED ? list.algorithm->purpose
                                                   : "it applies, though the rules do not prefer it";
-            list.limit = list.count + (problem->options->wide_search ? WIDE_CANDIDATES
+            list.limit = list.count + (problem->options->wide_search ? WK_WIDE_CANDIDATES
                                        : list.count                  ? OTHER_CANDIDATES
                                                                      : CHOSEN_CANDIDATES);
             list.algorithm->candidates(problem, &list);
@@ -100,8 +100,20 @@ static bool needs_wide_indices(const wk_problem *problem, const wk_stage *stage)
     return wide;
 }
 
+/* Leaves room for the words that are never constants: an operand's address, bounds and indices, and the
+ * kernel's own. */
+static int most_dynamic_words(const wk_problem *problem) {
+    enum { WORDS_AN_OPERAND = 5, WORDS_A_KERNEL = 48 };
+    const wk_stage *const stage = problem->stage;
+    const int operands = stage->piece_count
+                             ? WK_MOST_INPUTS + 1
+                             : wk_operand_count(&stage->elements) + wk_operand_count(&stage->rows);
+    return problem->device->max_argument_bytes / 8 - WORDS_A_KERNEL - WORDS_AN_OPERAND * operands;
+}
+
 wk_writer wk_writer_for(const wk_problem *problem, int64_t grid_lanes) {
     const bool wide = grid_lanes > wk_min(problem->device->max_grid_threads, UINT32_MAX) ||
                       needs_wide_indices(problem, problem->stage);
-    return (wk_writer){{problem->arena}, problem->buffers, wide, problem->options->dynamic};
+    return (wk_writer){
+        {problem->arena}, problem->buffers, wide, problem->options->dynamic, most_dynamic_words(problem)};
 }

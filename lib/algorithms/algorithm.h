@@ -63,6 +63,8 @@ typedef struct wk_algorithm {
 extern const wk_algorithm *const wk_algorithms[];
 extern const int wk_algorithm_count;
 
+enum { WK_WIDE_CANDIDATES = 32 }; /* that each algorithm may list in a wide search */
+
 /* The candidates of every algorithm that applies, the rules' choice first. There is at least one. */
 wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count);
 

@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 typedef struct {
-    bool has_candidate;
-    int64_t candidate;
+    bool has_candidate, has_stage;
+    int64_t candidate, stage; /* the one stage that the candidate is for */
     bool wide_search; /* list many more candidates */
     bool dynamic;
     bool batch_invariant;

@@ -13,8 +13,10 @@ wk_status wk_context_create(const char *device, wk_context **out) {
         return wk_out_of_memory();
     context->references = 1;
     wk_status status = wk_device_open(device, &context->device);
-    if (status == WK_OK)
+    if (status == WK_OK) {
+        wk_experience_open(&context->experience, context->device);
         status = wk_kernel_cache_create(context->device, &context->kernels);
+    }
     if (status == WK_OK)
         *out = context;
     else
@@ -29,8 +31,10 @@ void wk_context_release(wk_context *context) {
         return;
     if (context->kernels)
         wk_kernel_cache_destroy(context->kernels);
-    if (context->device)
+    if (context->device) {
+        wk_experience_close(&context->experience);
         wk_device_close(context->device);
+    }
     free(context);
 }
 

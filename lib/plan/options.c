@@ -21,6 +21,7 @@ typedef struct {
 
 static const option known_options[] = {
     {"candidate", offsetof(wk_options, candidate)},
+    {"stage", offsetof(wk_options, stage)},
     {"search", offsetof(wk_options, wide_search), {"usual", "wide"}},
     {"dynamic", offsetof(wk_options, dynamic), {"0", "1"}},
     {"batch_invariant", offsetof(wk_options, batch_invariant), {"0", "1"}},
@@ -62,6 +63,7 @@ static wk_status set_option(wk_options *options, const option *known, word value
     void *const field = (char *)options + known->field;
     const char *const *const choices = known->choices;
     options->has_candidate |= field == &options->candidate;
+    options->has_stage |= field == &options->stage;
     if (!choices[0])
         return parse_count(known, value, field);
     for (int choice = 0; choice < WK_COUNT(known->choices); choice++) {
@@ -105,6 +107,8 @@ wk_status wk_parse_options(const char *text, wk_options *out) {
             WK_TRY(parse_option(out, item, &seen));
         at = end + (*end == ',');
     }
+    if (out->has_stage && !out->has_candidate)
+        return wk_fail(WK_ERROR_ARGUMENT, "option 'stage' says where 'candidate' applies, so it needs one");
     if (out->split_mode == WK_SPLIT_ATOMIC && (!out->allow_atomics || out->batch_invariant))
         return wk_fail(WK_ERROR_ARGUMENT,
                        "split_mode=atomic needs deterministic=0, and no batch_invariant=1");

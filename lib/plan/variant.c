@@ -67,7 +67,7 @@ static wk_status note_last_error(wk_variant *variant, wk_steps *steps) {
 static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     const wk_problem problem = wk_problem_of(plan, variant, stage);
     wk_choice *const choice = &variant->choices[stage];
-    WK_TRY(wk_choose(&problem, choice));
+    WK_TRY(wk_choose(&plan->context->experience, &problem, stage, choice));
 
     /* Another candidate would add in another order, so under batch_invariant a spill is lived with. */
     const bool is_final = choice->by == WK_CHOSEN_BY_OPTION || plan->options.batch_invariant;
@@ -75,14 +75,15 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     wk_steps before = variant->steps;
     int least = INT32_MAX, scratch_bytes;
     for (int tried = 0; tried < tries; tried++) {
-        const int index = (first + tried) % choice->count;
+        const int index = tried ? tried - (tried <= first) : first; /* then in the rules' order */
         const wk_status status = add_stage(plan, variant, stage, &choice->candidates[index], &scratch_bytes);
         if (status != WK_OK && (status != WK_ERROR_UNSUPPORTED || (tried + 1 == tries && least == INT32_MAX)))
             return status;
         if (status == WK_OK && scratch_bytes < least) {
             least = scratch_bytes;
             choice->chosen = index;
-            if (!least || tried + 1 == tries)
+            choice->by = tried ? WK_CHOSEN_BY_RULE : choice->by;
+            if (!least || tried + 1 == tries || choice->by == WK_CHOSEN_BY_TUNING) /* which timed the spill */
                 return WK_OK;
         }
         wk_log(WK_LOG_DEBUG, "%s spills or does not fit; trying the next candidate",

@@ -1,1 +1,1 @@
-lib_sources += files('measure.c', 'pool.c', 'trial.c')
+lib_sources += files('interface.c', 'measure.c', 'pool.c', 'trial.c', 'tune.c')

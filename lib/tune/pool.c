@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-enum { SEED_BYTES = 1 << 20 };
+/* A prime count of aligned blocks, so that no usual stride meets the same numbers again. */
+enum { SEED_BYTES = 4099 * WK_BUFFER_ALIGNMENT };
 
 /* As the top byte of any float, 0x38 to 0x3F with either sign is finite, normal and below 2 or so. */
 static wk_status upload_seed(const wk_pool *pool) {
@@ -42,6 +43,7 @@ wk_status wk_pool_rotation(wk_pool *pool, size_t set_bytes, size_t touched_bytes
 }
 
 void wk_pool_release(wk_pool *pool) {
-    wk_device_free(pool->device, pool->memory);
+    if (pool->memory)
+        wk_device_free(pool->device, pool->memory);
     *pool = (wk_pool){pool->device};
 }

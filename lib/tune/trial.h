@@ -1,16 +1,9 @@
 /* Times plans of one request on stand-ins for its tensors, which have their layout, alignment and overlap. */
 #pragma once
 
+#include "choose/plan_log.h"
 #include "plan/plan.h"
 #include "tune/pool.h"
-
-/* The arguments of wk_plan_create. The tensors' `data` are only ever compared, never followed. */
-typedef struct {
-    const char *program;
-    const wk_tensor *tensors;
-    size_t count;
-    const char *options;
-} wk_request;
 
 enum { WK_AS_CHOSEN = -1, WK_EVERY_STAGE = -1 };
 
