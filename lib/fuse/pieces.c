@@ -99,14 +99,14 @@ static wk_status zip_pieces(const cutter *cut, wk_stage *zipped, bool *worthwhil
     return WK_OK;
 }
 
-wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage) {
-    const wk_group *const group = &fuser->groups[index];
+wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage) {
+    const wk_group *const own = &fuser->groups[group];
     const wk_axis_order order = fuser->order == WK_ORDER_AS_GIVEN ? fuser->order : WK_ORDER_BY_MEMORY;
-    cutter cut = {fuser, index, stage};
-    wk_body_builder builder = start_piece(&cut, group->shape, stage);
-    if (fuser->facts[group->stores[0].node].pieces == 1 || group->store_count > 1) {
-        for (int i = 0; i < group->store_count; i++)
-            WK_TRY(wk_build_store(&builder, &group->stores[i], NULL));
+    cutter cut = {fuser, group, stage};
+    wk_body_builder builder = start_piece(&cut, own->shape, stage);
+    if (fuser->facts[own->stores[0].node].pieces == 1 || own->store_count > 1) {
+        for (int i = 0; i < own->store_count; i++)
+            WK_TRY(wk_build_store(&builder, &own->stores[i], NULL));
         return wk_simplify_stage(fuser->arena, stage, order);
     }
 
@@ -114,7 +114,7 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage) {
     memcpy(whole.lengths, stage->axes.lengths, sizeof whole.lengths);
     stage->kind = WK_STAGE_CONCAT;
     WK_TRY(add_pieces(&cut, &whole));
-    if (!stage->piece_count)
+    if (!cut.regions)
         return WK_OK;
     stage->join = cut.has_gaps ? (wk_join){0} : join_of(&cut, &stage->axes);
 
