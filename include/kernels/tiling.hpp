@@ -66,10 +66,13 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     template <int A, class Tiled, class Lengths>
     static constexpr bool divides = Lengths::fixed(A) > 0 && Lengths::fixed(A) % extent<A, Tiled> == 0;
 
+    // The axes before this one end with a whole run, and a whole row.
+    static constexpr int first_uneven_axis = rank - (Ends == row_ends::folded ? 2 : Ends != row_ends::whole);
+
     // One box covers the axis with lanes to spare, and they are the same lanes in every box.
     template <int A, class Tiled, class Lengths>
-    static constexpr bool overhangs = (A < rank - 1 || Ends == row_ends::whole) && Lengths::fixed(A) > 0 &&
-                                      Lengths::fixed(A) < extent<A, Tiled>;
+    static constexpr bool
+        overhangs = (A < first_uneven_axis) && Lengths::fixed(A) > 0 && Lengths::fixed(A) < extent<A, Tiled>;
 
     static constexpr int kept_lanes = lanes_of<false>, reduced_lanes = lanes_of<true>;
     static constexpr int kept_repeats = repeats_of<false>, reduced_repeats = repeats_of<true>;
