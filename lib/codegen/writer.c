@@ -18,8 +18,12 @@ void wk_write_word(wk_writer *writer, wk_word word) { wk_write(writer, "a[%d]", 
 
 void wk_write_number(wk_writer *writer, int64_t number) { wk_write_word(writer, (wk_word){.value = number}); }
 
+static bool is_dynamic(const wk_writer *writer) {
+    return writer->dynamic && writer->word_count < writer->most_dynamic_words;
+}
+
 void wk_write_size(wk_writer *writer, int64_t size) {
-    if (writer->dynamic)
+    if (is_dynamic(writer))
         wk_write_number(writer, size);
     else
         wk_write(writer, "%" PRId64, size);
@@ -56,14 +60,14 @@ static void write_dimensions(wk_writer *writer, const char *function, bool wide,
 
 void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
                       uint32_t constant) {
-    write_dimensions(writer, "lengths", wide, rank, lengths, (writer->dynamic ? ~0u : run_time) & ~constant,
-                     true);
+    write_dimensions(writer, "lengths", wide, rank, lengths,
+                     (is_dynamic(writer) ? ~0u : run_time) & ~constant, true);
 }
 
 void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides) {
     /* Broadcasts and the contiguous axis shape the code, so they are constants in any case. */
     uint32_t run_time = 0;
-    for (int axis = 0; writer->dynamic && axis < rank; axis++)
+    for (int axis = 0; is_dynamic(writer) && axis < rank; axis++)
         run_time |= (uint32_t)(strides[axis] != 0 && strides[axis] != 1) << axis;
     write_dimensions(writer, function, wide, rank, strides, run_time, false);
 }

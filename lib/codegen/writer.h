@@ -22,9 +22,10 @@ typedef struct {
 typedef struct {
     wk_text text;
     const wk_buffer *buffers;
-    bool wide;             /* indices have 64 bits */
-    bool dynamic;          /* no length or stride goes into the source */
-    const char *successor; /* a wk::successor, or NULL for the default */
+    bool wide;              /* indices have 64 bits */
+    bool dynamic;           /* no length or stride goes into the source */
+    int most_dynamic_words; /* past this many words they do after all, so that the arguments fit */
+    const char *successor;  /* a wk::successor, or NULL for the default */
     int word_count;
     wk_word *words;
 } wk_writer;

@@ -170,6 +170,9 @@ wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
     wk_count_uses(fuser);
     for (int node = 0; node < graph->node_count; node++) {
         const wk_node *const at = &graph->nodes[node];
+        fuser->facts[node].tensors = at->op == WK_OP_LOAD ? (uint64_t)1 << at->tensor % 64 : 0;
+        for (int i = 0; i < at->arg_count; i++)
+            fuser->facts[node].tensors |= fuser->facts[at->args[i]].tensors;
         if (at->op == WK_OP_CONV1X1) {
             wk_cut_around_product(fuser, node);
             continue;

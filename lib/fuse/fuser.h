@@ -22,6 +22,7 @@ typedef struct {
 
     wk_dtype exact_type; /* the narrowest that is known to hold it */
     int source;          /* its largest tensor, or -1 */
+    uint64_t tensors;    /* that it depends on, as bits, modulo 64 */
     int64_t *starts;     /* of a concat's pieces, and its end */
 
     bool stored; /* it is computed by one stage, and read from memory by others */
@@ -50,6 +51,7 @@ typedef struct {
     uint32_t reduced;
     bool closed, is_product;
     int source;
+    uint64_t tensors;
     int reduction_count, store_count;
     int *reductions;
     wk_store *stores;

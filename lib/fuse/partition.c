@@ -59,14 +59,18 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
     const bool continues = index == next->latest, same_shape = same_lengths(graph, group->shape, next->shape);
     if (group->closed || facts->delivered || index < next->earliest || (continues && !next->direct))
         return false;
+    /* A batch of one row has a weight's shape and size, but must be grouped as any other batch is. */
+    const bool by_rows = fuser->order == WK_ORDER_BY_ROWS, same_tensors = facts->tensors == group->tensors;
     if (next->reduced)
         return same_shape && group->reduced == next->reduced &&
-               (continues || walk_alike(graph, group->source, facts->source)) && has_room(fuser, group, next);
+               (by_rows ? same_tensors : continues || walk_alike(graph, group->source, facts->source)) &&
+               has_room(fuser, group, next);
     if (!group->reduced)
         return same_shape && facts->pieces == 1 && has_room(fuser, group, next);
     /* An output that needs none of the group's results still saves a read if it has the same source. */
-    const bool gains = continues ? same_shape || is_row_shape(graph, group, next->shape)
-                                 : same_shape && facts->source >= 0 && facts->source == group->source;
+    const bool same_source = by_rows ? same_tensors : facts->source >= 0 && facts->source == group->source;
+    const bool gains =
+        continues ? same_shape || is_row_shape(graph, group, next->shape) : same_shape && same_source;
     const bool is_result = wk_reduced_axes(graph, next->computed);
     return gains && (is_result || facts->pieces == 1 || wk_fits_windows(fuser, next->computed)) &&
            has_room(fuser, group, next);
@@ -84,7 +88,7 @@ static wk_status find_group(wk_fuser *fuser, const newcomer *next, int *out) {
     const wk_node_facts *const facts = &fuser->facts[next->computed];
     WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
               (wk_group){next->shape, next->reduced, .closed = !next->reduced && facts->pieces > 1,
-                         .source = facts->source});
+                         .source = facts->source, .tensors = facts->tensors});
     return WK_OK;
 }
 

@@ -83,8 +83,12 @@ wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order orde
     affine_list list = {0};
     WK_NEW(arena, list.items, most);
     WK_NEW(arena, list.weights, most);
-    list_body(&list, stage, &stage->elements);
-    list_body(&list, stage, &stage->rows);
+    /* Weighed over one row, the operands have the same say however many rows there are. */
+    wk_stage weighed = *stage;
+    for (int axis = 0; order == WK_ORDER_BY_ROWS && axis < stage->axes.rank; axis++)
+        weighed.axes.lengths[axis] = wk_is_reduced(&stage->axes, axis) ? stage->axes.lengths[axis] : 1;
+    list_body(&list, &weighed, &stage->elements);
+    list_body(&list, &weighed, &stage->rows);
     wk_simplify_axes(&stage->axes, list.items, list.count, order);
     return WK_OK;
 }

@@ -26,7 +26,10 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
 static int64_t count_rounds(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     const int64_t round_bytes = wk_max(problem->device->l2_bytes / 8, (int64_t)stage->piece_count << 16);
-    return wk_clamp(wk_stage_bytes(stage) / round_bytes, 1, wk_max(stage->join.rows, 1));
+    /* The table counts a round's blocks in 32 bits. */
+    const int64_t least = wk_ceil_div(wk_element_count(&stage->axes),
+                                      (int64_t)UINT32_MAX / 4 * wk_pointwise_block(problem->device));
+    return wk_clamp(wk_stage_bytes(stage) / round_bytes, least, wk_max(stage->join.rows, 1));
 }
 
 static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const wk_config *config,
@@ -52,8 +55,9 @@ static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_stage *const stage = problem->stage;
     const int64_t rounds = count_rounds(problem);
-    const int64_t most_lanes = wk_saturating_add(wk_saturating_mul(wk_element_count(&stage->axes), 2),
-                                                 rounds * stage->piece_count * config->block);
+    const int64_t most_lanes =
+        wk_saturating_add(wk_saturating_mul(wk_element_count(&stage->axes), 2),
+                          wk_saturating_mul(rounds, (int64_t)stage->piece_count * config->block));
     const wk_writer blank = wk_writer_for(problem, most_lanes);
     const bool vary = wk_pieces_vary(stage);
     for (int next = 0; next < stage->piece_count;) {

@@ -63,7 +63,8 @@ static bool usual_config(const wk_rows *rows, wk_config *out) {
 static wk_fit applies(const wk_problem *problem) {
     const wk_rows rows = wk_study_rows(problem);
     const wk_options *const options = problem->options;
-    if (problem->device->max_cluster < 2 || !rows.length || wk_writer_for(problem, 0).wide)
+    if (problem->device->max_cluster < 2 || !rows.length ||
+        (wk_writer_for(problem, 0).wide && !options->batch_invariant))
         return WK_FIT_NONE;
     wk_config config;
     const bool gains = wk_should_split(&rows) || (rows.rereads && !wk_hold_in_block(&rows, &config));

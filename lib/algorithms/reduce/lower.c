@@ -34,7 +34,7 @@ static int64_t merge_bytes(const wk_rows *rows, const wk_config *config) {
     return WK_VECTOR_BYTES + in_block + wk_round_up(in_cluster, WK_VECTOR_BYTES);
 }
 
-static void plan_lds(reduce_kernel *kernel) {
+static void plan_lds(reduce_kernel *kernel, bool staged) {
     const wk_config *const config = kernel->config;
     const wk_problem *const problem = kernel->rows->problem;
     const wk_body *const body = &problem->stage->elements;
@@ -43,19 +43,30 @@ static void plan_lds(reduce_kernel *kernel) {
         kernel->element_accesses[i] = wk_choose_access(problem, &problem->stage->axes, wk_operand_at(body, i),
                                                        i >= body->input_count, &run);
     kernel->lds_bytes = kernel->merge_bytes = merge_bytes(kernel->rows, config);
-    if (config->staged_inputs)
+    if (staged)
         wk_stage_body(problem, &config->tiling, (int)wk_max(config->resident_chunks, 1),
                       config->staged_outputs, kernel->element_accesses, &kernel->lds_bytes);
+}
+
+/* What the tiles would take if every input were packed. The true figure depends on the rows' strides and
+ * their count, which must have no say under batch_invariant. */
+static int64_t nominal_tile_bytes(const wk_rows *rows, const wk_config *config) {
+    int64_t bytes = rows->bytes / rows->length * wk_max(config->resident_chunks, 1);
+    for (int axis = 0; axis < rows->axes.rank; axis++)
+        bytes *= wk_min(wk_box_extent(&rows->axes, &config->tiling, axis), rows->axes.lengths[axis]);
+    return bytes;
 }
 
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
     if (!config->staged_inputs)
         return merge_bytes(rows, config);
+    if (rows->problem->options->batch_invariant)
+        return merge_bytes(rows, config) + nominal_tile_bytes(rows, config);
     wk_access accesses[WK_MOST_ELEMENT_OPERANDS];
     if (wk_operand_count(&rows->problem->stage->elements) > WK_COUNT(accesses))
         return INT64_MAX;
     reduce_kernel kernel = {rows, config, accesses};
-    plan_lds(&kernel);
+    plan_lds(&kernel, true);
     return kernel.lds_bytes;
 }
 
@@ -66,6 +77,10 @@ void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *
     if (!wk_wants_more(list) || config->block > device->max_block || config->runs > 2 * WK_LOAD_WORDS ||
         (!splits && wk_chunk_count(rows, config) > WK_MOST_CHUNKS_A_BLOCK * config->parts) ||
         wk_reduce_lds_bytes(rows, config) > device->lds_per_block)
+        return;
+    /* A grid of several launches could be cut within a cluster. */
+    if (config->completion == WK_COMPLETION_CLUSTER &&
+        wk_count_boxes(&rows->problem->stage->axes, &config->tiling, false, NULL) > INT32_MAX / config->parts)
         return;
     char groups[32] = "";
     if (config->completion != WK_COMPLETION_NONE)
@@ -192,7 +207,10 @@ static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out)
     const wk_stage *const stage = problem->stage;
     *out = (reduce_kernel){launch->rows, launch->config};
     WK_NEW(problem->arena, out->element_accesses, (size_t)wk_operand_count(&stage->elements));
-    plan_lds(out);
+    plan_lds(out, launch->config->staged_inputs);
+    /* Tiles that fit only nominally are left in memory, which does not change the order of any sum. */
+    if (out->lds_bytes > problem->device->lds_per_block)
+        plan_lds(out, false);
     for (int i = 0; launch->fold && i < wk_operand_count(&stage->elements); i++) {
         const wk_stage *const original = launch->fold->original->stage;
         out->element_accesses[i].unfolded =

@@ -1,0 +1,15 @@
+planner_dependencies = [host_test_dependencies, reference_dep]
+planner_helpers = static_library(
+  'planner_helpers',
+  'planned.c', 'problems.c', '../plan/job.c',
+  dependencies: planner_dependencies,
+)
+foreach name : ['invariance', 'limits', 'results']
+  test(
+    'planner/' + name,
+    executable(name, name + '.c', link_with: planner_helpers, dependencies: planner_dependencies),
+    env: test_environment,
+    suite: 'host',
+    timeout: 300,
+  )
+endforeach
