@@ -4,7 +4,7 @@ planner_helpers = static_library(
   'planned.c', 'problems.c', '../plan/job.c',
   dependencies: planner_dependencies,
 )
-foreach name : ['invariance', 'limits', 'results']
+foreach name : ['axes', 'decisions', 'fusion', 'invariance', 'limits', 'options', 'results']
   test(
     'planner/' + name,
     executable(name, name + '.c', link_with: planner_helpers, dependencies: planner_dependencies),
