@@ -89,7 +89,7 @@ struct block_merger {
     template <class Phase, class Read>
     WK_DEVICE static states<Phase> gather(int count, const Read &read) {
         // Few states a lane leave room to have several sets in flight.
-        constexpr int batch = greater(1, lesser(4, 24 / (Tiling::slots * Phase::state_words)));
+        constexpr int batch = greater(1, lesser(8, 24 / (Tiling::slots * Phase::state_words)));
         const auto nothing = tabulate<Tiling::slots>([](int) { return Phase::init(); });
         states<Phase> own = nothing;
         WK_NO_UNROLL

@@ -10,7 +10,10 @@ static wk_config collector_of(const wk_rows *rows, const wk_config *split, int64
         wk_floor_pow2(wk_min(rows->count / device->compute_units, WK_SECTOR_BYTES / 4 / rows->state_words));
     const int64_t most_lanes =
         wk_floor_pow2(wk_min(device->max_block, wk_tile_budget(device) / 8 / rows->state_words));
-    const int64_t down = wk_min(wk_ceil_pow2(wk_ceil_div(parts, 2)), most_lanes / least_across);
+    /* One wave needs no barrier, and can have this many parts in flight for each lane. */
+    const int64_t in_flight = wk_clamp(24 / rows->state_words, 1, 8), wave = device->wave_size / least_across;
+    const int64_t spread = wk_min(wk_ceil_pow2(wk_ceil_div(parts, 2)), most_lanes / least_across);
+    const int64_t down = parts <= in_flight * wave ? wk_min(spread, wave) : spread;
     wk_rows single = *rows;
     single.unit = wk_unit_tiling(1, WK_ENDS_WHOLE, true);
     wk_config config =

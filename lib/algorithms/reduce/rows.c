@@ -101,7 +101,7 @@ static bool is_awkward(const wk_rows *rows, int widest) {
     if (in_group != length && bytes < (rows->along_rows ? WK_LINE_BYTES : WK_LINE_BYTES / 2))
         return true;
     /* Masking the ends of peeled rows costs less than staging, if little else is computed. Measured. */
-    if (rows->along_rows && !rows->rereads && rows->state_words == 1 && length > widest)
+    if (rows->along_rows && !rows->rereads && rows->state_words == 1 && length >= widest - widest / 4)
         return false;
     return rows->aligned_width < widest && rows->aligned_width < length && bytes < LEAST_DIRECT_BYTES;
 }
