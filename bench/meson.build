@@ -1,3 +1,4 @@
+subdir('baselines')
 subdir('conv')
 
 foreach name : ['calls', 'huge', 'planning', 'soak']

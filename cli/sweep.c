@@ -50,7 +50,7 @@ static json_t *describe_candidate(const wk_plan *plan, int rank, wk_timing timin
     const wk_problem stage = wk_problem_of(plan, variant, 0);
     const wk_config *const config = &variant->choices[0].candidates[rank];
     const wk_features shared = wk_stage_features(&stage),
-                      features = wk_candidate_features(&stage, &shared, config, rank);
+                      features = wk_candidate_features(&stage, &shared, config);
     json_t *const values = json_array();
     for (int i = 0; i < WK_FEATURE_COUNT; i++)
         json_array_append_new(values, number(features.at[i]));

@@ -155,11 +155,10 @@ static double add_reduce_config(const wk_axes *axes, const wk_config *config, wk
 }
 
 wk_features wk_candidate_features(const wk_problem *problem, const wk_features *stage,
-                                  const wk_config *config, int rank) {
+                                  const wk_config *config) {
     const wk_device_props *const device = problem->device;
     wk_features features = *stage, *const out = &features;
     const int width = config->width ? config->width : config->tiling.width;
-    SET(rule_rank, rank);
     SET(block_waves, if_known(config->block / device->wave_size));
     SET(run_bytes, if_known(width) * GET(read_size));
     SET(runs, if_known(config->runs));

@@ -18,7 +18,7 @@
     /* A concat */                                                                                          \
     X(pieces) X(narrowest_piece_bytes) X(mean_piece_bytes) X(piece_alignment)                               \
     /* The candidate. An algorithm is known by its place in the model's own list. */                        \
-    X(algorithm) X(rule_algorithm) X(rule_rank) X(block_waves) X(run_bytes) X(runs) X(tile_bytes)           \
+    X(algorithm) X(block_waves) X(run_bytes) X(runs) X(tile_bytes)                                          \
     X(blocks_per_unit) X(device_fills) X(reduced_lanes) X(staged) X(resident_chunks) X(parts) X(completion) \
     X(folded) X(chunks_per_block) X(busy_share)
 /* clang-format on */
@@ -36,6 +36,7 @@ typedef struct {
 /* Those of the device and the stage. The candidate's are missing. */
 wk_features wk_stage_features(const wk_problem *problem);
 
-/* Adds those of the candidate at `rank` in the rules' order, but for the two algorithms. */
+/* Adds the candidate's, but for its algorithm. Its place in the rules' order is not one, so that a model
+ * outlives a change of the rules. */
 wk_features wk_candidate_features(const wk_problem *problem, const wk_features *stage,
-                                  const wk_config *config, int rank);
+                                  const wk_config *config);

@@ -45,6 +45,8 @@ static char *trimmed(char *line) {
 
 static wk_status take_line(wk_arena *arena, char *line, const wk_line_format *format, bool *has_heading,
                            void *records) {
+    if (strchr(line, '\r'))
+        return wk_fail(WK_ERROR_ARGUMENT, "a line ends in CR alone, not in LF or CR LF");
     if (!*line || *line == '#')
         return WK_OK;
     const long version = version_in(line, format);

@@ -37,14 +37,13 @@ static bool knows(const wk_model_trees *model, const wk_problem *problem, const 
 int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int count) {
     if (count == 1 || !knows(model, problem, candidates, count))
         return 0;
-    wk_features stage = wk_stage_features(problem);
+    const wk_features stage = wk_stage_features(problem);
     if (stage.at[WK_FEATURE_bytes_per_unit] < model->least_bytes_per_unit)
         return 0;
-    stage.at[WK_FEATURE_rule_algorithm] = (float)place_in(model->algorithms, candidates[0].algorithm->name);
     int best = 0;
     double to_beat = -INFINITY;
     for (int i = 0; i < count; i++) {
-        wk_features features = wk_candidate_features(problem, &stage, &candidates[i], i);
+        wk_features features = wk_candidate_features(problem, &stage, &candidates[i]);
         features.at[WK_FEATURE_algorithm] = (float)place_in(model->algorithms, candidates[i].algorithm->name);
         const double score = wk_score(model, &features);
         if (score > to_beat) {

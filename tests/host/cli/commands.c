@@ -62,12 +62,14 @@ static int leave_folder(void **state) {
     (void)state;
     unlink("x.npy");
     unlink("text");
+    unlink("store");
+    unlink("store.lock");
     return chdir("..") || rmdir(folder);
 }
 
 static void every_command_has_help(void **state) {
     (void)state;
-    static char *const commands[] = {"info", "explain", "run", "bench", "doctor"};
+    static char *const commands[] = {"info", "explain", "run", "bench", "tune", "sweep", "doctor"};
     for (int i = 0; i < WK_COUNT(commands); i++) {
         assert_exits(0, commands[i], "--help");
         assert_has(printed, "--device");
@@ -166,14 +168,66 @@ static void bench_goes_on_past_a_bad_problem(void **state) {
     assert_has(complained, "text, line 2: a \" is never closed");
 }
 
+static void a_brief_bench_checks_data_that_the_device_made(void **state) {
+    (void)state;
+    assert_exits(0, "bench", "--brief", "--format=csv", "y = sum(x, axis=1)", "x=f16[4,64]");
+    assert_has(printed, "\"ok\"");
+    assert_exits(0, "bench", "--suite", "--seconds", "0");
+    assert_has(complained, "stopped after 0 of");
+    assert_exits(1, "bench", "--suite", "--jobs", "many");
+    assert_has(complained, "--jobs takes a whole number");
+}
+
+static void a_sweep_on_the_emulator_says_that_it_is_synthetic(void **state) {
+    (void)state;
+    write_text("text", "reduce/rows 'y = sum(x, axis=1)' x=f16[4,64]\n");
+    assert_exits(0, "sweep", "--file", "text");
+    json_t *const heading = json_loads(printed, JSON_DISABLE_EOF_CHECK, NULL), *const line = json_loads(
+                                                                                   strchr(printed, '\n'), 0,
+                                                                                   NULL);
+    const json_t *const second = json_array_get(json_object_get(line, "candidates"), 1);
+    assert_true(json_is_true(json_object_get(heading, "synthetic")));
+    assert_string_equal(json_string_value(json_object_get(line, "family")), "reduce/rows");
+    assert_true(json_integer_value(json_object_get(second, "ns")) > 0);
+    assert_int_equal(json_array_size(json_object_get(second, "features")),
+                     json_array_size(json_object_get(heading, "features")));
+    json_decref(heading);
+    json_decref(line);
+}
+
+static void tune_takes_a_log_and_merges_stores(void **state) {
+    (void)state;
+    unlink("text");
+    setenv("WAVEKIT_TUNING_FILE", "store", 1);
+    setenv("WAVEKIT_PLAN_LOG", "text", 1);
+    assert_exits(0, "explain", "y = sum(x, axis=1)", "x=f16[4,64]");
+    unsetenv("WAVEKIT_PLAN_LOG");
+    assert_exits(0, "tune", "--log", "text");
+    assert_has(printed, "0 of 1  y = sum(x, axis=1)\nnothing clearly beat");
+    write_text("text", "wavekit tuning 1\nsm_90/132 00000000000000a1 block:block=64\n");
+    assert_exits(0, "tune", "--merge", "text");
+    assert_has(printed, "store now has 1 result\n");
+    write_text("store", "wavekit tuning 7\n");
+    assert_exits(0, "doctor");
+    assert_has(printed, "tuning: not used: store, line 1: version 7 is newer");
+    unsetenv("WAVEKIT_TUNING_FILE");
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || !(tool = realpath(argv[1], NULL)))
         return EXIT_FAILURE;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_command_has_help),          cmocka_unit_test(info_shows_the_device),
-        cmocka_unit_test(doctor_reports_a_missing_device), cmocka_unit_test(run_writes_and_reads_files),
-        cmocka_unit_test(run_names_what_is_wrong),         cmocka_unit_test(explain_shows_kernels),
-        cmocka_unit_test(bench_sweeps_best_first),         cmocka_unit_test(bench_goes_on_past_a_bad_problem),
+        cmocka_unit_test(every_command_has_help),
+        cmocka_unit_test(info_shows_the_device),
+        cmocka_unit_test(doctor_reports_a_missing_device),
+        cmocka_unit_test(run_writes_and_reads_files),
+        cmocka_unit_test(run_names_what_is_wrong),
+        cmocka_unit_test(explain_shows_kernels),
+        cmocka_unit_test(bench_sweeps_best_first),
+        cmocka_unit_test(bench_goes_on_past_a_bad_problem),
+        cmocka_unit_test(a_brief_bench_checks_data_that_the_device_made),
+        cmocka_unit_test(a_sweep_on_the_emulator_says_that_it_is_synthetic),
+        cmocka_unit_test(tune_takes_a_log_and_merges_stores),
     };
     const int failures = cmocka_run_group_tests(tests, enter_folder, leave_folder);
     free(tool);

@@ -1,0 +1,38 @@
+foreach name : ['authority', 'plan_log', 'replay', 'store']
+  test(
+    'choose/' + name,
+    executable(name, name + '.c', c_args: '-DVECTORS="vectors.inc"', dependencies: host_test_dependencies),
+    env: test_environment,
+    suite: 'host',
+  )
+endforeach
+
+# A model that is linked into a test takes the place of the library's.
+if run_command(python, '-c', 'import importlib.util as u; assert u.find_spec("lightgbm")', check: false).returncode() == 0
+  picker = '../../../gen/picker'
+  synthetic_sweep = custom_target(
+    input: 'synthetic_sweep.py',
+    output: 'synthetic.jsonl',
+    command: [python, '@INPUT@', '@OUTPUT@'],
+  )
+  synthetic = custom_target(
+    input: [picker / 'train.py', synthetic_sweep],
+    output: ['synthetic_model.c', 'synthetic_vectors.h'],
+    depend_files: [picker / 'emit.py', picker / 'ranker.py', picker / 'sweeps.py'],
+    command: [python, '-B', '@INPUT@', '--model', '@OUTPUT0@', '--vectors', '@OUTPUT1@'],
+  )
+  test('choose/training', python, args: [files('training.py'), synthetic_sweep], suite: 'project')
+  foreach name, source : {'synthetic_replay': 'replay.c', 'two_architectures': 'two_architectures.c'}
+    test(
+      'choose/' + name,
+      executable(
+        name,
+        source, synthetic,
+        c_args: '-DVECTORS="synthetic_vectors.h"',
+        dependencies: host_test_dependencies,
+      ),
+      env: test_environment,
+      suite: 'host',
+    )
+  endforeach
+endif
