@@ -20,7 +20,7 @@ cd "$root"
 # misread it: x != x is its test for NaN, a header's using-declarations are for others, and this clang takes a
 # specialised variable template for a plain definition.
 tidy() {
-    local misreading=-misc-redundant-expression,-misc-unused-using-decls,-misc-definitions-in-headers
+    local left_out=-misc-redundant-expression,-misc-unused-using-decls,-misc-definitions-in-headers
     local flags=(-std=c++17 -Iinclude) gpu=(--cuda-device-only -nogpuinc -nogpulib)
     # These names are newer than this clang, so they stand for others of the same form.
     local hip=(-x hip --offload-arch=gfx90a -D__bf16=_Float16
@@ -34,6 +34,8 @@ tidy() {
     include/kernels/platform/nvidia*)
         flags+=(-x cuda "${gpu[@]}" --offload-arch=sm_80 -include scripts/cuda_builtins.hpp) ;;
     tests/device/*.cpp | tests/device/*.cc)
+        # The analyzer would walk every instance of every case, and the emulator runs them all anyway.
+        left_out+=',-clang-analyzer-*'
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32 -include kernels/test.hpp) ;;
     include/kernels/* | examples/own_kernel/*)
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32) ;;
@@ -42,7 +44,7 @@ tidy() {
     esac
     local log
     if ((${#flags[@]})); then
-        log=$(clang-tidy-14 --quiet --checks="$misreading" "$1" -- "${flags[@]}" 2>&1) && return
+        log=$(clang-tidy-14 --quiet --checks="$left_out" "$1" -- "${flags[@]}" 2>&1) && return
     else
         log=$(clang-tidy-14 --quiet -p "$build" "$1" 2>&1) && return
     fi
