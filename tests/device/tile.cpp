@@ -80,16 +80,17 @@ WK_DEVICE void expect_flushed(testing::context &test, i32 lead, i32 pitch, const
     });
 }
 
-// The whole tensor, whose first and last chunks overhang it; an inner box; and spans shorter than a chunk.
+// Boxes whose chunks overhang the tensor's start, its end and neither, and one of a single element.
 template <class T, class F>
 WK_DEVICE void each_misaligned_box(const F &f) {
     constexpr i32 chunk = chunk_bytes / sizeof(T), pitch = 2 * chunk + 3;
+    const box<i32, 2> boxes[] = {{{{0, 0}}, {{3, pitch}}},
+                                 {{{2, 0}}, {{rows - 2, pitch}}},
+                                 {{{1, 1}}, {{rows - 2, pitch - 2}}},
+                                 {{{2, 2}}, {{1, 1}}}};
     WK_NO_UNROLL
-    for (i32 i = 0; i < 3 * chunk; i++) {
-        const i32 inset = i % 3;
-        f(i / 3, pitch,
-          box<i32, 2>{{{inset, inset}}, {{rows - 2 * inset, inset == 2 ? 1 : pitch - 2 * inset}}});
-    }
+    for (i32 i = 0; i < 4 * chunk; i++)
+        f(i / 4, pitch, boxes[i % 4]);
 }
 
 WK_TEST_TYPES(spans_load_at_every_misalignment, T, (u8, u16, u32, u64), threads(3, 64), lds(lds_bytes)) {
