@@ -1,4 +1,4 @@
-"""What each choice buys, as a Markdown table, from the CSV of `wavekit bench --sweep` on the sweep "choices"."""
+"""Tabulates what each choice buys, from the CSV of `wavekit bench --sweep` on the sweep "choices"."""
 
 import argparse
 import csv

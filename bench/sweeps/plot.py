@@ -41,7 +41,8 @@ def draw(curves: Curves, x_label: str) -> str:
         return BOTTOM - (BOTTOM - TOP) * share * 5 / fifths
 
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}"',
+        'font-family="sans-serif" font-size="12">',
         f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
         text((LEFT + RIGHT) / 2, HEIGHT - 8, f"Share of copy speed against {x_label}"),
     ]
@@ -51,7 +52,8 @@ def draw(curves: Curves, x_label: str) -> str:
         )
         parts.append(text(LEFT - 6, y(fifth / 5) + 4, f"{20 * fifth}%", "end"))
     for shift in range(0, longest.bit_length(), 2 if longest > 1024 else 1):
-        parts.append(text(x(1 << shift), BOTTOM + 16, f"{1 << shift % 10}{['', 'K', 'M', 'G'][shift // 10]}"))
+        unit = ["", "K", "M", "G"][shift // 10]
+        parts.append(text(x(1 << shift), BOTTOM + 16, f"{1 << shift % 10}{unit}"))
     for i, (name, points) in enumerate(curves.items()):
         colour, line = (
             COLOURS[i % len(COLOURS)],

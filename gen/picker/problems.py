@@ -1,7 +1,7 @@
 """Writes seeded problems for `wavekit sweep`, each labelled with its shape family.
 
-A shape comes at several batch sizes, which mostly share kernels. The families take turns in a shuffled order, so
-any beginning of the list is a fair sample.
+A shape comes at several batch sizes, which mostly share kernels. The families take turns in a shuffled
+order, so any beginning of the list is a fair sample.
 """
 
 import argparse

@@ -13,7 +13,7 @@ FOLDS = 7
 TREES = 100
 MARGINS = [0.1, 0.2, 0.3, 0.45, 0.7, 1.0, 1.5, 2.0, 3.0]
 
-# A label is a candidate's percentage of the best speed, and its gain is that, so a mistake weighs what it costs.
+# A label is a candidate's percentage of the best speed, and so is its gain.
 PARAMETERS = {
     "objective": "lambdarank",
     "label_gain": list(range(101)),
@@ -59,7 +59,7 @@ def fit(problems: list[Problem]) -> Ranker:
     features = sorted({name for c in candidates for name in c.features} | {"algorithm"})
     algorithms = sorted({c.algorithm for c in candidates})
     labels = [round(100 * p.share_of_best(i)) for p in problems for i in range(len(p.candidates))]
-    # LightGBM reads a missing value as 0 unless training has one in that feature, so a last row has only those.
+    # LightGBM reads a missing value as 0 unless it has seen one in that feature, hence the last row.
     rows = np.vstack([table(problems, features, algorithms), np.full((1, len(features)), np.nan, np.float32)])
     data = lightgbm.Dataset(rows, [*labels, 0], group=[*(len(p.candidates) for p in problems), 1])
     return Ranker(features, algorithms, lightgbm.train(PARAMETERS, data, TREES))

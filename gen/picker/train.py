@@ -1,4 +1,4 @@
-"""Trains the picker on sweeps, writes it as C, and prints how it does on shape families that were held out."""
+"""Trains the picker on sweeps, writes it as C, and prints how it does on held-out shape families."""
 
 import argparse
 import sys
@@ -16,7 +16,8 @@ VECTORS = HERE.parents[1] / "tests/host/choose/vectors.inc"
 
 def report(problems: list[sweeps.Problem], verdict: Verdict) -> str:
     lines = [
-        "| Held out | Problems | Rules: mean | 5th percentile | Model: mean | 5th percentile | Faster | Slower |",
+        "| Held out | Problems | Rules: mean | 5th percentile | Model: mean | 5th percentile "
+        "| Faster | Slower |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
     kinds = [(p.arch, p.family.partition("/")[0]) for p in problems]

@@ -3,7 +3,7 @@
 /* clang-format off */
 #include "choose/picker.h"
 
-#define S(feature, most, missing_goes_first, to_second) {most, WK_FEATURE_##feature, missing_goes_first, to_second}
+#define S(feature, most, missing_first, to_second) {most, WK_FEATURE_##feature, missing_first, to_second}
 #define L(score) {score, WK_LEAF}
 
 /* A tree a line. */

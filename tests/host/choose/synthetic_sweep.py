@@ -1,7 +1,7 @@
 """Writes a SYNTHETIC sweep of two architectures: no time in it was measured, and it serves only tests.
 
-In this make-believe, large pointwise stages run best with the second candidate on waves of 64, and with the third
-on waves of 32. Small ones run best with the first.
+In this make-believe, large pointwise stages run best with the second candidate on waves of 64, and with
+the third on waves of 32. Small ones run best with the first.
 """
 
 import json

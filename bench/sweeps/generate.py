@@ -57,7 +57,8 @@ def offsets(total: int, dtype: str) -> Iterator[str]:
     tensor, vector = f"{dtype}[{total // 2 // SIZES[dtype]}]", 16 // SIZES[dtype]
     for written in range(vector):
         for read in range(vector):
-            yield f'output_at_{written}@{read} "y = abs(x)" x={tensor}:offset={read} y={tensor}:offset={written}'
+            tensors = f"x={tensor}:offset={read} y={tensor}:offset={written}"
+            yield f'output_at_{written}@{read} "y = abs(x)" {tensors}'
 
 
 def choices(total: int, dtype: str) -> Iterator[str]:
