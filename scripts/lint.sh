@@ -35,7 +35,8 @@ tidy() {
         flags+=(-x cuda "${gpu[@]}" --offload-arch=sm_80 -include scripts/cuda_builtins.hpp) ;;
     tests/device/*.cpp | tests/device/*.cc)
         # The analyzer would walk every instance of every case, and the emulator runs them all anyway.
-        left_out+=',-clang-analyzer-*'
+        # clang-tidy 14 also takes the discarded arms of an `if constexpr` for clones.
+        left_out+=',-clang-analyzer-*,-bugprone-branch-clone'
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32 -include kernels/test.hpp) ;;
     include/kernels/* | examples/own_kernel/*)
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32) ;;

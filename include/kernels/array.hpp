@@ -6,7 +6,7 @@
 namespace wk {
 
 template <class T, int N>
-struct array {
+struct alignas(member_alignment<T>) array {
     using value_type = T;
     static constexpr int size = N;
     T items[N];

@@ -49,8 +49,13 @@ WK_DEVICE constexpr T greater(T a, T b) {
     return a < b ? b : a;
 }
 
+// AMD passes a struct of one bool as a bit, which hipRTC 6 then reads back through scratch. Padding avoids
+// it.
+template <class T>
+constexpr int member_alignment = is_same<T, bool> ? 2 : alignof(T);
+
 template <int I, class T>
-struct pack_member {
+struct alignas(member_alignment<T>) pack_member {
     T value;
 };
 

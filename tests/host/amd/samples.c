@@ -45,6 +45,8 @@ const sample samples[] = {
      ROWS(WK_F32, WK_I64, 4096, 1 << 17)},
     {"columns", "columns:*", "streamed", STREAMS | ONLY_WIDE, "y = var(x, axis=1)",
      TENSORS(TENSOR("x", WK_F32, 256, 512, 1024), TENSOR("y", WK_F32, 256, 1, 1024))},
+    {"flags", "staged:*", "op::any<bool>", WIDE_LOADS, "y = any(x > 7, axis=0)",
+     TENSORS(TENSOR("x", WK_I16, 19, 23), TENSOR("y", WK_BOOL, 1, 23))},
     {"odd_rows", "staged:*", "staged<", WIDE, softmax, MATRICES(WK_F16, WK_F16, 1 << 20, 7)},
     {"last_block", "split:*:last_block*", "deposit_and_collect", STREAMS | CROSS_LANE | FENCED, row_sum,
      ROWS(WK_F32, WK_F32, 2, 1 << 24)},
