@@ -16,6 +16,12 @@ static inline int64_t wk_resident_lanes(const wk_device_props *device) {
     return (int64_t)device->compute_units * device->waves_per_unit * device->wave_size;
 }
 
+/* Below this many bytes, a stage is over before memory is up to speed, so latency counts for more than
+ * bandwidth: a few microseconds' worth. Measured. */
+static inline int64_t wk_brief_bytes(const wk_device_props *device) {
+    return (int64_t)device->compute_units * 96 << 10;
+}
+
 /* Four waves. On wave32 AMD that is MIGraphX's published choice (128 lanes, in place of 1,024), on wave64 it
  * is rocPRIM's usual 256, and on NVIDIA it is measured. */
 static inline int wk_pointwise_block(const wk_device_props *device) { return 4 * device->wave_size; }

@@ -170,7 +170,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
         wanted = writes_partial_sectors(stage, i) ? MOST_RUNS : wanted;
     const int64_t in_lds = wk_tile_budget(problem->device) / (block * wk_max(bytes, 1));
     const int64_t filling_device =
-        wk_element_count(&stage->axes) / block / ((int64_t)2 * problem->device->compute_units);
+        wk_element_count(&stage->axes) / block / ((int64_t)8 * problem->device->compute_units);
     const int64_t runs = wk_floor_pow2(wk_min(wk_min(in_lds, wanted), wk_max(filling_device, 4)));
     offer(problem, list, block, runs);
 

@@ -52,9 +52,9 @@ static int usual_tile_bytes(const wk_problem *problem) {
     enum { ELEMENTS_A_LANE = 32, MOST_SIZE = 2 };
     const int64_t size = wk_min(wk_operand_size(problem->stage->pieces[0].elements.outputs), MOST_SIZE);
     const int64_t filling_device =
-        wk_stage_bytes(problem->stage) / 2 / ((int64_t)16 * problem->device->compute_units);
+        wk_stage_bytes(problem->stage) / 2 / ((int64_t)6 * problem->device->compute_units);
     return (int)wk_floor_pow2(
-        wk_clamp(filling_device, 16 * WK_LINE_BYTES,
+        wk_clamp(filling_device, 32 * WK_LINE_BYTES,
                  wk_min(wk_tile_budget(problem->device) / 2,
                         (int64_t)ELEMENTS_A_LANE * wk_cooperative_block(problem->device) * size)));
 }
@@ -73,7 +73,9 @@ static wk_fit applies(const wk_problem *problem) {
             (edges % (WK_SECTOR_BYTES / size) && width * size < 8 * WK_LINE_BYTES))
             awkward += width;
     }
-    return 16 * awkward >= stage->join.columns ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    /* The cache joins the scattered stores of a small stage, which saves the trips through LDS. Measured. */
+    const bool is_small = wk_stage_bytes(stage) < wk_brief_bytes(problem->device) / 4;
+    return !is_small && 16 * awkward >= stage->join.columns ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
 /* The widest run that is aligned in the tile, and whole in the piece's rows. */

@@ -12,8 +12,8 @@ static bool clustered(bool fits, wk_config *config) {
 static bool in_registers(const wk_rows *rows, int block, int parts, wk_config *out) {
     const int lanes =
         wk_product_over(&rows->axes, wk_stream(rows, block, wk_usual_runs(rows)).tiling.lanes, true);
-    const bool is_odd = !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2;
-    return !rows->awkward && !is_odd && clustered(wk_hold_in_registers(rows, block, lanes, parts, out), out);
+    return !rows->awkward && !wk_has_odd_columns(rows) &&
+           clustered(wk_hold_in_registers(rows, block, lanes, parts, out), out);
 }
 
 static bool in_lds(const wk_rows *rows, int block, int runs, int parts, wk_config *out) {
@@ -28,36 +28,49 @@ static bool streamed(const wk_rows *rows, int block, int parts, wk_config *out) 
     return clustered(true, out);
 }
 
+/* A brief stage is bound by latency: each row is spread as wide as can be, and loaded all at once. Measured.
+ */
+static bool spread_in_registers(const wk_rows *rows, wk_config *out) {
+    const wk_device_props *const device = rows->problem->device;
+    const int block = wk_cooperative_block(device), runs = wk_usual_runs(rows);
+    const wk_config unsplit = wk_stream(rows, block, runs);
+    const bool has_spare_units = wk_tile_count(rows, &unsplit) * device->max_cluster <= device->compute_units;
+    if (rows->class_bytes > wk_brief_bytes(device) / (rows->rereads ? 1 : 2))
+        return false;
+    const int most_lanes = rows->rereads && has_spare_units ? device->max_block : block;
+    for (int lanes = has_spare_units ? block : block / 2; lanes <= most_lanes; lanes *= 2)
+        if (in_registers(rows, lanes, device->max_cluster, out) && (out->runs <= runs || lanes == most_lanes))
+            return true;
+    return false;
+}
+
+/* A block's share is small, so that many are resident and take turns to load and compute. Across odd columns
+ * a block has many states to post, so there the shares are larger and the blocks fewer. Measured. */
+static bool share_in_lds(const wk_rows *rows, wk_config *out) {
+    const wk_device_props *const device = rows->problem->device;
+    const int block = wk_cooperative_block(device);
+    const int64_t budget = wk_tile_budget(device);
+    if (rows->awkward)
+        return in_lds(rows, block, 2, device->max_cluster, out);
+    if (wk_has_odd_columns(rows)) {
+        const int64_t share = wk_max(budget * 3 / 5 / (2 * WK_LINE_BYTES / rows->element_size), 1);
+        const int64_t parts = wk_max(rows->bytes / share + 1, 2);
+        return parts <= PORTABLE_CLUSTER && in_lds(rows, block, 2, (int)parts, out);
+    }
+    const int64_t tile_bytes =
+        wk_saturating_mul(rows->bytes, rows->along_rows ? 1 : WK_LINE_BYTES / rows->element_size);
+    const int64_t wanted = tile_bytes / (budget / 5);
+    return in_lds(rows, wanted <= (int64_t)2 * device->max_cluster ? block / 2 : block,
+                  rows->along_rows ? 2 : wk_usual_runs(rows), (int)wk_clamp(wanted, 2, device->max_cluster),
+                  out);
+}
+
 /* False where a cluster cannot keep the row on chip, or has too few blocks for the work. */
 static bool usual_config(const wk_rows *rows, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
-    const int block = wk_cooperative_block(device);
-    const wk_config unsplit = wk_stream(rows, block, wk_usual_runs(rows));
-    const int64_t tiles = wk_tile_count(rows, &unsplit);
-    /* So few rows are bound by latency: spread each as wide as can be, and load it all at once. */
-    if (tiles * PORTABLE_CLUSTER <= device->compute_units) {
-        const int parts =
-            tiles * device->max_cluster <= device->compute_units ? device->max_cluster : PORTABLE_CLUSTER;
-        for (int lanes = block; lanes <= device->max_block; lanes *= 2)
-            if (in_registers(rows, lanes, parts, out) &&
-                (out->runs <= wk_usual_runs(rows) || lanes == device->max_block || !rows->rereads))
-                return true;
-    }
-    /* A block's share is small, so that many are resident and take turns to load and compute. Measured. */
-    /* Across columns a block has many states to post, so there the shares are larger and the blocks fewer. */
-    const int64_t share = rows->along_rows
-                              ? wk_tile_budget(device) / 5
-                              : wk_tile_budget(device) * 3 / 5 / (2 * WK_LINE_BYTES / rows->element_size);
-    const int64_t parts =
-        rows->awkward ? device->max_cluster
-                      : wk_clamp(rows->bytes / wk_max(share, 1) + !rows->along_rows, 2, device->max_cluster);
-    const bool has_plain_rows = rows->along_rows && !rows->awkward;
-    if (!rows->along_rows && parts > PORTABLE_CLUSTER)
-        return false;
-    return in_lds(rows, has_plain_rows && parts * share >= rows->bytes / 2 ? block / 2 : block, 2, (int)parts,
-                  out) &&
-           wk_reduce_lds_bytes(rows, out) <= device->lds_per_unit * 2 / 3 &&
-           wk_tile_count(rows, out) * out->parts >= device->compute_units / 4;
+    return spread_in_registers(rows, out) ||
+           (share_in_lds(rows, out) && wk_reduce_lds_bytes(rows, out) <= device->lds_per_unit * 2 / 3 &&
+            wk_tile_count(rows, out) * out->parts >= device->compute_units / 4);
 }
 
 static wk_fit applies(const wk_problem *problem) {
@@ -83,9 +96,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
                 wk_offer_reduce(&rows, list, &config);
             if (block <= usual && in_lds(&rows, block, 4, parts, &config))
                 wk_offer_reduce(&rows, list, &config);
-            if (in_lds(&rows, block, 2, parts, &config))
-                wk_offer_reduce(&rows, list, &config);
-            else if (streamed(&rows, block, parts, &config))
+            if (in_lds(&rows, block, 2, parts, &config) || streamed(&rows, block, parts, &config))
                 wk_offer_reduce(&rows, list, &config);
         }
     }

@@ -138,7 +138,7 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
                            wk_min(most, wk_min(lanes_in_line(rows), 4)));
     /* Few rows are bound by latency, so they are spread thin. */
     while (lanes < wk_min(most, device->max_block / 2) &&
-           wk_saturating_mul(rows->count, lanes) < wk_resident_lanes(device) / 8)
+           wk_saturating_mul(rows->count, lanes) < wk_resident_lanes(device) / 64)
         lanes *= 2;
     return (int)wk_min(lanes, INT32_MAX / 2 + 1);
 }
@@ -205,11 +205,6 @@ bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int
     return false;
 }
 
-static bool has_odd_columns(const wk_rows *rows) {
-    return !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2 &&
-           rows->problem->stage->elements.output_count;
-}
-
 /* A staged box takes a kept axis whole, which may be more rows than the blocks can hold. It can take less, as
  * long as its spans are whole sectors and at least a line. */
 static wk_config deal_fewer_rows(const wk_rows *rows, int block, int64_t parts) {
@@ -234,7 +229,7 @@ bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_
         *out = deal_fewer_rows(rows, block, parts);
     } else if (rows->along_rows) {
         *out = wk_stream(rows, block, runs);
-    } else if (has_odd_columns(rows)) {
+    } else if (wk_has_odd_columns(rows)) {
         /* Outputs go through LDS too, and misaligned spans of them need to be long. */
         const int64_t across = wk_tile_budget(rows->problem->device) * 2 / 3 / wk_max(rows->bytes / parts, 1);
         const int64_t lanes = wk_clamp(wk_floor_pow2(across), WK_LINE_BYTES / rows->element_size, block);
@@ -268,7 +263,8 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
         const int lanes = wk_lanes_to_hold(rows, runs);
         /* Past these, blocks are too few on a compute unit to take turns, and LDS or streaming is faster.
          * Measured. */
-        const bool is_few = rows->count <= device->compute_units;
+        const bool is_few =
+            rows->count <= device->compute_units || rows->class_bytes <= wk_brief_bytes(device);
         const int most_lanes = is_few                             ? 2 * block
                                : !rows->rereads                   ? block
                                : rows->unit.ends == WK_ENDS_WHOLE ? 2 * block
@@ -279,7 +275,7 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
     } else {
         const int lanes = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, 2 * runs)), device->max_block);
         const int across = least_lanes_across(rows);
-        if (lanes * across <= 2 * block && (!has_odd_columns(rows) || rows->runs <= runs) &&
+        if (lanes * across <= 2 * block && (!wk_has_odd_columns(rows) || rows->runs <= runs) &&
             wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
             return true;
     }

@@ -101,7 +101,8 @@ static bool is_awkward(const wk_rows *rows, int widest) {
     if (in_group != length && bytes < (rows->along_rows ? WK_LINE_BYTES : WK_LINE_BYTES / 2))
         return true;
     /* Masking the ends of peeled rows costs less than staging, if little else is computed. Measured. */
-    if (rows->along_rows && !rows->rereads && rows->state_words == 1 && length >= widest - widest / 4)
+    if (rows->along_rows && !rows->rereads && rows->state_words == 1 && rows->element_size > 1 &&
+        length >= widest - widest / 4)
         return false;
     return rows->aligned_width < widest && rows->aligned_width < length && bytes < LEAST_DIRECT_BYTES;
 }
@@ -122,6 +123,8 @@ static void round_to_size_class(wk_rows *rows) {
                                        : *length);
     }
     rows->count = options->batch_invariant ? ASSUMED_ROWS : wk_kept_count(&rows->axes);
+    rows->class_bytes =
+        wk_saturating_mul(wk_saturating_mul(rows->count, wk_reduced_count(&rows->axes)), rows->element_size);
     rows->runs = 1;
     for (int axis = 0; axis <= last; axis++)
         if (wk_is_reduced(&rows->axes, axis))

@@ -21,11 +21,18 @@ typedef struct {
     int64_t count, length; /* of rows, and of a row */
     int64_t runs;          /* in a row, or if lanes lie across outputs, its length */
     int64_t bytes;         /* of a row, over the large inputs */
+    int64_t class_bytes;   /* of the largest input, at the lengths of the size class */
     int run_words, state_words;
 } wk_rows;
 
 /* A fastest axis of up to this many runs is taken whole by one block, whose reads are then contiguous. */
 enum { WK_MOST_WHOLE_RUNS = 64 };
+
+/* Lanes lie across outputs for each element that cannot be stored in vectors. */
+static inline bool wk_has_odd_columns(const wk_rows *rows) {
+    return !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2 &&
+           rows->problem->stage->elements.output_count;
+}
 
 /* rows.c */
 wk_rows wk_study_rows(const wk_problem *problem);

@@ -154,7 +154,8 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_completion usual = overlaps ? WK_COMPLETION_LAUNCH : WK_COMPLETION_LAST_BLOCK;
     wk_fold fold;
     const bool folds = gains_by_folding(&rows, &fold),
-               folds_first = folds && (overlaps || wk_should_fold(&rows));
+               folds_first =
+                   folds && (rows.class_bytes > wk_brief_bytes(problem->device) / 2 || wk_should_fold(&rows));
     if (wk_split_thresholds_of(&rows).atomic)
         offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
     if (folds_first)
