@@ -127,6 +127,33 @@ static void stand_ins_keep_alignment_and_overlap_inside_the_pool(void **state) {
     wk_arena_release(&arena);
 }
 
+static void stand_in_indices_cover_their_axis(void **state) {
+    enum { LENGTH = 8, COUNT = 200 };
+    const wk_tensor tensors[] = {{"x", NULL, WK_F32, 1, (int64_t[]){LENGTH}},
+                                 {"i", NULL, WK_I32, 1, (int64_t[]){COUNT}},
+                                 {"y", NULL, WK_F32, 1, (int64_t[]){COUNT}}};
+    const wk_request request = {"y = take(x, i)", tensors, WK_COUNT(tensors)};
+    wk_context *const context = *state;
+    wk_pool pool = {context->device};
+    wk_arena arena = {0};
+    wk_plan *plan;
+    wk_trial trial;
+    int32_t indices[COUNT], seen = 0;
+    assert_ok(wk_plan_request(context, &request, WK_AS_CHOSEN, WK_EVERY_STAGE, &plan));
+    assert_ok(wk_trial_start(&arena, &pool, &request, plan, &trial));
+    assert_ok(wk_download(context, indices,
+                          trial.rotation.memory + trial.rotation.set_bytes + trial.offsets[1],
+                          sizeof indices));
+    for (int i = 0; i < COUNT; i++) {
+        assert_in_range(indices[i], 0, LENGTH - 1);
+        seen |= 1 << indices[i];
+    }
+    assert_int_equal(seen, (1 << LENGTH) - 1);
+    wk_plan_destroy(plan);
+    wk_pool_release(&pool);
+    wk_arena_release(&arena);
+}
+
 static void what_cannot_be_tuned_is_refused(void **state) {
     const matrix_problem p = few_rows, huge = {p.program, 1 << 20, 1 << 20};
     assert_refused(wk_tune(*state, p.program, TENSORS_OF(p), 2, "batch_invariant=1", NULL),
@@ -150,6 +177,7 @@ int main(int argc, char **argv) {
         context_test(a_tie_stores_nothing),
         cmocka_unit_test(a_gain_must_pass_the_noise),
         context_test(stand_ins_keep_alignment_and_overlap_inside_the_pool),
+        context_test(stand_in_indices_cover_their_axis),
         context_test(what_cannot_be_tuned_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
