@@ -32,6 +32,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Problem:
+    source: str
     arch: str
     product: str
     synthetic: bool
@@ -46,7 +47,7 @@ class Problem:
         return min(c.ns for c in self.candidates) / taken.ns
 
 
-def parse_problem(header: dict[str, Any], line: dict[str, Any]) -> Problem:
+def parse_problem(source: str, header: dict[str, Any], line: dict[str, Any]) -> Problem:
     candidates = []
     for row in line["candidates"]:
         if not 0 < row["ns"] < math.inf:
@@ -55,7 +56,13 @@ def parse_problem(header: dict[str, Any], line: dict[str, Any]) -> Problem:
         features = {name: value for name, value in named if value is not None and name in FEATURES}
         candidates.append(Candidate(row["config"], row["ns"], row["scratch_bytes"] > 0, features))
     return Problem(
-        header["arch"], header["product"], header["synthetic"], line["family"], line["problem"], candidates
+        source,
+        header["arch"],
+        header["product"],
+        header["synthetic"],
+        line["family"],
+        line["problem"],
+        candidates,
     )
 
 
@@ -74,6 +81,6 @@ def read(path: Path) -> Iterator[Problem]:
                 if header.get("wavekit_sweep") != VERSION:
                     raise ValueError(f"expected the heading of a sweep of version {VERSION}")
                 if line is not header and not line["options"] and len(line["candidates"]) > 1:
-                    yield parse_problem(header, line)
+                    yield parse_problem(path.name, header, line)
             except (ValueError, KeyError, TypeError) as error:
                 raise ValueError(f"{path}, line {number}: {error!r}") from error

@@ -20,13 +20,13 @@ def report(problems: list[sweeps.Problem], verdict: Verdict) -> str:
         "| Faster | Slower |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
-    kinds = [(p.arch, p.family.partition("/")[0]) for p in problems]
-    for arch, kind in sorted({*kinds, *((arch, "") for arch, _ in kinds)}):
-        among = np.array([arch == own_arch and kind in ("", own) for own_arch, own in kinds])
+    groups = [{p.arch, f"{p.arch} {p.family.partition('/')[0]}", f"the file {p.source}"} for p in problems]
+    for group in sorted(set().union(*groups)):
+        among = np.array([group in own for own in groups])
         rule, model = verdict.by_rule[among], verdict.by_model[among]
         cells = [f"{geometric_mean(shares):.1%} | {np.percentile(shares, 5):.1%}" for shares in (rule, model)]
         changes = f"{(model > 1.03 * rule).sum()} | {(rule > 1.03 * model).sum()}"
-        lines.append(f"| {arch} {kind or 'all'} | {among.sum()} | {' | '.join(cells)} | {changes} |")
+        lines.append(f"| {group} | {among.sum()} | {' | '.join(cells)} | {changes} |")
     default = "on by default" if verdict.beats_the_rules else "off by default, since the rules do as well"
     return "\n".join([*lines, f"\nThe model's margin is {verdict.margin}, and it is {default}."])
 
