@@ -16,15 +16,18 @@ static void offer(const wk_problem *problem, wk_candidates *list, int block, int
                  "block=%d:width=%d:runs=%d", block, walk.run.width, runs);
 }
 
-/* A lane at a tensor's end loads its run one element after another, which a small stage would wait for. */
-static bool waits_for_ends(const wk_problem *problem, int width) {
+/* Runs that span the odd rows of a view take many instructions to find, and a small stage would wait for
+ * them. Measured. */
+static bool is_small_crop(const wk_problem *problem, int width) {
     const wk_stage *const stage = problem->stage;
-    if (problem->options->dynamic || wk_stage_bytes(stage) >= wk_brief_bytes(problem->device) / 4)
+    if (problem->options->dynamic || wk_stage_bytes(stage) >= wk_brief_bytes(problem->device) / 4 ||
+        wk_choose_walk(problem, stage, width).run.span == WK_IN_ONE_ROW)
         return false;
-    const wk_walk walk = wk_choose_walk(problem, stage, width);
-    for (int i = 0; i < stage->elements.input_count; i++)
-        if (wk_choose_access(problem, &stage->axes, &stage->elements.inputs[i], false, &walk.run).bounded)
+    for (int i = 0; i < stage->elements.input_count; i++) {
+        const wk_operand *const input = &stage->elements.inputs[i];
+        if (wk_is_large(stage, input) && !wk_is_packed(&stage->axes, &input->place))
             return true;
+    }
     return false;
 }
 
@@ -32,7 +35,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_pointwise_block(problem->device), width = wk_usual_width(problem->stage);
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
     const int runs = wk_usual_unroll(problem, problem->stage, &walk, walk.run_count);
-    if (waits_for_ends(problem, width))
+    if (is_small_crop(problem, width))
         offer(problem, list, block, 1, 1);
     offer(problem, list, block, width, runs);
     offer(problem, list, 2 * block, width, 2 * runs);
