@@ -205,8 +205,13 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
         piece.dynamic |= vary;
         lds_bytes = opens ? output_bytes : lds_bytes;
         plan_piece(&tile, &stage->pieces[*next], &piece, &lds_bytes);
-        if (lds_bytes > problem->device->lds_per_block)
-            return wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
+        /* The candidate was sized for one launch. With several, its groups and its padding are others. */
+        if (lds_bytes > problem->device->lds_per_block) {
+            *next -= table.piece_count;
+            tile.rows /= 2;
+            return tile.rows ? add_launch(tile, config, blank, vary, next, steps)
+                             : wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
+        }
         WK_TRY(wk_add_piece(problem, &table, &piece, width_of(stage, *next), &added));
         most_bytes = added ? wk_max(most_bytes, lds_bytes) : most_bytes;
         if (added && opens) {
@@ -214,6 +219,8 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
             group_start = start;
         }
     }
+    if (!group_count)
+        return WK_OK;
     /* Whole rows are one span, which a launch for only some of the columns must not store. */
     if (table.piece_count < stage->piece_count && tile.group_columns == stage->join.columns) {
         *next = 0;

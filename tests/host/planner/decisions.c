@@ -47,6 +47,17 @@ static void pointwise_blocks_are_four_waves(void **state) {
     }
 }
 
+static void small_crops_take_single_elements(void **state) {
+    (void)state;
+    static const int64_t least_wide[] = {7354, 2323, 3193};
+    for (int arch = 0; arch < PINNED_COUNT; arch++)
+        for (int64_t rows = least_wide[arch] - 1; rows <= least_wide[arch]; rows++)
+            assert_named(choice(arch, NULL, "y = -x",
+                                TENSORS(STRIDED("x", WK_F32, LENGTHS(130, 1), rows, 127),
+                                        TENSOR("y", WK_F32, rows, 127))),
+                         rows < least_wide[arch] ? "width=1:" : "width=4:");
+}
+
 /* One side of the matrix is fixed. The other grows in steps, and each algorithm takes over at its length. */
 typedef struct {
     int arch;
@@ -76,19 +87,18 @@ static const sweep sweeps[] = {
     {GFX942, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {520, "block"}, {32768, "split"}}},
     {GFX1100, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {32768, "split"}}},
     {SM_90, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {20488, "large_block"}, {32768, "cluster"},
-                                {1048584, "split"}}},
+                                {262152, "split"}}},
     /* Long rows, by their count. About one for each compute unit need no split. */
     {GFX942, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {266, "large_block"}, {305, "split"}, {609, "large_block"}}},
     {GFX1100, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {84, "large_block"}}},
-    {SM_90, ROW_SUMS, 0, 1 << 20, 1, {{1, "cluster"}, {9, "split"}, {116, "large_block"}, {133, "split"},
-                                      {265, "large_block"}}},
+    {SM_90, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {116, "large_block"}, {133, "split"}, {265, "large_block"}}},
     /* Columns, by their height and by their count. */
     {GFX942, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "split"}}},
     {GFX1100, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "split"}}},
-    {SM_90, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "cluster"}, {8193, "split"}}},
+    {SM_90, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "cluster"}, {3169, "split"}}},
     {GFX942, COLUMN_SUMS, 4096, 0, 8, {{8, "split"}, {38920, "columns"}}},
     {GFX1100, COLUMN_SUMS, 4096, 0, 8, {{8, "split"}, {6152, "columns"}}},
-    {SM_90, COLUMN_SUMS, 4096, 0, 8, {{8, "cluster"}, {1032, "split"}, {16904, "columns"}}},
+    {SM_90, COLUMN_SUMS, 4096, 0, 8, {{256, "cluster"}, {800, "split"}, {16904, "columns"}}},
 };
 /* clang-format on */
 
@@ -171,8 +181,10 @@ static void narrow_or_odd_pieces_are_tiled(void **state) {
         assert_named(concat_choice(arch, 3, 1 << 18, 16), "simple:");
         assert_named(concat_choice(arch, 3, 1 << 18, 255), "block_tile:");
         assert_named(concat_choice(arch, 3, 1 << 18, 257), "simple:");
-        assert_named(concat_choice(arch, 3, 4, 5), "block_tile:");
-        assert_named(concat_choice(arch, 3, 3, 5), "simple:");
+        /* But not in a stage that moves less than 24 KiB for each compute unit. */
+        static const int64_t least_rows[] = {62260, 19661, 27034};
+        assert_named(concat_choice(arch, 3, least_rows[arch], 5), "block_tile:");
+        assert_named(concat_choice(arch, 3, least_rows[arch] - 1, 5), "simple:");
         /* Sixteen whole rows of these, in and out, would not fit in 64 KB. */
         assert_named(concat_choice(arch, 30, 1 << 16, 60), "block_tile:");
     }
@@ -223,6 +235,7 @@ static void slow_paths_are_noted(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pointwise_blocks_are_four_waves),
+        cmocka_unit_test(small_crops_take_single_elements),
         cmocka_unit_test(reduce_thresholds),
         cmocka_unit_test(options_move_the_split),
         cmocka_unit_test(splits_complete_as_the_device_allows),

@@ -87,6 +87,20 @@ static void in_place(void **state) {
     check_in_place(*state, "y = x + 1; z = concat([y, x], 1)", TENSORS(x, y, TENSOR("z", WK_F32, 40, 600)));
 }
 
+/* Nine kinds of piece need two launches, whose rows are padded apart and so take more LDS than one's would.
+ */
+static void tiles_shrink_for_several_launches(void **state) {
+    enum { PIECES = 9, ROWS = 2500 };
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i"};
+    static const int64_t shape[] = {ROWS, 1};
+    wk_tensor tensors[PIECES + 1] = {[PIECES] = TENSOR("y", WK_U8, ROWS, PIECES)};
+    for (int i = 0; i < PIECES; i++)
+        tensors[i] = (wk_tensor){names[i], NULL, i % 3 ? WK_F64 : WK_F32, 2, shape};
+    check_candidate(*state, "tile=8192", "search=wide",
+                    "y = concat([a, b + 1, c + 2, d + 3, e + 4, f + 5, g + 6, h + 7, i + 8], 1)", tensors,
+                    PIECES + 1);
+}
+
 static void two_thousand_inputs(void **state) {
     enum { INPUTS = 2000, ROWS = 5, COLUMNS = INPUTS * 4, ELEMENTS = ROWS * COLUMNS };
     wk_arena arena = {0};
@@ -103,18 +117,22 @@ static void two_thousand_inputs(void **state) {
             values[next++] = i < INPUTS ? element / width * COLUMNS + column + element % width : -1;
         column += width;
     }
-    static const char *const options[] = {NULL, "candidate=3"};
+    int tiled = 0;
+    /* The first of each algorithm. */
+    static const char *const options[] = {"candidate=0", "candidate=3"};
     for (int i = 0; i < WK_COUNT(options); i++) {
         static int32_t output[ELEMENTS];
         wk_plan *plan;
         assert_ok(wk_upload(*state, memory, values, sizeof values));
         assert_ok(wk_plan_create(*state, joined.program, joined.tensors, joined.count, options[i], &plan));
+        tiled += strcmp(plan->variants->steps.steps->entry, "wk_concat_tile") == 0;
         assert_ok(wk_plan_run(plan, data, NULL));
         assert_ok(wk_download(*state, output, data[INPUTS], sizeof output));
         for (int element = 0; element < ELEMENTS; element++)
             assert_int_equal(output[element], element);
         wk_plan_destroy(plan);
     }
+    assert_int_equal(tiled, 1);
     wk_free(*state, memory);
     wk_arena_release(&arena);
 }
@@ -173,6 +191,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(in_place),
         cmocka_unit_test(two_thousand_inputs),
         cmocka_unit_test(batch_invariant_bits),
+        cmocka_unit_test(tiles_shrink_for_several_launches),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
