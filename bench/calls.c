@@ -250,6 +250,7 @@ static void dynamic(const bench *b) {
 }
 
 int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
     const struct {
         const char *name;
         void (*run)(const bench *);

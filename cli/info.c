@@ -8,7 +8,8 @@
 
 #define ROW(label, format, ...) printf("%-18s" format "\n", label, __VA_ARGS__)
 
-static void print_device(const wk_device *device) {
+void print_device(const wk_context *context) {
+    const wk_device *const device = context->device;
     static const char *const kinds[] = {
         [WK_DEVICE_GPU] = "a GPU",
         [WK_DEVICE_EMULATED] = "emulated on the host",
@@ -40,7 +41,7 @@ static wk_status info(wk_arena *arena, const arguments *given) {
     wk_context *context;
     WK_TRY(open_context(given->device, &context));
     ROW("wavekit", "%s", wk_version());
-    print_device(context->device);
+    print_device(context);
     wk_context_destroy(context);
     printf("\nArchitectures for cpu:ARCH and compile:ARCH:\n");
     for (int i = 0; i < wk_architecture_count; i++)

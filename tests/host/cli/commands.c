@@ -103,6 +103,14 @@ static void doctor_reports_a_missing_device(void **state) {
     assert_has(printed, "device: none");
 }
 
+static void doctor_tests_the_device(void **state) {
+    (void)state;
+    assert_exits(0, "doctor", "--device", "cpu:gfx1100");
+    assert_has(printed, "32 lanes");
+    assert_has(printed, "self-test: long rows   ok");
+    assert_has(printed, "self-test: concat      ok");
+}
+
 static void run_writes_and_reads_files(void **state) {
     (void)state;
     assert_exits(0, "run", "x = index(like, 0) * 10 + index(like, 1)", "like=u8[2,3]", "x=x.npy:bf16");
@@ -220,6 +228,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_command_has_help),
         cmocka_unit_test(info_shows_the_device),
         cmocka_unit_test(doctor_reports_a_missing_device),
+        cmocka_unit_test(doctor_tests_the_device),
         cmocka_unit_test(run_writes_and_reads_files),
         cmocka_unit_test(run_names_what_is_wrong),
         cmocka_unit_test(explain_shows_kernels),
