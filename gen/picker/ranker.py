@@ -90,8 +90,10 @@ class Verdict:
 
     @property
     def beats_the_rules(self) -> bool:
+        """A default must also be safe, since the rules are at the ceiling on most large shapes."""
         is_faster = geometric_mean(self.by_model) > geometric_mean(self.by_rule)
-        return is_faster and bool(np.percentile(self.by_model, 5) >= np.percentile(self.by_rule, 5))
+        rarely_slower = np.mean(self.by_rule > 1.03 * self.by_model) < 0.01
+        return is_faster and bool(rarely_slower)
 
 
 def judge(problems: list[Problem]) -> Verdict:

@@ -27,7 +27,7 @@ def report(problems: list[sweeps.Problem], verdict: Verdict) -> str:
         cells = [f"{geometric_mean(shares):.1%} | {np.percentile(shares, 5):.1%}" for shares in (rule, model)]
         changes = f"{(model > 1.03 * rule).sum()} | {(rule > 1.03 * model).sum()}"
         lines.append(f"| {group} | {among.sum()} | {' | '.join(cells)} | {changes} |")
-    default = "on by default" if verdict.beats_the_rules else "off by default, since the rules do as well"
+    default = "on by default" if verdict.beats_the_rules else "off by default, as it does not safely win"
     return "\n".join([*lines, f"\nThe model's margin is {verdict.margin}, and it is {default}."])
 
 

@@ -118,5 +118,5 @@ const wk_model_trees wk_picker_model = {
     .tree_count = 100,
     .least_bytes_per_unit = 1241.5151F,
     .margin = 0.7F,
-    .beats_the_rules = true,
+    .beats_the_rules = false,
 };
