@@ -7,7 +7,7 @@
 typedef struct {
     bool has_candidate, has_stage;
     int64_t candidate, stage; /* the one stage that the candidate is for */
-    bool wide_search; /* list many more candidates */
+    bool wide_search;         /* list many more candidates */
     bool dynamic;
     bool batch_invariant;
     bool allow_atomics; /* deterministic=0 */
