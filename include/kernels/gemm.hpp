@@ -141,7 +141,8 @@ WK_DEVICE void gemm(typename Left::index_type tile, typename Left::index_type de
     const detail::slab_mover<Tiling, Right> right_mover(right, first_j);
 
     array<Sum, sums * sums> totals{};
-    auto next_left = left_mover.fetch(0, depth), next_right = right_mover.fetch(0, depth);
+    auto next_left = left_mover.fetch(0, depth);
+    auto next_right = right_mover.fetch(0, depth);
     WK_NO_UNROLL
     for (Index first_step = 0; first_step < depth; first_step += Tiling::depth) {
         left_mover.put(left_slab, next_left);
