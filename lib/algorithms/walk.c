@@ -62,9 +62,8 @@ int wk_usual_unroll(const wk_problem *problem, const wk_stage *stage, const wk_w
     for (int i = 0; i < stage->elements.input_count; i++)
         if (wk_is_large(stage, &stage->elements.inputs[i]))
             loaded += (int64_t)walk->run.width * wk_operand_size(&stage->elements.inputs[i]);
-    const int64_t wanted = wk_ceil_pow2(
-        wk_ceil_div(BYTES_IN_FLIGHT,
-                    wk_max(loaded, (int64_t)walk->run.width * wk_operand_size(stage->elements.outputs))));
+    const int64_t stored = (int64_t)walk->run.width * wk_operand_size(stage->elements.outputs);
+    const int64_t wanted = wk_ceil_pow2(wk_ceil_div(BYTES_IN_FLIGHT, wk_max(wk_max(loaded, stored), 1)));
     /* Runs that span rows have so much to compute that more waves beat more loads. Measured. */
     if (walk->run.span != WK_IN_ONE_ROW)
         return 1;

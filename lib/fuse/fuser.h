@@ -112,7 +112,7 @@ wk_status wk_build_store(wk_body_builder *builder, const wk_store *store, const 
 wk_status wk_build_reductions(wk_body_builder *builder);
 
 /* pieces.c: the stage of a group that does not reduce. */
-wk_status wk_build_pointwise(wk_fuser *fuser, int index, wk_stage *stage);
+wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);
 
 /* product.c: conv1x1, through the cuts, the partition and the build. */
 void wk_count_uses(wk_fuser *fuser);

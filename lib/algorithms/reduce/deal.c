@@ -23,8 +23,8 @@ static void deal_reduced_lanes(const wk_rows *rows, wk_tiling *tiling, int lanes
         if (!wk_is_reduced(&rows->axes, axis))
             continue;
         const int64_t count = units(rows, tiling, axis), least = axis == last ? lanes_in_line(rows) : 1;
-        int64_t taken = wk_min(lanes, wk_ceil_pow2(count));
-        while (taken > least && wk_round_up(count, taken) - count > count / 8)
+        int64_t taken = wk_max(wk_min(lanes, wk_ceil_pow2(count)), 1);
+        while (taken > 1 && taken > least && wk_round_up(count, taken) - count > count / 8)
             taken /= 2;
         tiling->lanes[axis] = (int)taken;
         lanes /= (int)taken;

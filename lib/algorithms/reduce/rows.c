@@ -144,7 +144,8 @@ wk_rows wk_study_rows(const wk_problem *problem) {
                     .along_rows = wk_is_reduced(&stage->axes, stage->axes.rank - 1),
                     .rereads = stage->phase_count > 1 || stage->elements.output_count,
                     .count = wk_kept_count(&stage->axes),
-                    .length = wk_reduced_count(&stage->axes)};
+                    .length = wk_reduced_count(&stage->axes),
+                    .state_words = 1};
     for (int i = 0, words = 0; i < stage->reduction_count; i++) {
         words = (i && stage->reductions[i].phase == stage->reductions[i - 1].phase ? words : 0) +
                 wk_state_words(stage, &stage->reductions[i]);
