@@ -9,21 +9,25 @@
 //
 //   wave_size                 lanes in a wave: WK_WAVE_SIZE, or else the target's default
 //   thread_id, block_id, block_size, block_count
-//   begin_kernel()            in a dependent launch, lets the successor start and awaits the predecessor
+//   begin_kernel<successor>() in a dependent launch, awaits the predecessor and lets the successor start
 //   barrier()                 the block's threads meet, and see each other's writes
 //   lds()                     the launch's dynamic LDS, 16-byte aligned
 //   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
 //   load<Bytes>, store<Bytes> one aligned access of 1, 2, 4, 8 or 16 bytes, to global memory or LDS
 //   copy_to_lds(to, from)     16 aligned bytes, which have landed once this thread passes await_copies()
+//   close_copy_group()        ends a group of copies; await_copy_groups<N>() waits for all but the newest N
 //   has_async_copies          whether copy_to_lds bypasses the registers
 //   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
 //   shuffle(value, lane)      the value of that lane
 //   fence()                   acquire and release, across the device
 //   release(), acquire()      its two halves
 //   atomic_add(address, x)    u32 or f32 in global memory, relaxed
-//   has_clusters              whether the next two exist
+//   has_clusters              whether the cluster and mailbox primitives exist
 //   cluster_barrier()         the cluster's threads meet, and see each other's writes
 //   cluster_lds(own, rank)    the same place in the LDS of the cluster's block of that rank
+//   open_mailboxes(at, count) starts a cluster's mailboxes in LDS; await_mailboxes() must precede a post
+//   post(rank, mailbox, own, word)  stores to that place in another block's LDS, and counts it in its mailbox
+//   await_mail(mailbox, bytes)      until that many have landed; a mailbox serves once
 //   funnel_shift(low, high, bits), mul_high(a, b), leading_zeros(x)
 //   end_loads()               the loads before this are all issued before the code after it
 //   arrived(word)             a loaded word; its uses, and so the wait for it, come no earlier than here
@@ -40,7 +44,7 @@
 //   maximum, minimum          f32; NaN if either is
 //   minimum_number            f32; ignores a NaN
 //   truncate_to_i32           f32; saturates, and gives 0 for NaN
-//   converts<T>               whether the next two exist for the narrow float T
+//   converts<T>               whether the cluster and mailbox primitives exist for the narrow float T
 //   widen(T)                  to f32
 //   narrow<T>(low, high)      two f32 as a packed pair of T, by the rules of convert.hpp
 //   library::                 the vendor's math library, as listed in platform/library.hpp
