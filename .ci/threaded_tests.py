@@ -9,7 +9,8 @@ threaded = {
     target["filename"][0]
     for target in json.loads((info / "intro-targets.json").read_text())
     for group in target["target_sources"]
-    if any("pthread_create" in Path(source).read_text() for source in group.get("sources", []))
+    for source in map(Path, group.get("sources", []))
+    if source.exists() and "pthread_create" in source.read_text()  # a generator's input may be unbuilt
 }
 for test in json.loads((info / "intro-tests.json").read_text()):
     if "wavekit:host" in test["suite"] and test["cmd"][0] in threaded:

@@ -40,6 +40,14 @@ tidy() {
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32 -include kernels/test.hpp) ;;
     include/kernels/* | examples/own_kernel/*)
         flags+=(-x c++ -DWK_EMULATED -DWK_WAVE_SIZE=32) ;;
+    tests/fuzz/*.c | tests/host/choose/replay.c)
+        # The first are only in a clang build, and the second is also built on a generated header.
+        left_out=
+        flags=(-std=c11 -D_GNU_SOURCE -Iinclude -Ilib -Itests/host '-DVECTORS="vectors.inc"') ;;
+    tests/doubles/abi/*.cpp)
+        # Each is in the build only where its vendor's header is.
+        grep -qF "$1" "$build/compile_commands.json" || return 0
+        flags=() ;;
     *)
         flags=() ;;
     esac
