@@ -26,6 +26,7 @@ typedef enum {
     WK_OPERAND_MEMORY,
     WK_OPERAND_COUNTER, /* its value is its `place` */
     WK_OPERAND_SCALAR,  /* passed from the host */
+    WK_OPERAND_LITERAL, /* passed with the launch; `place.offset` has its bits */
 } wk_operand_kind;
 
 typedef struct wk_operand {
