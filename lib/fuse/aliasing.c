@@ -1,8 +1,5 @@
-/* When an output may be the very memory of an input. Every kernel loads an element before it stores that
- * element, so it is enough that the input's last stage writes the output at the same places, or is earlier.
- */
-#include <string.h>
-
+/* When an output may be the very memory of an input. Every kernel loads an element before it stores it, so
+ * it is enough that the input's last stage writes the output at the same places, or is earlier. */
 #include "fuse/fuser.h"
 
 typedef struct {

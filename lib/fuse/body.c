@@ -1,27 +1,7 @@
-/* Turns nodes into the operands and scalar values of a stage. Concat and take are no operations there: they
- * change where the operands below them are read. */
-#include <string.h>
+/* Turns nodes into the scalar values of a body. */
+#include "fuse/builder.h"
 
-#include "fuse/fuser.h"
-
-/* How the nodes of a subgraph lie in the stage. */
-typedef struct {
-    int visit;
-    int64_t shift[WK_MAX_RANK]; /* a node's coordinates, less the stage's */
-    int window_axis;            /* along which only the stage's [window_begin, window_end) is meant; or -1 */
-    int64_t window_begin, window_end;
-    const wk_operand *indices; /* which replace the coordinate on taken_axis; or NULL */
-    int taken_axis;
-    int64_t taken_length;
-} frame;
-
-static wk_status value_of(wk_body_builder *builder, const frame *in, int node, int *out);
-
-static frame subframe(wk_body_builder *builder, const frame *in) {
-    frame sub = *in;
-    sub.visit = ++builder->fuser->visits;
-    return sub;
-}
+static wk_status value_of(wk_body_builder *builder, const wk_frame *in, int node, int *out);
 
 static wk_status add_value(wk_body_builder *builder, wk_value value, int *out) {
     *out = builder->body->value_count;
@@ -65,7 +45,7 @@ static bool same_operand(const wk_axes *axes, const wk_operand *a, const wk_oper
            !b->indices;
 }
 
-static wk_status add_input(wk_body_builder *builder, const wk_operand *operand, int *out) {
+wk_status wk_add_input(wk_body_builder *builder, const wk_operand *operand, int *out) {
     wk_body *const body = builder->body;
     int input = 0;
     while (input < body->input_count && !same_operand(&builder->stage->axes, &body->inputs[input], operand))
@@ -75,72 +55,6 @@ static wk_status add_input(wk_body_builder *builder, const wk_operand *operand, 
     return add_value(builder, (wk_value){WK_VALUE_INPUT, operand->dtype, input}, out);
 }
 
-/* A function of a node's coordinates, as one of the stage's. */
-static wk_affine moved(const wk_body_builder *builder, const frame *in, wk_affine place) {
-    for (int axis = 0; axis < builder->fuser->graph->rank; axis++) {
-        place.offset += in->shift[axis] * place.strides[axis];
-        place.strides[axis] *= builder->lengths[axis] != 1;
-    }
-    return place;
-}
-
-static wk_status memory_operand(wk_body_builder *builder, const frame *in, int buffer, wk_operand *out) {
-    wk_fuser *const fuser = builder->fuser;
-    wk_affine place = fuser->places[buffer];
-    *out = (wk_operand){WK_OPERAND_MEMORY, fuser->pipeline->buffers[buffer].dtype, buffer};
-    if (in->indices) {
-        out->indexed_axis = in->taken_axis;
-        out->indexed_length = in->taken_length;
-        out->indexed_stride = place.strides[in->taken_axis];
-        place.strides[in->taken_axis] = 0;
-        if (!(out->indices = wk_arena_copy(fuser->arena, in->indices, 1, sizeof *in->indices)))
-            return wk_out_of_memory();
-    }
-    out->place = moved(builder, in, place);
-    if (in->window_axis >= 0) {
-        WK_NEW(fuser->arena, out->window, 1);
-        out->window->offset = -in->window_begin;
-        out->window->strides[in->window_axis] = 1;
-        out->window_width = in->window_end - in->window_begin;
-    }
-    return WK_OK;
-}
-
-/* For a node that is read rather than computed. */
-static wk_status operand_of(wk_body_builder *builder, const frame *in, int node, wk_operand *out) {
-    const wk_node *const at = &builder->fuser->graph->nodes[node];
-    int buffer = at->tensor;
-    if (wk_is_boundary(builder->fuser, node) && builder->fuser->facts[node].group != builder->group) {
-        WK_TRY(wk_temporary_for(builder->fuser, node, &buffer));
-    } else if (at->op == WK_OP_HOST) {
-        *out = (wk_operand){WK_OPERAND_SCALAR, at->stored, at->tensor};
-        return WK_OK;
-    } else if (at->op != WK_OP_LOAD) {
-        wk_affine counts = {at->op == WK_OP_CONSTANT ? at->constant.integer : 0};
-        if (at->op == WK_OP_INDEX)
-            counts.strides[at->axis] = at->shape[at->axis] != 1;
-        *out = (wk_operand){WK_OPERAND_COUNTER, at->type, -1, moved(builder, in, counts)};
-        return WK_OK;
-    }
-    frame read = *in;
-    if (read.indices && !builder->fuser->places[buffer].strides[read.taken_axis])
-        read.indices = NULL;
-    return memory_operand(builder, &read, buffer, out);
-}
-
-/* The frame of a take's source or a put's output. Any window is left to the operand that is indexed. */
-static wk_status indexed_frame(wk_body_builder *builder, const frame *in, const wk_node *at, int64_t length,
-                               wk_operand *indices, frame *out) {
-    frame unwindowed = *in;
-    unwindowed.window_axis = -1;
-    WK_TRY(operand_of(builder, &unwindowed, at->args[1], indices));
-    *out = subframe(builder, in);
-    out->indices = indices;
-    out->taken_axis = at->axis;
-    out->taken_length = length;
-    return WK_OK;
-}
-
 static int piece_at(const int64_t *starts, int count, int64_t position) {
     int low = 0;
     for (int size = count; size > 1; size -= size / 2)
@@ -148,7 +62,7 @@ static int piece_at(const int64_t *starts, int count, int64_t position) {
     return low;
 }
 
-static wk_status value_of_concat(wk_body_builder *builder, const frame *in, int node, int *out) {
+static wk_status value_of_concat(wk_body_builder *builder, const wk_frame *in, int node, int *out) {
     const wk_node *const at = &builder->fuser->graph->nodes[node];
     const int64_t *const starts = builder->fuser->facts[node].starts;
     const int axis = at->axis;
@@ -163,7 +77,7 @@ static wk_status value_of_concat(wk_body_builder *builder, const frame *in, int 
     }
 
     for (int piece = last; piece >= first; piece--) {
-        frame sub = subframe(builder, in);
+        wk_frame sub = wk_subframe(builder, in);
         sub.shift[axis] -= starts[piece];
         if (first != last) {
             sub.window_axis = axis;
@@ -178,7 +92,7 @@ static wk_status value_of_concat(wk_body_builder *builder, const frame *in, int 
         }
         wk_operand counter = {WK_OPERAND_COUNTER, end > INT32_MAX ? WK_I64 : WK_I32, -1};
         counter.place.strides[axis] = 1;
-        WK_TRY(add_input(builder, &counter, &position));
+        WK_TRY(wk_add_input(builder, &counter, &position));
         WK_TRY(add_integer(builder, counter.dtype, sub.window_end, &boundary));
         WK_TRY(add_operation(builder, WK_OP_LESS, WK_BOOL, position, boundary, 0, &inside));
         WK_TRY(add_select(builder, inside, value, *out, out));
@@ -186,24 +100,7 @@ static wk_status value_of_concat(wk_body_builder *builder, const frame *in, int 
     return WK_OK;
 }
 
-/* If the node is softmax's sum(exp(x - max(x))), its max; else -1. */
-static int max_under(const wk_graph *graph, int sum) {
-    const wk_node *const nodes = graph->nodes;
-    if (nodes[sum].op != WK_OP_SUM)
-        return -1;
-    const wk_node *const power = &nodes[nodes[sum].args[0]];
-    if (power->op != WK_OP_EXP || nodes[power->args[0]].op != WK_OP_SUBTRACT)
-        return -1;
-    for (int axis = 0; axis < graph->rank; axis++)
-        if (power->shape[axis] == 0)
-            return -1;
-    const int *const sides = nodes[power->args[0]].args;
-    const uint32_t axes = wk_reduced_axes(graph, sum);
-    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0];
-    return is_own_max && axes && wk_reduced_axes(graph, sides[1]) == axes ? sides[1] : -1;
-}
-
-/* That sum lies between 1 and the row's length, so one reciprocal can serve the whole row. */
+/* A softmax's sum lies between 1 and the row's length, so one reciprocal can serve the whole row. */
 static wk_status add_normalized(wk_body_builder *builder, wk_dtype type, int value, int total, int *out) {
     int one, reciprocal;
     WK_TRY(add_value(builder, (wk_value){WK_VALUE_CONSTANT, type, .constant.real = 1}, &one));
@@ -211,7 +108,8 @@ static wk_status add_normalized(wk_body_builder *builder, wk_dtype type, int val
     return add_operation(builder, WK_OP_MULTIPLY, type, value, reciprocal, 0, out);
 }
 
-static wk_status value_of_operation(wk_body_builder *builder, const frame *in, const wk_node *at, int *out) {
+static wk_status value_of_operation(wk_body_builder *builder, const wk_frame *in, const wk_node *at,
+                                    int *out) {
     int args[WK_MAX_POINTWISE_ARITY] = {0};
     for (int i = 0; i < at->arg_count; i++) {
         WK_TRY(value_of(builder, in, at->args[i], &args[i]));
@@ -219,7 +117,7 @@ static wk_status value_of_operation(wk_body_builder *builder, const frame *in, c
             WK_TRY(widen(builder, &args[i]));
     }
     *out = args[0];
-    if (at->op == WK_OP_DIVIDE && max_under(builder->fuser->graph, at->args[1]) >= 0)
+    if (at->op == WK_OP_DIVIDE && wk_max_under(builder->fuser->graph, at->args[1]) >= 0)
         return add_normalized(builder, at->type, args[0], args[1], out);
     switch (at->op) {
     case WK_OP_CAST: return convert(builder, at->stored, out);
@@ -235,22 +133,7 @@ static wk_status value_of_operation(wk_body_builder *builder, const frame *in, c
     }
 }
 
-/* That max, if one pass of one stage can give both; else -1. */
-static int paired_max(const wk_fuser *fuser, int sum) {
-    /* A pair has no sum for an empty row, which a row whose length changes may be. */
-    const int max = fuser->order == WK_ORDER_AS_GIVEN ? -1 : max_under(fuser->graph, sum);
-    return max >= 0 && fuser->facts[max].group == fuser->facts[sum].group ? max : -1;
-}
-
-/* While a stage is built, its reductions are in the order of its group's, and the paired sums are gaps. */
-static int reduction_index(const wk_body_builder *builder, int node) {
-    int index = 0;
-    while (builder->fuser->groups[builder->group].reductions[index] != node)
-        index++;
-    return index;
-}
-
-static wk_status value_of(wk_body_builder *builder, const frame *in, int node, int *out) {
+static wk_status value_of(wk_body_builder *builder, const wk_frame *in, int node, int *out) {
     wk_fuser *const fuser = builder->fuser;
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
@@ -259,25 +142,21 @@ static wk_status value_of(wk_body_builder *builder, const frame *in, int node, i
     if (facts->visit == in->visit) {
         *out = facts->value;
     } else if (is_own && wk_reduced_axes(fuser->graph, node)) {
-        const int max = paired_max(fuser, node);
-        WK_TRY(add_value(
-            builder,
-            (wk_value){WK_VALUE_RESULT, at->type, reduction_index(builder, max < 0 ? node : max), max >= 0},
-            out));
+        WK_TRY(add_value(builder, wk_result_of(builder, node), out));
     } else if (at->op == WK_OP_CONSTANT && (is_own || !facts->stored)) {
         WK_TRY(add_value(builder, (wk_value){WK_VALUE_CONSTANT, at->type, .constant = at->constant}, out));
     } else if (at->op == WK_OP_CONV1X1 && facts->delivered) {
         builder->is_delivered = true;
         WK_TRY(add_integer(builder, at->type, 0, out));
     } else if (!at->arg_count || (wk_is_boundary(fuser, node) && !is_own)) {
-        WK_TRY(operand_of(builder, in, node, &operand));
-        WK_TRY(add_input(builder, &operand, out));
+        WK_TRY(wk_operand_of(builder, in, node, &operand));
+        WK_TRY(wk_add_input(builder, &operand, out));
     } else if (at->op == WK_OP_CONCAT) {
         WK_TRY(value_of_concat(builder, in, node, out));
     } else if (at->op == WK_OP_TAKE) {
-        frame taken;
-        WK_TRY(indexed_frame(builder, in, at, fuser->graph->nodes[at->args[0]].shape[at->axis], &operand,
-                             &taken));
+        wk_frame taken;
+        WK_TRY(wk_indexed_frame(builder, in, at, fuser->graph->nodes[at->args[0]].shape[at->axis], &operand,
+                                &taken));
         WK_TRY(value_of(builder, &taken, at->args[0], out));
     } else {
         WK_TRY(value_of_operation(builder, in, at, out));
@@ -287,29 +166,25 @@ static wk_status value_of(wk_body_builder *builder, const frame *in, int node, i
     return WK_OK;
 }
 
-/* The stores and reductions of one body share a frame, and so their values, unless they lie apart. */
-static frame root_frame(wk_body_builder *builder, const int64_t *origin) {
-    if (origin || !builder->visit)
-        builder->visit = ++builder->fuser->visits;
-    frame root = {builder->visit, .window_axis = -1};
-    if (origin)
-        memcpy(root.shift, origin, (size_t)builder->fuser->graph->rank * sizeof *origin);
-    return root;
+wk_status wk_build_value(wk_body_builder *builder, int node, int *out) {
+    const wk_frame root = wk_root_frame(builder, NULL);
+    WK_TRY(value_of(builder, &root, node, out));
+    return widen(builder, out);
 }
 
 wk_status wk_build_store(wk_body_builder *builder, const wk_store *store, const int64_t *origin) {
     wk_fuser *const fuser = builder->fuser;
     const wk_node *const at = &fuser->graph->nodes[store->node];
-    const frame root = root_frame(builder, origin);
-    frame written = root;
+    const wk_frame root = wk_root_frame(builder, origin);
+    wk_frame written = root;
     wk_operand indices, output;
     int buffer = store->tensor, value;
     if (buffer < 0)
         WK_TRY(wk_temporary_for(fuser, store->node, &buffer));
     if (at->op == WK_OP_PUT)
-        WK_TRY(indexed_frame(builder, &root, at, fuser->graph->tensors[buffer].shape[at->axis], &indices,
-                             &written));
-    WK_TRY(memory_operand(builder, &written, buffer, &output));
+        WK_TRY(wk_indexed_frame(builder, &root, at, fuser->graph->tensors[buffer].shape[at->axis], &indices,
+                                &written));
+    WK_TRY(wk_memory_operand(builder, &written, buffer, &output));
     WK_TRY(value_of(builder, &root, at->op == WK_OP_PUT ? at->args[0] : store->node, &value));
 
     /* The store converts, and does it two elements at a time, so a last cast to its type is left to it. */
@@ -321,42 +196,5 @@ wk_status wk_build_store(wk_body_builder *builder, const wk_store *store, const 
         WK_TRY(widen(builder, &value));
     output.value = value;
     WK_APPEND(fuser->arena, builder->body->outputs, builder->body->output_count, output);
-    return WK_OK;
-}
-
-static wk_status add_position(wk_body_builder *builder, int *out) {
-    const wk_axes *const axes = &builder->stage->axes;
-    wk_operand counter = {WK_OPERAND_COUNTER, wk_reduced_count(axes) > INT32_MAX / 2 ? WK_I64 : WK_I32, -1};
-    int64_t step = 1;
-    for (int axis = axes->rank - 1; axis >= 0; axis--) {
-        if (wk_is_reduced(axes, axis)) {
-            counter.place.strides[axis] = step;
-            step *= axes->lengths[axis];
-        }
-    }
-    return add_input(builder, &counter, out);
-}
-
-wk_status wk_build_reductions(wk_body_builder *builder) {
-    wk_fuser *const fuser = builder->fuser;
-    const wk_group *const group = &fuser->groups[builder->group];
-    wk_stage *const stage = builder->stage;
-    const frame root = root_frame(builder, NULL);
-    stage->reduction_count = group->reduction_count;
-    WK_NEW(fuser->arena, stage->reductions, (size_t)group->reduction_count);
-    for (int i = 0; i < group->reduction_count; i++) {
-        const wk_node *const at = &fuser->graph->nodes[group->reductions[i]];
-        wk_reduction *const reduction = &stage->reductions[i];
-        *reduction = (wk_reduction){at->op, fuser->graph->nodes[at->args[0]].type, -1, -1};
-        const int max = paired_max(fuser, group->reductions[i]);
-        if (max >= 0) {
-            stage->reductions[reduction_index(builder, max)].paired = true;
-            continue;
-        }
-        WK_TRY(value_of(builder, &root, at->args[0], &reduction->value));
-        WK_TRY(widen(builder, &reduction->value));
-        if (at->op == WK_OP_ARGMAX || at->op == WK_OP_ARGMIN)
-            WK_TRY(add_position(builder, &reduction->position));
-    }
     return WK_OK;
 }

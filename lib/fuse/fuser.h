@@ -1,4 +1,4 @@
-/* What the steps of fusion share: cuts, then the partition, then a body for each group. */
+/* What the steps of fusion share: cuts, then the partition, then a stage for each group. */
 #pragma once
 
 #include "fuse/fuse.h"
@@ -90,26 +90,8 @@ wk_status wk_partition(wk_fuser *fuser);
 wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings);
 wk_status wk_temporary_for(wk_fuser *fuser, int node, int *buffer);
 
-/* body.c */
-typedef struct {
-    int node; /* a concat, or -1 */
-    int64_t shift;
-} wk_straddle;
-
-typedef struct {
-    wk_fuser *fuser;
-    int group;
-    wk_stage *stage;
-    wk_body *body;
-    const int64_t *lengths;
-    int visit;
-    wk_straddle straddle; /* a pointwise body is void if a concat has a boundary inside it */
-    bool is_delivered;    /* or if a conv1x1 has written these elements already */
-} wk_body_builder;
-
-/* `origin` is where the stage's first element lies in the node; NULL for its start. */
-wk_status wk_build_store(wk_body_builder *builder, const wk_store *store, const int64_t *origin);
-wk_status wk_build_reductions(wk_body_builder *builder);
+/* reductions.c: the stage of a group that reduces. */
+wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage);
 
 /* pieces.c: the stage of a group that does not reduce. */
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);

@@ -1,7 +1,7 @@
 /* A pointwise stage with concats in it is cut at their boundaries, into pieces that have none. */
 #include <string.h>
 
-#include "fuse/fuser.h"
+#include "fuse/builder.h"
 
 enum { MOST_ZIPPED_PIECES = 4, LEAST_ZIPPED_BYTES = 64 };
 

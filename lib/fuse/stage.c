@@ -1,3 +1,4 @@
+/* Questions about a whole stage, and the simplifying of its axes. */
 #include "fuse/stage.h"
 
 int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand) {

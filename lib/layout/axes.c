@@ -1,3 +1,4 @@
+/* Counts over axes, and their sorting and merging. */
 #include "layout/axes.h"
 
 #include <string.h>

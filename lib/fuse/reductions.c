@@ -1,0 +1,137 @@
+/* The stage of a group that reduces: its reductions in phases, and the pair that a softmax makes. */
+#include "fuse/builder.h"
+
+int wk_max_under(const wk_graph *graph, int sum) {
+    const wk_node *const nodes = graph->nodes;
+    if (nodes[sum].op != WK_OP_SUM)
+        return -1;
+    const wk_node *const power = &nodes[nodes[sum].args[0]];
+    if (power->op != WK_OP_EXP || nodes[power->args[0]].op != WK_OP_SUBTRACT)
+        return -1;
+    for (int axis = 0; axis < graph->rank; axis++)
+        if (power->shape[axis] == 0)
+            return -1;
+    const int *const sides = nodes[power->args[0]].args;
+    const uint32_t axes = wk_reduced_axes(graph, sum);
+    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0];
+    return is_own_max && axes && wk_reduced_axes(graph, sides[1]) == axes ? sides[1] : -1;
+}
+
+/* The max under a softmax's sum, if one pass of one stage can give both; else -1. */
+static int paired_max(const wk_fuser *fuser, int sum) {
+    /* A pair has no sum for an empty row, which a row whose length changes may be. */
+    const int max = fuser->order == WK_ORDER_AS_GIVEN ? -1 : wk_max_under(fuser->graph, sum);
+    return max >= 0 && fuser->facts[max].group == fuser->facts[sum].group ? max : -1;
+}
+
+/* While a stage is built, its reductions are in the order of its group's, and the paired sums are gaps. */
+static int reduction_index(const wk_body_builder *builder, int node) {
+    int index = 0;
+    while (builder->fuser->groups[builder->group].reductions[index] != node)
+        index++;
+    return index;
+}
+
+wk_value wk_result_of(const wk_body_builder *builder, int node) {
+    const int max = paired_max(builder->fuser, node);
+    return (wk_value){WK_VALUE_RESULT, builder->fuser->graph->nodes[node].type,
+                      reduction_index(builder, max < 0 ? node : max), .is_total = max >= 0};
+}
+
+static wk_status add_position(wk_body_builder *builder, int *out) {
+    const wk_axes *const axes = &builder->stage->axes;
+    wk_operand counter = {WK_OPERAND_COUNTER, wk_reduced_count(axes) > INT32_MAX / 2 ? WK_I64 : WK_I32, -1};
+    int64_t step = 1;
+    for (int axis = axes->rank - 1; axis >= 0; axis--) {
+        if (wk_is_reduced(axes, axis)) {
+            counter.place.strides[axis] = step;
+            step *= axes->lengths[axis];
+        }
+    }
+    return wk_add_input(builder, &counter, out);
+}
+
+static wk_status add_reductions(wk_body_builder *builder) {
+    wk_fuser *const fuser = builder->fuser;
+    const wk_group *const group = &fuser->groups[builder->group];
+    wk_stage *const stage = builder->stage;
+    stage->reduction_count = group->reduction_count;
+    WK_NEW(fuser->arena, stage->reductions, (size_t)group->reduction_count);
+    for (int i = 0; i < group->reduction_count; i++) {
+        const wk_node *const at = &fuser->graph->nodes[group->reductions[i]];
+        wk_reduction *const reduction = &stage->reductions[i];
+        *reduction = (wk_reduction){at->op, fuser->graph->nodes[at->args[0]].type, -1, -1};
+        const int max = paired_max(fuser, group->reductions[i]);
+        if (max >= 0) {
+            stage->reductions[reduction_index(builder, max)].paired = true;
+            continue;
+        }
+        WK_TRY(wk_build_value(builder, at->args[0], &reduction->value));
+        if (at->op == WK_OP_ARGMAX || at->op == WK_OP_ARGMIN)
+            WK_TRY(add_position(builder, &reduction->position));
+    }
+    return WK_OK;
+}
+
+/* Gives each reduction the earliest phase in which it can be fed, sorts them by phase, and drops the gaps. */
+static wk_status order_phases(wk_arena *arena, wk_stage *stage) {
+    const wk_body *const body = &stage->elements;
+    int *ready, next_value = 0;
+    WK_NEW(arena, ready, (size_t)body->value_count);
+    for (int i = 0; i < stage->reduction_count; i++) {
+        wk_reduction *const reduction = &stage->reductions[i];
+        for (; next_value <= reduction->value; next_value++) {
+            const wk_value *const value = &body->values[next_value];
+            if (value->kind == WK_VALUE_RESULT)
+                ready[next_value] = stage->reductions[value->source].phase + 1;
+            for (int arg = 0; value->kind == WK_VALUE_OPERATION && arg < wk_operators[value->op].arity; arg++)
+                ready[next_value] = (int)wk_max(ready[next_value], ready[value->args[arg]]);
+        }
+        reduction->phase = reduction->value < 0 ? -1 : ready[reduction->value];
+        stage->phase_count = (int)wk_max(stage->phase_count, reduction->phase + 1);
+    }
+
+    wk_reduction sorted[WK_MOST_REDUCTIONS];
+    int moved_to[WK_MOST_REDUCTIONS], count = 0;
+    for (int phase = 0; phase < stage->phase_count; phase++)
+        for (int i = 0; i < stage->reduction_count; i++)
+            if (stage->reductions[i].phase == phase)
+                sorted[moved_to[i] = count++] = stage->reductions[i];
+    stage->reduction_count = count;
+    for (int i = 0; i < count; i++)
+        stage->reductions[i] = sorted[i];
+    wk_body *const bodies[] = {&stage->elements, &stage->rows};
+    for (int i = 0; i < WK_COUNT(bodies); i++)
+        for (wk_value *value = bodies[i]->values; value && value < bodies[i]->values + bodies[i]->value_count;
+             value++)
+            if (value->kind == WK_VALUE_RESULT)
+                value->source = moved_to[value->source];
+    return WK_OK;
+}
+
+wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage) {
+    const wk_group *const own = &fuser->groups[group];
+    int64_t row_lengths[WK_MAX_RANK];
+    *stage = (wk_stage){WK_STAGE_REDUCE, {fuser->graph->rank, own->reduced}};
+    for (int axis = 0; axis < stage->axes.rank; axis++) {
+        stage->axes.lengths[axis] = own->shape[axis];
+        row_lengths[axis] = wk_is_reduced(&stage->axes, axis) ? 1 : own->shape[axis];
+    }
+
+    wk_body_builder elements = {fuser, group, stage, &stage->elements, own->shape};
+    WK_TRY(add_reductions(&elements));
+    for (int i = 0; i < own->store_count; i++)
+        if (!own->stores[i].per_row && wk_reduced_count(&stage->axes))
+            WK_TRY(wk_build_store(&elements, &own->stores[i], NULL));
+
+    wk_body_builder rows = {fuser, group, stage, &stage->rows, row_lengths};
+    for (int i = 0; i < own->store_count; i++)
+        if (own->stores[i].per_row)
+            WK_TRY(wk_build_store(&rows, &own->stores[i], NULL));
+    for (int i = 0; i < own->reduction_count; i++)
+        if (fuser->facts[own->reductions[i]].buffer)
+            WK_TRY(wk_build_store(&rows, &(wk_store){own->reductions[i], -1, true}, NULL));
+
+    WK_TRY(order_phases(fuser->arena, stage));
+    return wk_simplify_stage(fuser->arena, stage, fuser->order);
+}
