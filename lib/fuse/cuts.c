@@ -154,6 +154,19 @@ static void find_type_and_source(wk_fuser *fuser, int node) {
     }
 }
 
+static void find_tensors(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    if (at->op == WK_OP_LOAD) {
+        facts->tensors = (uint64_t)1 << at->tensor % 64;
+        facts->given_rank = fuser->graph->tensors[at->tensor].given_rank;
+    }
+    for (int i = 0; i < at->arg_count; i++) {
+        facts->tensors |= fuser->facts[at->args[i]].tensors;
+        facts->given_rank = (int)wk_max(facts->given_rank, fuser->facts[at->args[i]].given_rank);
+    }
+}
+
 static wk_status find_starts(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     int64_t *starts;
@@ -170,9 +183,7 @@ wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
     wk_count_uses(fuser);
     for (int node = 0; node < graph->node_count; node++) {
         const wk_node *const at = &graph->nodes[node];
-        fuser->facts[node].tensors = at->op == WK_OP_LOAD ? (uint64_t)1 << at->tensor % 64 : 0;
-        for (int i = 0; i < at->arg_count; i++)
-            fuser->facts[node].tensors |= fuser->facts[at->args[i]].tensors;
+        find_tensors(fuser, node);
         if (at->op == WK_OP_CONV1X1) {
             wk_cut_around_product(fuser, node);
             continue;

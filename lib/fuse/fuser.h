@@ -23,6 +23,7 @@ typedef struct {
     wk_dtype exact_type; /* the narrowest that is known to hold it */
     int source;          /* its largest tensor, or -1 */
     uint64_t tensors;    /* that it depends on, as bits, modulo 64 */
+    int given_rank;      /* the highest among those */
     int64_t *starts;     /* of a concat's pieces, and its end */
 
     bool stored; /* it is computed by one stage, and read from memory by others */
@@ -52,6 +53,7 @@ typedef struct {
     bool closed, is_product;
     int source;
     uint64_t tensors;
+    int given_rank;
     int reduction_count, store_count;
     int *reductions;
     wk_store *stores;

@@ -13,7 +13,8 @@ typedef struct {
     int computed;     /* the node that the group would compute */
     int latest;
     bool direct;
-    int earliest; /* the first group that it may join */
+    int earliest;   /* the first group that it may join */
+    int given_rank; /* of a store: the highest among the tensors that it reads and writes */
 } newcomer;
 
 static bool same_lengths(const wk_graph *graph, const int64_t *a, const int64_t *b) {
@@ -67,6 +68,10 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
                has_room(fuser, group, next);
     if (!group->reduced)
         return same_shape && facts->pieces == 1 && has_room(fuser, group, next);
+    /* An axis that the reductions' tensors lack may be the batch, which would keep the two apart if longer.
+     */
+    if (by_rows && same_shape && next->given_rank > group->given_rank)
+        return false;
     /* An output that needs none of the group's results still saves a read if it has the same source. */
     const bool same_source = by_rows ? same_tensors : facts->source >= 0 && facts->source == group->source;
     const bool gains =
@@ -88,13 +93,17 @@ static wk_status find_group(wk_fuser *fuser, const newcomer *next, int *out) {
     const wk_node_facts *const facts = &fuser->facts[next->computed];
     WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
               (wk_group){next->shape, next->reduced, .closed = !next->reduced && facts->pieces > 1,
-                         .source = facts->source, .tensors = facts->tensors});
+                         .source = facts->source, .tensors = facts->tensors,
+                         .given_rank = facts->given_rank});
     return WK_OK;
 }
 
 static wk_status place_store(wk_fuser *fuser, wk_store store, const int64_t *shape, int earliest, int *out) {
     const wk_node_facts *const facts = &fuser->facts[store.node];
-    WK_TRY(find_group(fuser, &(newcomer){shape, 0, store.node, facts->latest, facts->direct, earliest}, out));
+    newcomer next = {shape, 0, store.node, facts->latest, facts->direct, earliest, facts->given_rank};
+    if (store.tensor >= 0)
+        next.given_rank = (int)wk_max(next.given_rank, fuser->graph->tensors[store.tensor].given_rank);
+    WK_TRY(find_group(fuser, &next, out));
     wk_group *const group = &fuser->groups[*out];
     store.per_row = !same_lengths(fuser->graph, group->shape, shape);
     WK_APPEND(fuser->arena, group->stores, group->store_count, store);

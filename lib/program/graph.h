@@ -42,6 +42,7 @@ typedef struct {
     const int64_t *shape, *strides; /* the stride of an axis of length 1 is 0 */
     int value;                      /* the node that an output stores; -1 for an input */
     bool on_host;                   /* one element in host memory, passed as a launch argument */
+    int given_rank;                 /* before it was padded */
 } wk_graph_tensor;
 
 typedef struct {

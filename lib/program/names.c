@@ -40,7 +40,8 @@ static wk_status declare(wk_checker *checker, int index) {
     for (int i = 0; i < given->rank; i++)
         shape[padding + i] = given->shape[i];
     wk_tensor_strides(given, strides + padding);
-    checker->tensors[index] = (wk_graph_tensor){own_name, given->dtype, shape, strides, .value = -1};
+    checker->tensors[index] =
+        (wk_graph_tensor){own_name, given->dtype, shape, strides, .value = -1, .given_rank = given->rank};
     return add_symbol(checker, name, index);
 }
 

@@ -88,6 +88,39 @@ static void reductions_of_the_weight(void **state) {
         &(row_program){{"y = sum(x * softmax(w, 0), 0)", "y = sum(x * softmax(w, 1), 1)"}, true});
 }
 
+/* With one row these outputs have the shape of w, and could be stored by the stage that reduces it. */
+static void outputs_that_use_a_reduced_weight(void **state) {
+    (void)state;
+    static const char *const programs[] = {"y = x * softmax(w)", "y = x * w * rsqrt(sum(w * w))",
+                                           "y = softmax(x, 1) + (w - mean(w))", "t = x; y = softmax(w)"};
+    for (int i = 0; i < WK_COUNT(programs) * PINNED_COUNT; i++) {
+        for (int64_t length = 2; length < 1 << 22; length += length / 2 + 1) {
+            wk_arena arena = {0};
+            const char *orders[2];
+            for (int many = 0; many < 2; many++)
+                orders[many] =
+                    order_of(&arena, pinned[i % PINNED_COUNT], programs[i / PINNED_COUNT],
+                             TENSORS(TENSOR("x", WK_F32, 1 + 7 * many, length), TENSOR("w", WK_F16, length),
+                                     TENSOR("y", WK_F32, 1 + 7 * many, length)));
+            assert_string_equal(orders[0], orders[1]);
+            wk_arena_release(&arena);
+        }
+    }
+}
+
+static void a_weighted_norm_is_still_one_stage(void **state) {
+    (void)state;
+    for (int64_t rows = 1; rows <= 2; rows++) {
+        planned p;
+        planned_start(
+            &p, "gfx942", "y = x * rsqrt(mean(x * x, 1)) * w",
+            TENSORS(TENSOR("x", WK_F16, rows, 512), TENSOR("w", WK_F16, 512), TENSOR("y", WK_F16, rows, 512)),
+            "batch_invariant=1");
+        assert_int_equal(p.pipeline.stage_count, 1);
+        planned_end(&p);
+    }
+}
+
 /* With few rows the weight has the more bytes, and it disagrees on the order of the reduced axes. */
 static void a_transposed_weight(void **state) {
     (void)state;
@@ -107,6 +140,8 @@ int main(void) {
         cmocka_unit_test(sums),
         cmocka_unit_test(norms),
         cmocka_unit_test(reductions_of_the_weight),
+        cmocka_unit_test(outputs_that_use_a_reduced_weight),
+        cmocka_unit_test(a_weighted_norm_is_still_one_stage),
         cmocka_unit_test(a_transposed_weight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
