@@ -4,15 +4,9 @@
 /* Concats that cut across each other multiply their pieces, and every piece has a body of its own. */
 enum { MOST_CROSSED_PIECES = 256, MOST_NESTED_PIECES = 2 * WK_MAX_TENSORS, MOST_PIECE_OPERATIONS = 1 << 18 };
 
-uint32_t wk_reduced_axes(const wk_graph *graph, int node) {
-    const wk_node *const reduction = &graph->nodes[node];
-    if (wk_operators[reduction->op].kind != WK_KIND_REDUCTION)
-        return 0;
-    uint32_t axes = 0;
-    for (int axis = 0; axis < graph->rank; axis++)
-        axes |= (uint32_t)(graph->nodes[reduction->args[0]].shape[axis] != 1) << axis;
-    return axes & reduction->axes;
-}
+/* Each user of a long concat has all its pieces again. Past this many operations in all, which take about a
+ * gigabyte to plan, nothing is recomputed. */
+enum { MOST_PIECE_WORK = 1 << 24 };
 
 /* The facts of a node as its users see it. */
 static wk_node_facts as_argument(const wk_fuser *fuser, int node) {
@@ -124,93 +118,67 @@ static void lighten(wk_fuser *fuser, int node) {
     }
 }
 
-static int64_t tensor_elements(const wk_graph *graph, int tensor) {
-    int64_t count = tensor >= 0;
-    for (int axis = 0; count && axis < graph->rank; axis++)
-        count *= graph->tensors[tensor].strides[axis] ? graph->tensors[tensor].shape[axis] : 1;
-    return count;
-}
-
-static void find_type_and_source(wk_fuser *fuser, int node) {
-    const wk_node *const at = &fuser->graph->nodes[node];
-    wk_node_facts *const facts = &fuser->facts[node];
-    const bool names_type = at->op == WK_OP_LOAD || at->op == WK_OP_HOST || at->op == WK_OP_CAST;
-    facts->exact_type = names_type ? at->stored : at->type;
-
-    const bool selects = at->op == WK_OP_CONCAT || at->op == WK_OP_WHERE || at->op == WK_OP_TAKE;
-    if (selects) {
-        const int first = at->op == WK_OP_WHERE, end = at->op == WK_OP_TAKE ? 1 : at->arg_count;
-        facts->exact_type = fuser->facts[at->args[first]].exact_type;
-        for (int i = first; i < end; i++)
-            if (fuser->facts[at->args[i]].exact_type != facts->exact_type)
-                facts->exact_type = at->type;
-    }
-
-    facts->source = at->op == WK_OP_LOAD ? at->tensor : -1;
-    for (int i = 0; i < at->arg_count; i++) {
-        const int source = fuser->facts[at->args[i]].source;
-        if (tensor_elements(fuser->graph, source) > tensor_elements(fuser->graph, facts->source))
-            facts->source = source;
-    }
-}
-
-static void find_tensors(wk_fuser *fuser, int node) {
-    const wk_node *const at = &fuser->graph->nodes[node];
-    wk_node_facts *const facts = &fuser->facts[node];
-    if (at->op == WK_OP_LOAD) {
-        facts->tensors = (uint64_t)1 << at->tensor % 64;
-        facts->given_rank = fuser->graph->tensors[at->tensor].given_rank;
-    }
-    for (int i = 0; i < at->arg_count; i++) {
-        facts->tensors |= fuser->facts[at->args[i]].tensors;
-        facts->given_rank = (int)wk_max(facts->given_rank, fuser->facts[at->args[i]].given_rank);
-    }
-}
-
-static wk_status find_starts(wk_fuser *fuser, int node) {
-    const wk_node *const at = &fuser->graph->nodes[node];
-    int64_t *starts;
-    WK_NEW(fuser->arena, starts, (size_t)at->arg_count + 1);
-    for (int i = 0; i < at->arg_count; i++)
-        starts[i + 1] = starts[i] + fuser->graph->nodes[at->args[i]].shape[at->axis];
-    fuser->facts[node].starts = starts;
-    return WK_OK;
-}
-
-wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
+/* Stores the arguments that the node cannot compute along with itself. */
+static void cut_arguments(wk_fuser *fuser, int node) {
     const wk_graph *const graph = fuser->graph;
-    WK_NEW(fuser->arena, fuser->facts, (size_t)graph->node_count);
-    wk_count_uses(fuser);
-    for (int node = 0; node < graph->node_count; node++) {
-        const wk_node *const at = &graph->nodes[node];
-        find_tensors(fuser, node);
+    const wk_node *const at = &graph->nodes[node];
+    for (int i = 0; fuser->order == WK_ORDER_AS_GIVEN && i < at->arg_count; i++)
+        fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
+
+    /* Indices become part of an address, so they are an operand and not an expression. */
+    if (at->op == WK_OP_TAKE || at->op == WK_OP_PUT)
+        fuser->facts[at->args[1]].stored |= wk_operators[graph->nodes[at->args[1]].op].kind != WK_KIND_SOURCE;
+    if (at->op == WK_OP_TAKE && as_argument(fuser, at->args[0]).addresses)
+        fuser->facts[at->args[0]].stored = true;
+    /* The pieces of a put could write one element, so there is only one. */
+    if (at->op == WK_OP_PUT && as_argument(fuser, at->args[0]).pieces > 1)
+        fuser->facts[at->args[0]].stored = true;
+    if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
+        fuser->facts[at->args[0]].stored = true;
+    lighten(fuser, node);
+}
+
+/* Whether the node would be built more than once, or would cut its users into pieces. */
+static bool multiplies_work(const wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    const wk_node_facts *const facts = &fuser->facts[node];
+    if (!at->arg_count || wk_reduced_axes(fuser->graph, node))
+        return false;
+    return facts->uses > 1 || (at->op == WK_OP_CONCAT && facts->last_use.node >= 0);
+}
+
+/* With `builds_once`, the stages together are about as large as the program. */
+static void cut_all(wk_fuser *fuser, const wk_binding *bindings, bool builds_once) {
+    for (int node = 0; node < fuser->graph->node_count; node++) {
+        const wk_node *const at = &fuser->graph->nodes[node];
         if (at->op == WK_OP_CONV1X1) {
             wk_cut_around_product(fuser, node);
             continue;
         }
-        if (at->op == WK_OP_CONCAT)
-            WK_TRY(find_starts(fuser, node));
         fuser->facts[node].stored = at->op == WK_OP_LOAD && bindings[at->tensor].snapshot;
-
-        for (int i = 0; fuser->order == WK_ORDER_AS_GIVEN && i < at->arg_count; i++)
-            fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
-
-        /* Indices become part of an address, so they are an operand and not an expression. */
-        if (at->op == WK_OP_TAKE || at->op == WK_OP_PUT) {
-            const wk_op indices = graph->nodes[at->args[1]].op;
-            fuser->facts[at->args[1]].stored |= indices != WK_OP_LOAD && indices != WK_OP_HOST &&
-                                                indices != WK_OP_INDEX && indices != WK_OP_CONSTANT;
-        }
-        if (at->op == WK_OP_TAKE && as_argument(fuser, at->args[0]).addresses)
-            fuser->facts[at->args[0]].stored = true;
-        /* The pieces of a put could write one element, so there is only one. */
-        if (at->op == WK_OP_PUT && as_argument(fuser, at->args[0]).pieces > 1)
-            fuser->facts[at->args[0]].stored = true;
-        if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
-            fuser->facts[at->args[0]].stored = true;
-
-        find_type_and_source(fuser, node);
-        lighten(fuser, node);
+        cut_arguments(fuser, node);
+        fuser->facts[node].stored |= builds_once && multiplies_work(fuser, node);
     }
-    return WK_OK;
+}
+
+static int64_t piece_work(wk_node_facts facts) {
+    enum { OPERANDS_OF_A_PIECE = 32 }; /* take as much memory as so many operations */
+    return facts.pieces > 1 ? facts.pieces * (facts.weight.operations + OPERANDS_OF_A_PIECE) : 0;
+}
+
+static int64_t total_piece_work(const wk_fuser *fuser) {
+    const wk_graph *const graph = fuser->graph;
+    int64_t total = 0;
+    for (int node = 0; node < graph->node_count; node++)
+        total += fuser->facts[node].stored ? piece_work(fuser->facts[node]) : 0;
+    for (int tensor = 0; tensor < graph->tensor_count; tensor++)
+        if (graph->tensors[tensor].value >= 0)
+            total += piece_work(as_argument(fuser, graph->tensors[tensor].value));
+    return total;
+}
+
+void wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings) {
+    cut_all(fuser, bindings, false);
+    if (total_piece_work(fuser) > MOST_PIECE_WORK)
+        cut_all(fuser, bindings, true);
 }

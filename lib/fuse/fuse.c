@@ -20,7 +20,8 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
     *out = (wk_pipeline){0};
     wk_fuser fuser = {arena, graph, order, .pipeline = out};
     WK_TRY(wk_list_tensors(&fuser, bindings));
-    WK_TRY(wk_choose_cuts(&fuser, bindings));
+    WK_TRY(wk_study_nodes(&fuser));
+    wk_choose_cuts(&fuser, bindings);
     WK_TRY(wk_partition(&fuser));
 
     /* Last to first, so that a stage knows which of its results a later one reads. */

@@ -1,4 +1,4 @@
-/* What the steps of fusion share: cuts, then the partition, then a stage for each group. */
+/* What the steps of fusion share: facts, cuts, the partition, and then a stage for each group. */
 #pragma once
 
 #include "fuse/fuse.h"
@@ -79,8 +79,11 @@ static inline bool wk_is_boundary(const wk_fuser *fuser, int node) {
     return fuser->facts[node].stored || wk_reduced_axes(fuser->graph, node);
 }
 
-/* cuts.c: fills in the facts, and stores the nodes that cannot be computed along with their users. */
-wk_status wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings);
+/* facts.c: makes the facts, and fills in those that no cut changes. */
+wk_status wk_study_nodes(wk_fuser *fuser);
+
+/* cuts.c: weighs the nodes, and stores those that cannot be computed along with their users. */
+void wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings);
 bool wk_fits_windows(const wk_fuser *fuser, int node);
 /* Adds what the walk numbered `fuser->visits` has not met yet. */
 void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total);
@@ -98,8 +101,8 @@ wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage);
 /* pieces.c: the stage of a group that does not reduce. */
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);
 
-/* product.c: conv1x1, through the cuts, the partition and the build. */
-void wk_count_uses(wk_fuser *fuser);
+/* product.c: conv1x1, through each of those steps. */
+void wk_study_product(wk_fuser *fuser, int node);
 void wk_cut_around_product(wk_fuser *fuser, int node);
 wk_status wk_place_product(wk_fuser *fuser, int node);
 wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage);

@@ -2,24 +2,6 @@
  * values, and its result goes straight into an output wherever nothing else needs it. */
 #include "fuse/fuser.h"
 
-void wk_count_uses(wk_fuser *fuser) {
-    const wk_graph *const graph = fuser->graph;
-    for (int node = 0; node < graph->node_count; node++) {
-        for (int i = 0; i < graph->nodes[node].arg_count; i++) {
-            wk_node_facts *const arg = &fuser->facts[graph->nodes[node].args[i]];
-            arg->uses++;
-            arg->last_use = (wk_use){node, i};
-        }
-    }
-    for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
-        if (graph->tensors[tensor].value >= 0) {
-            wk_node_facts *const value = &fuser->facts[graph->tensors[tensor].value];
-            value->uses++;
-            value->last_use = (wk_use){-1, tensor};
-        }
-    }
-}
-
 /* A cast that changes nothing needs no pass of its own. */
 static int operand_node(const wk_fuser *fuser, int product, int which) {
     const wk_node *const nodes = fuser->graph->nodes;
@@ -29,16 +11,10 @@ static int operand_node(const wk_fuser *fuser, int product, int which) {
     return node;
 }
 
-void wk_cut_around_product(wk_fuser *fuser, int node) {
+void wk_study_product(wk_fuser *fuser, int node) {
     const wk_node *const nodes = fuser->graph->nodes;
     const int x = operand_node(fuser, node, 0), w = operand_node(fuser, node, 1);
-    fuser->facts[x].stored |= nodes[x].op != WK_OP_LOAD && !wk_is_boundary(fuser, x);
-    fuser->facts[w].stored |= nodes[w].op != WK_OP_LOAD && !wk_is_boundary(fuser, w);
-
     wk_node_facts *const facts = &fuser->facts[node];
-    facts->stored = true;
-    facts->weight = facts->windowed_weight = (wk_weight){1, 1};
-    facts->pieces = 1;
     facts->source = fuser->facts[x].source;
 
     /* A GEMM can round to the type of its operands, so it takes over a cast to that type. */
@@ -48,6 +24,18 @@ void wk_cut_around_product(wk_fuser *fuser, int node) {
     const bool rounds =
         user && user->op == WK_OP_CAST && user->stored == narrow && fuser->facts[w].exact_type == narrow;
     facts->exact_type = rounds ? narrow : nodes[node].type;
+}
+
+void wk_cut_around_product(wk_fuser *fuser, int node) {
+    for (int which = 0; which < 2; which++) {
+        const int operand = operand_node(fuser, node, which);
+        fuser->facts[operand].stored |=
+            fuser->graph->nodes[operand].op != WK_OP_LOAD && !wk_is_boundary(fuser, operand);
+    }
+    wk_node_facts *const facts = &fuser->facts[node];
+    facts->stored = true;
+    facts->weight = facts->windowed_weight = (wk_weight){1, 1};
+    facts->pieces = 1;
 }
 
 /* The output that the product is a part of, if only concats and casts to that output's type lie between them

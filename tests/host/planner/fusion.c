@@ -145,6 +145,43 @@ static void like_inputs_share_their_code(void **state) {
     }
 }
 
+/* `repeated` may have the number of its repeat. */
+static void add_repeats(wk_text *text, const char *first, const char *repeated, int count) {
+    wk_text_put(text, first);
+    for (int i = 0; i < count; i++)
+        wk_text_printf(text, repeated, i);
+}
+
+static int64_t count_piece_values(wk_text *text) {
+    const char *program;
+    assert_ok(wk_text_finish(text, &program));
+    planned p;
+    planned_start(&p, "gfx942", program, TENSORS(TENSOR("x", WK_F32, 4, 2), SCALAR("y", WK_F32)), NULL);
+    int64_t values = 0;
+    for (const wk_stage *stage = p.pipeline.stages; stage < p.pipeline.stages + p.pipeline.stage_count;
+         stage++)
+        for (int i = 0; i < stage->piece_count; i++)
+            values += stage->pieces[i].elements.value_count;
+    planned_end(&p);
+    return values;
+}
+
+/* Recomputed for each user, either of these would be tens of millions of values. */
+static void what_many_pieces_share_is_built_once(void **state) {
+    (void)state;
+    enum { PIECES = 4000, HEAVY_PIECES = 40000 };
+    wk_arena arena = {0};
+    wk_text many_users = {&arena}, heavy_pieces = {&arena};
+    add_repeats(&many_users, "t = concat([", "x, ", PIECES);
+    add_repeats(&many_users, "], 1); y = 0", " + sum(t + %d)", PIECES);
+    assert_int_equal(count_piece_values(&many_users), PIECES);
+    add_repeats(&heavy_pieces, "t = x", " + x", 500);
+    add_repeats(&heavy_pieces, "; y = sum(concat([", "t, ", HEAVY_PIECES);
+    wk_text_put(&heavy_pieces, "], 1))");
+    assert_int_equal(count_piece_values(&heavy_pieces), HEAVY_PIECES);
+    wk_arena_release(&arena);
+}
+
 static bool may_be_in_place(const char *program, const char *names) {
     planned p;
     start(&p, "gfx942", program, names);
@@ -172,6 +209,7 @@ int main(void) {
         cmocka_unit_test(softmax_by_hand_is_softmax),
         cmocka_unit_test(a_stage_ends_at_each_limit),
         cmocka_unit_test(like_inputs_share_their_code),
+        cmocka_unit_test(what_many_pieces_share_is_built_once),
         cmocka_unit_test(in_place_hazards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
