@@ -43,7 +43,7 @@ static void suggest_types(wk_checker *checker) {
 }
 
 static wk_status describe(const wk_checker *checker, const wk_symbol *symbol, wk_assignment *out) {
-    const wk_value *const value = &symbol->value;
+    const wk_term *const value = &symbol->value;
     *out = (wk_assignment){wk_arena_string(checker->arena, symbol->name.start, (size_t)symbol->name.length),
                            .is_read = symbol->is_read};
     if (symbol->tensor >= 0) {
@@ -53,9 +53,9 @@ static wk_status describe(const wk_checker *checker, const wk_symbol *symbol, wk
         out->shape = wk_arena_copy(checker->arena, given->shape, (size_t)given->rank, sizeof *given->shape);
     } else {
         out->dtype =
-            value->kind == WK_VALUE_NODE ? checker->nodes[value->node].stored : wk_value_type(checker, value);
+            value->kind == WK_TERM_NODE ? checker->nodes[value->node].stored : wk_term_type(checker, value);
         out->rank = value->rank;
-        out->shape = wk_value_shape(checker, value) + WK_MAX_RANK - value->rank;
+        out->shape = wk_term_shape(checker, value) + WK_MAX_RANK - value->rank;
     }
     return out->name && out->shape ? WK_OK : wk_out_of_memory();
 }

@@ -58,7 +58,7 @@ wk_status wk_names_declare(wk_checker *checker, const wk_tensor *tensors, size_t
     return WK_OK;
 }
 
-wk_status wk_names_read(wk_checker *checker, wk_symbol *symbol, wk_op op, wk_value *name) {
+wk_status wk_names_read(wk_checker *checker, wk_symbol *symbol, wk_op op, wk_term *name) {
     wk_graph_tensor *const tensor = &checker->tensors[symbol->tensor];
     if (symbol->is_read && tensor->on_host != (op == WK_OP_HOST))
         return wk_refuse(checker, name->text,
@@ -68,14 +68,14 @@ wk_status wk_names_read(wk_checker *checker, wk_symbol *symbol, wk_op op, wk_val
     tensor->on_host = op == WK_OP_HOST;
     const wk_node node = {op, wk_dtypes[tensor->dtype].compute, tensor->dtype, .shape = tensor->shape,
                           .tensor = symbol->tensor};
-    return wk_node_value(checker, node, checker->given[symbol->tensor].rank, name->text, name);
+    return wk_node_term(checker, node, checker->given[symbol->tensor].rank, name->text, name);
 }
 
-static wk_status resolve_undeclared(const wk_checker *checker, wk_value *value) {
+static wk_status resolve_undeclared(const wk_checker *checker, wk_term *value) {
     const wk_span name = value->text;
     if (wk_span_is(name, "inf") || wk_span_is(name, "nan")) {
         const wk_constant number = {.real = *name.start == 'i' ? INFINITY : NAN};
-        *value = (wk_value){WK_VALUE_LITERAL, 0, name, .literal = {number, WK_F64}};
+        *value = (wk_term){WK_TERM_LITERAL, 0, name, .literal = {number, WK_F64}};
         return WK_OK;
     }
     wk_suggestion suggestion = {name};
@@ -88,25 +88,21 @@ static wk_status resolve_undeclared(const wk_checker *checker, wk_value *value) 
     return WK_ERROR_PROGRAM;
 }
 
-static bool is_put(const wk_checker *checker, const wk_value *value) {
-    return value->kind == WK_VALUE_NODE && checker->nodes[value->node].op == WK_OP_PUT;
-}
-
-wk_status wk_names_resolve(wk_checker *checker, wk_value *value) {
+wk_status wk_names_resolve(wk_checker *checker, wk_term *value) {
     const wk_span text = value->text;
-    if (value->kind == WK_VALUE_LIST)
+    if (value->kind == WK_TERM_LIST)
         return wk_refuse(checker, text, "a list is not a value; only concat and axis take one");
-    if (is_put(checker, value))
+    if (wk_term_is_put(checker, value))
         return wk_refuse(checker, text, "put must be the whole value of an output");
-    if (value->kind != WK_VALUE_NAME)
+    if (value->kind != WK_TERM_NAME)
         return WK_OK;
 
     wk_symbol *const symbol = wk_names_find(checker, text);
     if (!symbol)
         return resolve_undeclared(checker, value);
-    if (symbol->value.kind == WK_VALUE_ABSENT)
+    if (symbol->value.kind == WK_TERM_ABSENT)
         return wk_names_read(checker, symbol, WK_OP_LOAD, value);
-    if (is_put(checker, &symbol->value))
+    if (wk_term_is_put(checker, &symbol->value))
         return wk_refuse(checker, text, "'%.*s' is written by put, so this program cannot read it",
                          WK_QUOTE(text));
     symbol->is_read = true;
@@ -115,15 +111,15 @@ wk_status wk_names_resolve(wk_checker *checker, wk_value *value) {
     return WK_OK;
 }
 
-wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_value *value) {
-    if (!is_put(checker, value))
+wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_term *value) {
+    if (!wk_term_is_put(checker, value))
         WK_TRY(wk_names_resolve(checker, value));
     wk_symbol *symbol = wk_names_find(checker, name);
     if (!symbol) {
         WK_TRY(add_symbol(checker, name, -1));
         symbol = &checker->symbols[checker->symbol_count - 1];
     }
-    if (symbol->value.kind != WK_VALUE_ABSENT)
+    if (symbol->value.kind != WK_TERM_ABSENT)
         return wk_refuse(checker, name, "'%.*s' is assigned twice", WK_QUOTE(name));
     if (symbol->is_read)
         return wk_refuse(checker, name,
@@ -132,7 +128,7 @@ wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_value *value) {
                          WK_QUOTE(name));
     if (symbol->tensor >= 0)
         WK_TRY(wk_output_bind(checker, symbol->tensor, name, value));
-    else if (is_put(checker, value))
+    else if (wk_term_is_put(checker, value))
         return wk_refuse(checker, name,
                          "put must be the whole value of an output, and no tensor is named '%.*s'",
                          WK_QUOTE(name));

@@ -61,14 +61,14 @@ wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
     return wk_table_insert(checker->arena, &checker->node_index, hash, *out);
 }
 
-wk_status wk_node_value(wk_checker *checker, wk_node node, int rank, wk_span text, wk_value *out) {
+wk_status wk_node_term(wk_checker *checker, wk_node node, int rank, wk_span text, wk_term *out) {
     const int64_t *const lengths = node.shape + WK_MAX_RANK - rank;
     if (!wk_shape_fits(lengths, rank))
         return wk_refuse(checker, text,
                          "the result of '%.*s', of shape %s, is past the limit of 2^62 elements",
                          WK_QUOTE(text), wk_format_shape(lengths, rank).text);
     checker->rank = (int)wk_max(checker->rank, rank);
-    *out = (wk_value){WK_VALUE_NODE, rank, text};
+    *out = (wk_term){WK_TERM_NODE, rank, text};
     return wk_node_intern(checker, node, &out->node);
 }
 

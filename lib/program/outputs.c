@@ -28,7 +28,7 @@ static bool broadcasts_to(const int64_t *from, const int64_t *to, int free_axis)
 }
 
 /* A put takes its output's lengths off its axis. */
-static wk_status bind_put(wk_checker *checker, int index, wk_value *value) {
+static wk_status bind_put(wk_checker *checker, int index, wk_term *value) {
     wk_graph_tensor *const tensor = &checker->tensors[index];
     wk_node put = checker->nodes[value->node];
     int64_t shape[WK_MAX_RANK];
@@ -37,18 +37,18 @@ static wk_status bind_put(wk_checker *checker, int index, wk_value *value) {
     put.shape = shape;
     put.tensor = index;
     const int rank = (int)wk_max(value->rank, checker->given[index].rank);
-    WK_TRY(wk_node_value(checker, put, rank, value->text, value));
+    WK_TRY(wk_node_term(checker, put, rank, value->text, value));
     tensor->value = value->node;
     return WK_OK;
 }
 
-wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_value *value) {
+wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *value) {
     const wk_tensor *const given = &checker->given[index];
     wk_graph_tensor *const tensor = &checker->tensors[index];
     WK_TRY(wk_tensor_check_distinct(given));
 
-    const int64_t *const shape = wk_value_shape(checker, value);
-    const bool is_put = value->kind == WK_VALUE_NODE && checker->nodes[value->node].op == WK_OP_PUT;
+    const int64_t *const shape = wk_term_shape(checker, value);
+    const bool is_put = wk_term_is_put(checker, value);
     int64_t strides[WK_MAX_RANK] = {0};
     if (!is_put && line_up(tensor, shape, strides)) {
         tensor->shape = shape;
@@ -60,9 +60,9 @@ wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_value 
         return wk_refuse(checker, name,
                          "output '%.*s' has shape %s, which does not fit its value of shape %s",
                          WK_QUOTE(name), wk_format_shape(given->shape, given->rank).text,
-                         wk_value_shape_text(checker, value).text);
+                         wk_term_shape_text(checker, value).text);
     }
     if (is_put)
         return bind_put(checker, index, value);
-    return wk_value_for_store(checker, value, tensor->dtype, &tensor->value);
+    return wk_term_for_store(checker, value, tensor->dtype, &tensor->value);
 }

@@ -28,9 +28,9 @@ static const char precedences[WK_OP_COUNT] = {
     [WK_OP_MOD] = PRODUCT,
 };
 
-static wk_status parse_binary(parser *p, int lowest, wk_value *out);
+static wk_status parse_binary(parser *p, int lowest, wk_term *out);
 
-static wk_status parse_expression(parser *p, wk_value *out) { return parse_binary(p, COMPARISON, out); }
+static wk_status parse_expression(parser *p, wk_term *out) { return parse_binary(p, COMPARISON, out); }
 static wk_status advance(parser *p) { return wk_lexer_advance(p->lexer); }
 static bool at_operator(const parser *p, wk_op op) {
     return p->token->kind == WK_TOKEN_OPERATOR && p->token->op == op;
@@ -66,13 +66,13 @@ static wk_status end_item(parser *p, wk_span opening, wk_token_kind closing) {
 }
 
 /* A list, a tuple, or one expression in parentheses. */
-static wk_status parse_brackets(parser *p, wk_value *out) {
+static wk_status parse_brackets(parser *p, wk_term *out) {
     const wk_span opening = p->token->text;
     const wk_token_kind closing = p->token->kind == WK_TOKEN_OPEN ? WK_TOKEN_CLOSE : WK_TOKEN_CLOSE_LIST;
-    *out = (wk_value){WK_VALUE_LIST, 0, opening, .list = {NULL, 0}};
+    *out = (wk_term){WK_TERM_LIST, 0, opening, .list = {NULL, 0}};
     WK_TRY(enter(p));
     while (p->token->kind != closing) {
-        wk_value item;
+        wk_term item;
         WK_TRY(parse_expression(p, &item));
         if (closing == WK_TOKEN_CLOSE && p->token->kind == closing && !out->list.count) {
             *out = item;
@@ -111,10 +111,10 @@ static wk_status with_signature(const wk_operator *row, wk_status status) {
 #define refuse_call(p, row, span, ...) with_signature(row, wk_refuse((p)->checker, span, __VA_ARGS__))
 
 /* `*position` is that of the next argument without a keyword, or -1 after a keyword. */
-static wk_status parse_argument(parser *p, const wk_operator *row, wk_value *args, int *position) {
-    wk_value first;
+static wk_status parse_argument(parser *p, const wk_operator *row, wk_term *args, int *position) {
+    wk_term first;
     WK_TRY(parse_expression(p, &first));
-    if (first.kind != WK_VALUE_NAME || p->token->kind != WK_TOKEN_ASSIGN) {
+    if (first.kind != WK_TERM_NAME || p->token->kind != WK_TOKEN_ASSIGN) {
         if (*position < 0)
             return refuse_call(p, row, first.text,
                                "an argument without a keyword follows one with a keyword");
@@ -128,19 +128,19 @@ static wk_status parse_argument(parser *p, const wk_operator *row, wk_value *arg
         i++;
     if (!row->parameters[i])
         return refuse_call(p, row, first.text, "%s has no argument '%.*s'", row->name, WK_QUOTE(first.text));
-    if (args[i].kind != WK_VALUE_ABSENT)
+    if (args[i].kind != WK_TERM_ABSENT)
         return refuse_call(p, row, first.text, "'%s' is given twice", row->parameters[i]);
     *position = -1;
     WK_TRY(advance(p));
     return parse_expression(p, &args[i]);
 }
 
-static wk_status parse_call(parser *p, wk_span name, wk_value *out) {
+static wk_status parse_call(parser *p, wk_span name, wk_term *out) {
     wk_op op;
     WK_TRY(find_function(p, name, &op));
     const wk_operator *const row = &wk_operators[op];
     const wk_span opening = p->token->text;
-    wk_value args[WK_MAX_PARAMETERS] = {0};
+    wk_term args[WK_MAX_PARAMETERS] = {0};
     WK_TRY(enter(p));
     for (int position = 0; p->token->kind != WK_TOKEN_CLOSE;) {
         WK_TRY(parse_argument(p, row, args, &position));
@@ -148,7 +148,7 @@ static wk_status parse_call(parser *p, wk_span name, wk_value *out) {
     }
     p->depth--;
     for (int i = 0; i < row->required; i++)
-        if (args[i].kind == WK_VALUE_ABSENT)
+        if (args[i].kind == WK_TERM_ABSENT)
             return refuse_call(p, row, name, "%s lacks its argument '%s'", row->name, row->parameters[i]);
     WK_TRY(wk_apply(p->checker, op, name, args, out));
     return advance(p);
@@ -156,14 +156,14 @@ static wk_status parse_call(parser *p, wk_span name, wk_value *out) {
 
 /* ---- Expressions ---- */
 
-static wk_status parse_primary(parser *p, wk_value *out) {
+static wk_status parse_primary(parser *p, wk_term *out) {
     const wk_span text = p->token->text;
     switch (p->token->kind) {
     case WK_TOKEN_NUMBER:
-        *out = (wk_value){WK_VALUE_LITERAL, 0, text, .literal = {p->token->number, p->token->type}};
+        *out = (wk_term){WK_TERM_LITERAL, 0, text, .literal = {p->token->number, p->token->type}};
         return advance(p);
     case WK_TOKEN_NAME:
-        *out = (wk_value){WK_VALUE_NAME, 0, text};
+        *out = (wk_term){WK_TERM_NAME, 0, text};
         WK_TRY(advance(p));
         return p->token->kind == WK_TOKEN_OPEN ? parse_call(p, text, out) : WK_OK;
     case WK_TOKEN_OPEN:
@@ -172,8 +172,8 @@ static wk_status parse_primary(parser *p, wk_value *out) {
     }
 }
 
-static wk_status parse_unary(parser *p, wk_value *out) {
-    wk_value operands[2];
+static wk_status parse_unary(parser *p, wk_term *out) {
+    wk_term operands[2];
     const bool has_prefix =
         at_operator(p, WK_OP_SUBTRACT) || at_operator(p, WK_OP_ADD) || at_operator(p, WK_OP_INVERT);
     if (!has_prefix) {
@@ -194,12 +194,12 @@ static wk_status parse_unary(parser *p, wk_value *out) {
 }
 
 /* Operators of one precedence are a loop, so a chain may be of any length. */
-static wk_status parse_binary(parser *p, int lowest, wk_value *out) {
+static wk_status parse_binary(parser *p, int lowest, wk_term *out) {
     WK_TRY(parse_unary(p, out));
     for (int precedence; (precedence = precedence_here(p)) >= lowest;) {
         const wk_op op = p->token->op;
         const wk_span symbol = p->token->text;
-        wk_value operands[2] = {*out};
+        wk_term operands[2] = {*out};
         WK_TRY(wk_names_resolve(p->checker, &operands[0]));
         WK_TRY(advance(p));
         WK_TRY(parse_binary(p, precedence + 1, &operands[1]));
@@ -217,7 +217,7 @@ static wk_status parse_statement(parser *p) {
     WK_TRY(advance(p));
     if (p->token->kind != WK_TOKEN_ASSIGN)
         return expected(p, "'=' (every statement is an assignment, as in y = x + 1)");
-    wk_value value;
+    wk_term value;
     WK_TRY(advance(p));
     WK_TRY(parse_expression(p, &value));
     if (p->token->kind != WK_TOKEN_SEPARATOR && p->token->kind != WK_TOKEN_END)

@@ -7,20 +7,20 @@ typedef struct {
     wk_checker *checker;
     wk_op op;
     wk_span text;
-    wk_value *args;
+    wk_term *args;
     int64_t shape[WK_MAX_RANK]; /* the result's, as it is worked out */
 } call;
 
 #define refuse(c, ...) wk_refuse((c)->checker, (c)->text, __VA_ARGS__)
-#define shape_text(c, value) wk_value_shape_text((c)->checker, (value)).text
+#define shape_text(c, value) wk_term_shape_text((c)->checker, (value)).text
 
-static void start_from_shape_of(call *c, const wk_value *value) {
-    memcpy(c->shape, wk_value_shape(c->checker, value), sizeof c->shape);
+static void start_from_shape_of(call *c, const wk_term *value) {
+    memcpy(c->shape, wk_term_shape(c->checker, value), sizeof c->shape);
 }
 
-static wk_status single_axis(call *c, wk_value *axis, int rank, int *out) {
+static wk_status single_axis(call *c, wk_term *axis, int rank, int *out) {
     uint32_t axes;
-    WK_TRY(wk_value_axes(c->checker, axis, rank, &axes));
+    WK_TRY(wk_term_axes(c->checker, axis, rank, &axes));
     if (__builtin_popcount(axes) != 1)
         return refuse(c, "%s needs exactly one axis of its operand, which has rank %d",
                       wk_operators[c->op].name, rank);
@@ -29,7 +29,7 @@ static wk_status single_axis(call *c, wk_value *axis, int rank, int *out) {
 }
 
 /* Joins nodes of one type and of c->shape off the axis. Empty pieces are left out. */
-static wk_status join(call *c, int *pieces, int count, int axis, int rank, wk_value *out) {
+static wk_status join(call *c, int *pieces, int count, int axis, int rank, wk_term *out) {
     const wk_node *const nodes = c->checker->nodes;
     int kept = 0;
     c->shape[axis] = 0;
@@ -42,21 +42,21 @@ static wk_status join(call *c, int *pieces, int count, int axis, int rank, wk_va
     const wk_node *const first = &nodes[pieces[0]];
     const wk_node node = {WK_OP_CONCAT,   first->type,       .arg_count = kept,
                           .args = pieces, .shape = c->shape, .axis = axis};
-    return wk_node_value(c->checker, kept > 1 ? node : *first, rank, c->text, out);
+    return wk_node_term(c->checker, kept > 1 ? node : *first, rank, c->text, out);
 }
 
-static bool fits_beside(const call *c, const wk_value *part, int rank, int axis) {
-    const int64_t *const shape = wk_value_shape(c->checker, part);
+static bool fits_beside(const call *c, const wk_term *part, int rank, int axis) {
+    const int64_t *const shape = wk_term_shape(c->checker, part);
     bool fits = part->rank == rank;
     for (int i = WK_MAX_RANK - rank; i < WK_MAX_RANK; i++)
         fits &= i == axis || shape[i] == c->shape[i];
     return fits;
 }
 
-static wk_status concat(call *c, wk_value *out) {
-    if (c->args[0].kind != WK_VALUE_LIST || !c->args[0].list.count)
+static wk_status concat(call *c, wk_term *out) {
+    if (c->args[0].kind != WK_TERM_LIST || !c->args[0].list.count)
         return refuse(c, "concat needs a list of one value or more, as in concat([a, b], axis=1)");
-    wk_value *const parts = c->args[0].list.items;
+    wk_term *const parts = c->args[0].list.items;
     const int count = c->args[0].list.count;
     for (int i = 0; i < count; i++)
         WK_TRY(wk_names_resolve(c->checker, &parts[i]));
@@ -71,15 +71,15 @@ static wk_status concat(call *c, wk_value *out) {
             return wk_refuse(c->checker, parts[i].text,
                              "concat cannot join the shapes %s and %s, which may differ only on axis %d",
                              shape_text(c, &parts[0]), shape_text(c, &parts[i]), axis - (WK_MAX_RANK - rank));
-        WK_TRY(wk_value_as(c->checker, &parts[i], type, &pieces[i]));
+        WK_TRY(wk_term_as(c->checker, &parts[i], type, &pieces[i]));
     }
     return join(c, pieces, count, axis, rank, out);
 }
 
 /* The constant `filling`, as long on the axis as `width` says. */
-static wk_status margin(call *c, int filling, wk_value *width, int axis, int *out) {
+static wk_status margin(call *c, int filling, wk_term *width, int axis, int *out) {
     WK_TRY(wk_names_resolve(c->checker, width));
-    if (width->kind != WK_VALUE_LITERAL || width->literal.type != WK_I64 || width->literal.number.integer < 0)
+    if (width->kind != WK_TERM_LITERAL || width->literal.type != WK_I64 || width->literal.number.integer < 0)
         return wk_refuse(c->checker, width->text, "pad's widths must be constant integers, and not negative");
     c->shape[axis] = width->literal.number.integer;
     wk_node node = c->checker->nodes[filling];
@@ -87,32 +87,32 @@ static wk_status margin(call *c, int filling, wk_value *width, int axis, int *ou
     return wk_node_intern(c->checker, node, out);
 }
 
-static wk_status pad(call *c, wk_value *out) {
-    const wk_value zero = {WK_VALUE_LITERAL, 0, c->text, .literal = {.type = WK_BOOL}};
-    wk_value operands[] = {c->args[0], c->args[4].kind == WK_VALUE_ABSENT ? zero : c->args[4]};
+static wk_status pad(call *c, wk_term *out) {
+    const wk_term zero = {WK_TERM_LITERAL, 0, c->text, .literal = {.type = WK_BOOL}};
+    wk_term operands[] = {c->args[0], c->args[4].kind == WK_TERM_ABSENT ? zero : c->args[4]};
     WK_TRY(wk_names_resolve(c->checker, &operands[0]));
     WK_TRY(wk_names_resolve(c->checker, &operands[1]));
-    if (operands[1].kind != WK_VALUE_LITERAL)
+    if (operands[1].kind != WK_TERM_LITERAL)
         return wk_refuse(c->checker, operands[1].text, "pad's value must be a constant");
     const wk_dtype type = wk_common_type(c->checker, c->op, operands, 2);
     int axis, filling, pieces[3];
     WK_TRY(single_axis(c, &c->args[1], operands[0].rank, &axis));
     start_from_shape_of(c, &operands[0]);
-    WK_TRY(wk_value_as(c->checker, &operands[0], type, &pieces[1]));
-    WK_TRY(wk_value_as(c->checker, &operands[1], type, &filling));
+    WK_TRY(wk_term_as(c->checker, &operands[0], type, &pieces[1]));
+    WK_TRY(wk_term_as(c->checker, &operands[1], type, &filling));
     WK_TRY(margin(c, filling, &c->args[2], axis, &pieces[0]));
     WK_TRY(margin(c, filling, &c->args[3], axis, &pieces[2]));
     return join(c, pieces, 3, axis, operands[0].rank, out);
 }
 
 /* A take's axis is one of x's. A put's is one of v and i broadcast together, since v may be a scalar. */
-static wk_status take_or_put(call *c, wk_value *out) {
-    wk_value *const x = &c->args[0], *const i = &c->args[1];
+static wk_status take_or_put(call *c, wk_term *out) {
+    wk_term *const x = &c->args[0], *const i = &c->args[1];
     WK_TRY(wk_names_resolve(c->checker, x));
     WK_TRY(wk_names_resolve(c->checker, i));
     const bool is_take = c->op == WK_OP_TAKE;
     const char *const name = wk_operators[c->op].name;
-    const wk_dtype type = wk_value_type(c->checker, x), index_type = wk_value_type(c->checker, i);
+    const wk_dtype type = wk_term_type(c->checker, x), index_type = wk_term_type(c->checker, i);
     if (wk_dtypes[index_type].is_float)
         return wk_refuse(c->checker, i->text, "%s's indices must be integers, not floats", name);
 
@@ -120,24 +120,24 @@ static wk_status take_or_put(call *c, wk_value *out) {
     int axis, operands[2];
     WK_TRY(single_axis(c, &c->args[2], is_take ? x->rank : rank, &axis));
     start_from_shape_of(c, i);
-    if (!wk_value_broadcast(c->checker, x, is_take ? axis : -1, c->shape))
+    if (!wk_term_broadcast(c->checker, x, is_take ? axis : -1, c->shape))
         return refuse(c, "the shapes %s and %s of '%s' do not broadcast", shape_text(c, x), shape_text(c, i),
                       name);
-    if (is_take && wk_value_shape(c->checker, x)[axis] == 0 && c->shape[axis] != 0)
+    if (is_take && wk_term_shape(c->checker, x)[axis] == 0 && c->shape[axis] != 0)
         return refuse(c, "take has nothing to take from axis %d, which is empty",
                       axis - (WK_MAX_RANK - x->rank));
-    WK_TRY(wk_value_as(c->checker, x, type, &operands[0]));
-    WK_TRY(wk_value_as(c->checker, i, index_type == WK_BOOL ? WK_I32 : index_type, &operands[1]));
+    WK_TRY(wk_term_as(c->checker, x, type, &operands[0]));
+    WK_TRY(wk_term_as(c->checker, i, index_type == WK_BOOL ? WK_I32 : index_type, &operands[1]));
     const wk_node node = {c->op, type, .arg_count = 2, .args = operands, .shape = c->shape, .axis = axis};
-    return wk_node_value(c->checker, node, rank, c->text, out);
+    return wk_node_term(c->checker, node, rank, c->text, out);
 }
 
-static wk_status conv1x1(call *c, wk_value *out) {
-    wk_value *const x = &c->args[0], *const w = &c->args[1];
+static wk_status conv1x1(call *c, wk_term *out) {
+    wk_term *const x = &c->args[0], *const w = &c->args[1];
     WK_TRY(wk_names_resolve(c->checker, x));
     WK_TRY(wk_names_resolve(c->checker, w));
     const int axis = WK_MAX_RANK - x->rank + 1, weight_axis = WK_MAX_RANK - w->rank;
-    const int64_t *const weight_shape = wk_value_shape(c->checker, w);
+    const int64_t *const weight_shape = wk_term_shape(c->checker, w);
     start_from_shape_of(c, x);
     bool fits = x->rank >= 2 && w->rank >= 2 && weight_shape[weight_axis + 1] == c->shape[axis];
     for (int i = weight_axis + 2; i < WK_MAX_RANK; i++)
@@ -149,8 +149,8 @@ static wk_status conv1x1(call *c, wk_value *out) {
     c->shape[axis] = weight_shape[weight_axis];
     const wk_dtype type = wk_common_type(c->checker, c->op, c->args, 2);
     int operands[2];
-    WK_TRY(wk_value_as(c->checker, x, type, &operands[0]));
-    WK_TRY(wk_value_as(c->checker, w, type, &operands[1]));
+    WK_TRY(wk_term_as(c->checker, x, type, &operands[0]));
+    WK_TRY(wk_term_as(c->checker, w, type, &operands[1]));
     const wk_node node = {WK_OP_CONV1X1,
                           type,
                           .arg_count = 2,
@@ -158,17 +158,17 @@ static wk_status conv1x1(call *c, wk_value *out) {
                           .shape = c->shape,
                           .axis = axis,
                           .weight_axis = weight_axis};
-    return wk_node_value(c->checker, node, x->rank, c->text, out);
+    return wk_node_term(c->checker, node, x->rank, c->text, out);
 }
 
 /* The tensor that the value names, if it has not been assigned. */
-static wk_symbol *named_tensor(const call *c, const wk_value *value) {
-    wk_symbol *const symbol = value->kind == WK_VALUE_NAME ? wk_names_find(c->checker, value->text) : NULL;
-    return symbol && symbol->value.kind == WK_VALUE_ABSENT ? symbol : NULL;
+static wk_symbol *named_tensor(const call *c, const wk_term *value) {
+    wk_symbol *const symbol = value->kind == WK_TERM_NAME ? wk_names_find(c->checker, value->text) : NULL;
+    return symbol && symbol->value.kind == WK_TERM_ABSENT ? symbol : NULL;
 }
 
 /* Only the shape is used, so a tensor is not read, and may even be the output that is being assigned. */
-static wk_status index_along(call *c, wk_value *out) {
+static wk_status index_along(call *c, wk_term *out) {
     wk_symbol *const symbol = named_tensor(c, &c->args[0]);
     if (symbol)
         symbol->is_named = true;
@@ -176,13 +176,13 @@ static wk_status index_along(call *c, wk_value *out) {
         WK_TRY(wk_names_resolve(c->checker, &c->args[0]));
     const int rank = symbol ? c->checker->given[symbol->tensor].rank : c->args[0].rank;
     wk_node node = {WK_OP_INDEX};
-    node.shape = symbol ? c->checker->tensors[symbol->tensor].shape : wk_value_shape(c->checker, &c->args[0]);
+    node.shape = symbol ? c->checker->tensors[symbol->tensor].shape : wk_term_shape(c->checker, &c->args[0]);
     WK_TRY(single_axis(c, &c->args[1], rank, &node.axis));
     node.type = node.shape[node.axis] - 1 > INT32_MAX ? WK_I64 : WK_I32;
-    return wk_node_value(c->checker, node, rank, c->text, out);
+    return wk_node_term(c->checker, node, rank, c->text, out);
 }
 
-static wk_status host(call *c, wk_value *out) {
+static wk_status host(call *c, wk_term *out) {
     wk_symbol *const symbol = named_tensor(c, &c->args[0]);
     if (!symbol) {
         WK_TRY(wk_names_resolve(c->checker, &c->args[0]));
@@ -196,7 +196,7 @@ static wk_status host(call *c, wk_value *out) {
     return wk_names_read(c->checker, symbol, WK_OP_HOST, out);
 }
 
-wk_status wk_apply_structural(wk_checker *checker, wk_op op, wk_span text, wk_value *args, wk_value *out) {
+wk_status wk_apply_structural(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
     call c = {checker, op, text, args};
     switch (op) {
     case WK_OP_CONCAT: return concat(&c, out);

@@ -12,49 +12,49 @@ static wk_dtype operand_type(wk_op op, int position, wk_dtype computed_in) {
     return wk_operators[op].typing == WK_TYPING_SELECT && position == 0 ? WK_BOOL : computed_in;
 }
 
-static wk_value fold(wk_op op, wk_span text, const wk_value *args, bool in_floats) {
+static wk_term fold(wk_op op, wk_span text, const wk_term *args, bool in_floats) {
     const wk_dtype type = in_floats ? WK_F64 : WK_I64;
     wk_constant numbers[WK_MAX_POINTWISE_ARITY];
     for (int i = 0; i < wk_operators[op].arity; i++)
         numbers[i] =
             wk_scalar_convert(args[i].literal.number, args[i].literal.type, operand_type(op, i, type));
-    return (wk_value){WK_VALUE_LITERAL, 0, text,
-                      .literal = {wk_scalar_apply(op, type, numbers), result_type(op, type)}};
+    return (wk_term){WK_TERM_LITERAL, 0, text,
+                     .literal = {wk_scalar_apply(op, type, numbers), result_type(op, type)}};
 }
 
-static wk_status apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_value a, wk_value b,
-                              wk_value *out) {
-    return wk_apply(checker, op, text, (wk_value[]){a, b}, out);
+static wk_status apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_term a, wk_term b,
+                              wk_term *out) {
+    return wk_apply(checker, op, text, (wk_term[]){a, b}, out);
 }
 
-static bool is_literal(const wk_value *value, int number) {
-    return value->kind == WK_VALUE_LITERAL &&
+static bool is_literal(const wk_term *value, int number) {
+    return value->kind == WK_TERM_LITERAL &&
            wk_scalar_convert(value->literal.number, value->literal.type, WK_F64).real == number;
 }
 
 /* Squares and cubes are far cheaper as products, and no less accurate. */
-static wk_status multiply_out(wk_checker *checker, wk_span text, const wk_value *args, wk_dtype type,
-                              wk_value *out) {
-    wk_value base = {WK_VALUE_NODE, args[0].rank, text};
+static wk_status multiply_out(wk_checker *checker, wk_span text, const wk_term *args, wk_dtype type,
+                              wk_term *out) {
+    wk_term base = {WK_TERM_NODE, args[0].rank, text};
     const bool is_cube = is_literal(&args[1], 3);
-    WK_TRY(wk_value_as(checker, &args[0], type, &base.node));
+    WK_TRY(wk_term_as(checker, &args[0], type, &base.node));
     WK_TRY(apply_to_two(checker, WK_OP_MULTIPLY, text, base, base, out));
     return is_cube ? apply_to_two(checker, WK_OP_MULTIPLY, text, *out, base, out) : WK_OK;
 }
 
-static wk_status refuse_broadcast(const wk_checker *checker, wk_span text, const wk_value *args, int count) {
+static wk_status refuse_broadcast(const wk_checker *checker, wk_span text, const wk_term *args, int count) {
     return wk_refuse(checker, text, "the shapes %s%s%s and %s of '%.*s' do not broadcast",
-                     wk_value_shape_text(checker, &args[0]).text, count > 2 ? ", " : "",
-                     count > 2 ? wk_value_shape_text(checker, &args[1]).text : "",
-                     wk_value_shape_text(checker, &args[count - 1]).text, WK_QUOTE(text));
+                     wk_term_shape_text(checker, &args[0]).text, count > 2 ? ", " : "",
+                     count > 2 ? wk_term_shape_text(checker, &args[1]).text : "",
+                     wk_term_shape_text(checker, &args[count - 1]).text, WK_QUOTE(text));
 }
 
-static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_value *args, wk_value *out) {
+static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
     const wk_operator *const row = &wk_operators[op];
     bool all_literals = true;
     for (int i = 0; i < row->arity; i++) {
         WK_TRY(wk_names_resolve(checker, &args[i]));
-        all_literals &= args[i].kind == WK_VALUE_LITERAL;
+        all_literals &= args[i].kind == WK_TERM_LITERAL;
     }
     const wk_dtype type = wk_common_type(checker, op, args, row->arity);
     if (wk_dtypes[type].is_float && (row->typing == WK_TYPING_BITS || row->typing == WK_TYPING_SHIFT))
@@ -70,18 +70,18 @@ static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_value
     memcpy(shape, wk_scalar_shape, sizeof shape);
     int operands[WK_MAX_POINTWISE_ARITY], rank = 0;
     for (int i = 0; i < row->arity; i++) {
-        if (!wk_value_broadcast(checker, &args[i], -1, shape))
+        if (!wk_term_broadcast(checker, &args[i], -1, shape))
             return refuse_broadcast(checker, text, args, row->arity);
         rank = (int)wk_max(rank, args[i].rank);
-        WK_TRY(wk_value_as(checker, &args[i], operand_type(op, i, type), &operands[i]));
+        WK_TRY(wk_term_as(checker, &args[i], operand_type(op, i, type), &operands[i]));
     }
     const wk_node node = {op, result_type(op, type), .arg_count = row->arity, .args = operands,
                           .shape = shape};
-    return wk_node_value(checker, node, rank, text, out);
+    return wk_node_term(checker, node, rank, text, out);
 }
 
-static wk_status named_dtype(const wk_checker *checker, const wk_value *name, wk_dtype *out) {
-    if (name->kind != WK_VALUE_NAME)
+static wk_status named_dtype(const wk_checker *checker, const wk_term *name, wk_dtype *out) {
+    if (name->kind != WK_TERM_NAME)
         return wk_refuse(checker, name->text, "cast needs the name of a type, such as f16");
     for (*out = WK_BOOL; (int)*out < WK_DTYPE_COUNT; ++*out)
         if (wk_span_is(name->text, wk_dtypes[*out].name))
@@ -93,22 +93,21 @@ static wk_status named_dtype(const wk_checker *checker, const wk_value *name, wk
     return WK_ERROR_PROGRAM;
 }
 
-static wk_status cast(wk_checker *checker, wk_span text, wk_value *args, wk_value *out) {
+static wk_status cast(wk_checker *checker, wk_span text, wk_term *args, wk_term *out) {
     wk_dtype stored;
     int operand;
     WK_TRY(wk_names_resolve(checker, &args[0]));
     WK_TRY(named_dtype(checker, &args[1], &stored));
-    WK_TRY(wk_value_for_store(checker, &args[0], stored, &operand));
-    const wk_node node = {WK_OP_CAST, wk_dtypes[stored].compute,        stored, 1,
-                          &operand,   wk_value_shape(checker, &args[0])};
-    return wk_node_value(checker, node, args[0].rank, text, out);
+    WK_TRY(wk_term_for_store(checker, &args[0], stored, &operand));
+    const wk_node node = {WK_OP_CAST, wk_dtypes[stored].compute,       stored, 1,
+                          &operand,   wk_term_shape(checker, &args[0])};
+    return wk_node_term(checker, node, args[0].rank, text, out);
 }
 
 /* `x` is a node of the type that the reduction computes in. */
-static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_value x, uint32_t axes,
-                        wk_value *out) {
+static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes, wk_term *out) {
     int64_t shape[WK_MAX_RANK];
-    memcpy(shape, wk_value_shape(checker, &x), sizeof shape);
+    memcpy(shape, wk_term_shape(checker, &x), sizeof shape);
     for (int axis = 0; axis < WK_MAX_RANK; axis++) {
         if (!(axes >> axis & 1))
             continue;
@@ -118,41 +117,41 @@ static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_value x,
         shape[axis] = 1;
     }
     const wk_node node = {op,
-                          result_type(op, wk_value_type(checker, &x)),
+                          result_type(op, wk_term_type(checker, &x)),
                           .arg_count = 1,
                           .args = &x.node,
                           .shape = shape,
                           .axes = axes};
-    return wk_node_value(checker, node, x.rank, text, out);
+    return wk_node_term(checker, node, x.rank, text, out);
 }
 
 /* The same nodes as a softmax written by hand, so that both are planned alike. */
-static wk_status softmax(wk_checker *checker, wk_op op, wk_span text, wk_value x, uint32_t axes,
-                         wk_value *out) {
-    wk_value top, shifted, exponential, total;
+static wk_status softmax(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes,
+                         wk_term *out) {
+    wk_term top, shifted, exponential, total;
     WK_TRY(reduce(checker, WK_OP_MAX, text, x, axes, &top));
     WK_TRY(apply_to_two(checker, WK_OP_SUBTRACT, text, x, top, &shifted));
     WK_TRY(wk_apply(checker, WK_OP_EXP, text, &shifted, &exponential));
     WK_TRY(reduce(checker, WK_OP_SUM, text, exponential, axes, &total));
     if (op == WK_OP_SOFTMAX)
         return apply_to_two(checker, WK_OP_DIVIDE, text, exponential, total, out);
-    wk_value logarithm;
+    wk_term logarithm;
     WK_TRY(wk_apply(checker, WK_OP_LOG, text, &total, &logarithm));
     return apply_to_two(checker, WK_OP_SUBTRACT, text, shifted, logarithm, out);
 }
 
-static wk_status reduction(wk_checker *checker, wk_op op, wk_span text, wk_value *args, wk_value *out) {
+static wk_status reduction(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
     WK_TRY(wk_names_resolve(checker, &args[0]));
-    wk_value x = {WK_VALUE_NODE, args[0].rank, text};
+    wk_term x = {WK_TERM_NODE, args[0].rank, text};
     uint32_t axes;
-    WK_TRY(wk_value_axes(checker, &args[1], x.rank, &axes));
-    WK_TRY(wk_value_as(checker, &args[0], wk_common_type(checker, op, args, 1), &x.node));
+    WK_TRY(wk_term_axes(checker, &args[1], x.rank, &axes));
+    WK_TRY(wk_term_as(checker, &args[0], wk_common_type(checker, op, args, 1), &x.node));
     if (op == WK_OP_SOFTMAX || op == WK_OP_LOG_SOFTMAX)
         return softmax(checker, op, text, x, axes, out);
     return reduce(checker, op, text, x, axes, out);
 }
 
-wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_value *args, wk_value *out) {
+wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
     switch (wk_operators[op].kind) {
     case WK_KIND_POINTWISE:
         return op == WK_OP_CAST ? cast(checker, text, args, out) : pointwise(checker, op, text, args, out);

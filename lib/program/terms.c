@@ -1,11 +1,11 @@
-/* The types and shapes of values: promotion, conversion, broadcasting and axes. */
+/* The types and shapes of terms: promotion, conversion, broadcasting and axes. */
 #include <inttypes.h>
 
 #include "program/checker.h"
 #include "program/scalar.h"
 
-wk_dtype wk_value_type(const wk_checker *checker, const wk_value *value) {
-    if (value->kind == WK_VALUE_NODE)
+wk_dtype wk_term_type(const wk_checker *checker, const wk_term *value) {
+    if (value->kind == WK_TERM_NODE)
         return checker->nodes[value->node].type;
     const int64_t integer = value->literal.number.integer;
     switch (value->literal.type) {
@@ -16,18 +16,18 @@ wk_dtype wk_value_type(const wk_checker *checker, const wk_value *value) {
     }
 }
 
-const int64_t *wk_value_shape(const wk_checker *checker, const wk_value *value) {
-    return value->kind == WK_VALUE_NODE ? checker->nodes[value->node].shape : wk_scalar_shape;
+const int64_t *wk_term_shape(const wk_checker *checker, const wk_term *value) {
+    return value->kind == WK_TERM_NODE ? checker->nodes[value->node].shape : wk_scalar_shape;
 }
 
-wk_shape_text wk_value_shape_text(const wk_checker *checker, const wk_value *value) {
-    return wk_format_shape(wk_value_shape(checker, value) + WK_MAX_RANK - value->rank, value->rank);
+wk_shape_text wk_term_shape_text(const wk_checker *checker, const wk_term *value) {
+    return wk_format_shape(wk_term_shape(checker, value) + WK_MAX_RANK - value->rank, value->rank);
 }
 
 _Static_assert(WK_BOOL < WK_I32 && WK_I32 < WK_I64 && WK_I64 < WK_U64 && WK_U64 < WK_F32 && WK_F32 < WK_F64,
                "compute types are promoted in the order of their enumerators");
 
-wk_dtype wk_common_type(const wk_checker *checker, wk_op op, const wk_value *values, int count) {
+wk_dtype wk_common_type(const wk_checker *checker, wk_op op, const wk_term *values, int count) {
     const wk_typing typing = wk_operators[op].typing;
     if (typing == WK_TYPING_LOGICAL)
         return WK_BOOL;
@@ -36,15 +36,15 @@ wk_dtype wk_common_type(const wk_checker *checker, wk_op op, const wk_value *val
                        : typing == WK_TYPING_ARITHMETIC || typing == WK_TYPING_SHIFT ? WK_I32
                                                                                      : WK_BOOL;
     for (int i = typing == WK_TYPING_SELECT; i < count; i++) {
-        const wk_dtype type = wk_value_type(checker, &values[i]);
+        const wk_dtype type = wk_term_type(checker, &values[i]);
         highest = type > highest ? type : highest;
     }
     return highest;
 }
 
-wk_status wk_value_as(wk_checker *checker, const wk_value *value, wk_dtype type, int *out) {
-    wk_node node = {WK_OP_CONSTANT, type, .shape = wk_value_shape(checker, value)};
-    if (value->kind == WK_VALUE_LITERAL) {
+wk_status wk_term_as(wk_checker *checker, const wk_term *value, wk_dtype type, int *out) {
+    wk_node node = {WK_OP_CONSTANT, type, .shape = wk_term_shape(checker, value)};
+    if (value->kind == WK_TERM_LITERAL) {
         node.constant = wk_scalar_convert(value->literal.number, value->literal.type, type);
         return wk_node_intern(checker, node, out);
     }
@@ -61,9 +61,9 @@ wk_status wk_value_as(wk_checker *checker, const wk_value *value, wk_dtype type,
     return wk_node_intern(checker, node, out);
 }
 
-wk_status wk_value_for_store(wk_checker *checker, const wk_value *value, wk_dtype stored, int *out) {
-    wk_dtype type = wk_value_type(checker, value);
-    if (value->kind == WK_VALUE_LITERAL) {
+wk_status wk_term_for_store(wk_checker *checker, const wk_term *value, wk_dtype stored, int *out) {
+    wk_dtype type = wk_term_type(checker, value);
+    if (value->kind == WK_TERM_LITERAL) {
         const wk_constant number = value->literal.number;
         if (wk_dtypes[stored].compute == stored)
             type = stored;
@@ -71,11 +71,11 @@ wk_status wk_value_for_store(wk_checker *checker, const wk_value *value, wk_dtyp
                  (value->literal.type == WK_F64 && (float)number.real != number.real))
             type = value->literal.type;
     }
-    return wk_value_as(checker, value, type, out);
+    return wk_term_as(checker, value, type, out);
 }
 
-bool wk_value_broadcast(const wk_checker *checker, const wk_value *value, int skipped_axis, int64_t *shape) {
-    const int64_t *const own = wk_value_shape(checker, value);
+bool wk_term_broadcast(const wk_checker *checker, const wk_term *value, int skipped_axis, int64_t *shape) {
+    const int64_t *const own = wk_term_shape(checker, value);
     for (int axis = WK_MAX_RANK - value->rank; axis < WK_MAX_RANK; axis++) {
         if (axis == skipped_axis || own[axis] == 1)
             continue;
@@ -86,9 +86,9 @@ bool wk_value_broadcast(const wk_checker *checker, const wk_value *value, int sk
     return true;
 }
 
-static wk_status add_axis(wk_checker *checker, wk_value *value, int rank, uint32_t *axes) {
+static wk_status add_axis(wk_checker *checker, wk_term *value, int rank, uint32_t *axes) {
     WK_TRY(wk_names_resolve(checker, value));
-    if (value->kind != WK_VALUE_LITERAL || value->literal.type != WK_I64)
+    if (value->kind != WK_TERM_LITERAL || value->literal.type != WK_I64)
         return wk_refuse(checker, value->text, "an axis must be a constant integer");
     const int64_t axis = value->literal.number.integer;
     if (axis < -rank || axis >= rank)
@@ -102,13 +102,13 @@ static wk_status add_axis(wk_checker *checker, wk_value *value, int rank, uint32
     return WK_OK;
 }
 
-wk_status wk_value_axes(wk_checker *checker, wk_value *axis, int rank, uint32_t *out) {
+wk_status wk_term_axes(wk_checker *checker, wk_term *axis, int rank, uint32_t *out) {
     *out = 0;
-    if (axis->kind == WK_VALUE_ABSENT || (axis->kind == WK_VALUE_NAME && wk_span_is(axis->text, "None"))) {
+    if (axis->kind == WK_TERM_ABSENT || (axis->kind == WK_TERM_NAME && wk_span_is(axis->text, "None"))) {
         *out = ((1U << rank) - 1) << (WK_MAX_RANK - rank);
         return WK_OK;
     }
-    if (axis->kind != WK_VALUE_LIST)
+    if (axis->kind != WK_TERM_LIST)
         return add_axis(checker, axis, rank, out);
     for (int i = 0; i < axis->list.count; i++)
         WK_TRY(add_axis(checker, &axis->list.items[i], rank, out));
