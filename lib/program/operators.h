@@ -123,7 +123,7 @@ typedef struct {
     wk_typing typing;
     const char *device_function; /* pointwise: in wk::math (but cast, which is wk::convert) */
     int cost;                    /* in f32 instructions an element, roughly */
-    /* Of a call, which may leave out those after the first `required`. None if it is not called. */
+    /* None if it is not called. A call may leave out its axis, and those after the first `required`. */
     const char *parameters[WK_MAX_PARAMETERS + 1];
     int required;
 } wk_operator;

@@ -148,7 +148,7 @@ static wk_status parse_call(parser *p, wk_span name, wk_term *out) {
     }
     p->depth--;
     for (int i = 0; i < row->required; i++)
-        if (args[i].kind == WK_TERM_ABSENT)
+        if (args[i].kind == WK_TERM_ABSENT && strcmp(row->parameters[i], "axis") != 0)
             return refuse_call(p, row, name, "%s lacks its argument '%s'", row->name, row->parameters[i]);
     WK_TRY(wk_apply(p->checker, op, name, args, out));
     return advance(p);

@@ -85,6 +85,9 @@ static void pad_is_a_concat_with_constants(void **state) {
     assert_lengths(argument(2)->shape, "(2, 2)");
     assert_builds("y = pad(x, axis=0, before=0, after=2)", "concat(x, i32:0)", TENSOR("x", WK_U8, 3),
                   F32("y", 5));
+    assert_builds("y = pad(x, before=1, after=0)", "concat(f32:0, x)", F32("x", 3), F32("y", 4));
+    assert_bad_program("y = pad(x, before=1, after=0)", "exactly one axis", F32("x", 3, 3), F32("y", 3, 4));
+    assert_bad_program("y = pad(x, 0, 1)", "lacks its argument 'after'", F32("x", 3), F32("y", 4));
     assert_bad_program("y = pad(x, 0, -1, 1)", "not negative", F32("x", 3), F32("y", 3));
     assert_bad_program("y = pad(x, 0, 1, 1, x)", "must be a constant", F32("x", 1), F32("y", 3));
     assert_bad_program("y = sum(pad(x, 0, 2 ** 62, 2 ** 62))", "2^62", F32("x", 1), F32("y", 1));
