@@ -10,10 +10,11 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 build=$(realpath "${BUILD:-$root/build}")
 if (($#)); then
-    mapfile -t files < <(realpath --relative-to="$root" -- "$@")
+    listed=$(realpath --canonicalize-existing --relative-to="$root" -- "$@")
 else
-    mapfile -t files < <(git -C "$root" ls-files)
+    listed=$(git -C "$root" ls-files)
 fi
+mapfile -t files <<<"$listed"
 cd "$root"
 
 # A device file is in no build, and is checked as the compiler of its platform would see it. Three checks
@@ -44,9 +45,12 @@ tidy() {
         # The first are only in a clang build, and the second is also built on a generated header.
         left_out=
         flags=(-std=c11 -D_GNU_SOURCE -Iinclude -Ilib -Itests/host '-DVECTORS="vectors.inc"') ;;
-    tests/doubles/abi/*.cpp)
-        # Each is in the build only where its vendor's header is.
-        grep -qF "$1" "$build/compile_commands.json" || return 0
+    bench/baselines/* | bench/conv/* | tests/doubles/* | tests/host/device/test_*_probe.c)
+        # These are in the build only where their vendor's headers are.
+        if [[ -e $build/compile_commands.json ]] && ! grep -qF "$1" "$build/compile_commands.json"; then
+            echo "  $1 is left out, as this machine does not build it"
+            return
+        fi
         flags=() ;;
     *)
         flags=() ;;
