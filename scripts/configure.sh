@@ -2,7 +2,7 @@
 # Gets what the build needs, and configures the folder `$build`: BUILD if that is set, else build/.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=${BUILD:-$root/build}
+build=$(realpath -m -- "${BUILD:-$root/build}")
 
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
