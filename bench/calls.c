@@ -1,5 +1,4 @@
-/* What calls cost, as ratios within one run: `calls DEVICE [launch|planning|streams|dynamic]`.
- * The emulator only shows that it works. */
+/* What calls cost, as ratios within one run. The emulator only shows that it works. */
 #include <math.h>
 
 #include "device/backend.h"
@@ -250,6 +249,7 @@ static void dynamic(const bench *b) {
 }
 
 int main(int argc, char **argv) {
+    check_usage(argc, argv, 2, "calls [DEVICE [launch|planning|streams|dynamic]]");
     setvbuf(stdout, NULL, _IOLBF, 0);
     const struct {
         const char *name;

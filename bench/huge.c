@@ -1,6 +1,5 @@
-/* Checks tensors whose indices or byte offsets pass 32 bits: `huge DEVICE [BITS]`, with 32 bits by default,
- * for which it needs 17 GiB. Element i of x is i % 251. The device compares every element, and the host some.
- */
+/* Checks tensors whose indices or byte offsets pass BITS bits. For the default, 32, it needs 17 GiB.
+ * Element i of x is i % 251. The device compares every element, and the host some. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -100,7 +99,8 @@ static void check(const huge *h) {
 }
 
 int main(int argc, char **argv) {
-    const int64_t limit = (int64_t)1 << wk_clamp(argc > 2 ? strtol(argv[2], NULL, 10) : 32, 10, 34);
+    check_usage(argc, argv, 2, "huge [DEVICE [BITS]]");
+    const int64_t limit = (int64_t)1 << (argc > 2 ? parse_number(argv[2], "BITS", 10, 34) : 32);
     huge h;
     MUST(wk_context_create(argc > 1 ? argv[1] : NULL, &h.context));
     const size_t bytes = (size_t)limit + 1024;

@@ -1,5 +1,5 @@
-/* How planning's time and memory grow with the program, with no device and no compiles: `planning`.
- * It fails if ten times the program costs over twice that much more. */
+/* How planning's time and memory grow with the program, with no device and no compiles.
+ * It fails if ten times the program costs over twenty times as much. */
 #include "../tests/host/plan/no_compiler.h"
 #include "serving.h"
 
@@ -76,7 +76,8 @@ static cost measure(wk_context *context, void (*write)(problem *, int), int size
     return least;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    check_usage(argc, argv, 0, "planning");
     const struct {
         const char *name;
         void (*write)(problem *, int);

@@ -1,6 +1,7 @@
 /* What the benchmarks of serving share. They stop at the first failure. */
 #pragma once
 
+#include <inttypes.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,24 @@
             exit(EXIT_FAILURE);                                                  \
         }                                                                        \
     } while (0)
+
+/* Ends the program with its usage if that is asked for, or if it has more than `most` arguments. */
+static inline void check_usage(int argc, char **argv, int most, const char *usage) {
+    const bool is_asked = argc > 1 && strcmp(argv[1], "--help") == 0;
+    if (!is_asked && argc <= 1 + most)
+        return;
+    fprintf(is_asked ? stdout : stderr, "usage: %s\n", usage);
+    exit(is_asked ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static inline int64_t parse_number(const char *text, const char *name, int64_t least, int64_t most) {
+    char *end;
+    const int64_t number = strtoll(text, &end, 10);
+    if (end != text && !*end && number >= least && number <= most)
+        return number;
+    fprintf(stderr, "%s must be from %" PRId64 " to %" PRId64 ", not '%s'\n", name, least, most, text);
+    exit(EXIT_FAILURE);
+}
 
 static inline double now(void) {
     struct timespec time;

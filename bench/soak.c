@@ -1,4 +1,4 @@
-/* Runs and plans from several threads, with host and device memory watched: `soak DEVICE [RUNS PLANS]`.
+/* Runs and plans from several threads, with host and device memory watched.
  * Every run adds 1 to counters on the device if its result is right, so none is wrong or lost unseen. */
 #include <inttypes.h>
 
@@ -117,8 +117,10 @@ static double device_bytes(wk_context *context) {
 }
 
 int main(int argc, char **argv) {
-    shared all = {.runs = (argc > 3 ? strtoll(argv[2], NULL, 10) : 1000000) / (THREADS * ROUNDS),
-                  .plans = (argc > 3 ? strtoll(argv[3], NULL, 10) : 10000) / (THREADS * ROUNDS)};
+    enum { SHARES = THREADS * ROUNDS };
+    check_usage(argc, argv, 3, "soak [DEVICE [RUNS [PLANS]]]");
+    shared all = {.runs = (argc > 2 ? parse_number(argv[2], "RUNS", SHARES, INT32_MAX) : 1000000) / SHARES,
+                  .plans = (argc > 3 ? parse_number(argv[3], "PLANS", SHARES, INT32_MAX) : 10000) / SHARES};
     MUST(wk_context_create(argc > 1 ? argv[1] : NULL, &all.context));
     MUST(wk_plan_create(all.context, "c = old_c + 1", TENSORS(SCALAR("old_c", WK_I64), SCALAR("c", WK_I64)),
                         NULL, &all.light));
@@ -141,8 +143,8 @@ int main(int argc, char **argv) {
             device = device_bytes(all.context) - device;
         }
     }
-    printf("%" PRId64 " runs and %" PRId64 " plans on %d threads were right, in %.1f s\n",
-           all.runs * THREADS * ROUNDS, all.plans * THREADS * ROUNDS, THREADS, now() - start);
+    printf("%" PRId64 " runs and %" PRId64 " plans on %d threads were right, in %.1f s\n", all.runs * SHARES,
+           all.plans * SHARES, THREADS, now() - start);
     printf("after round %d of %d, the heap grew by %.0f KiB and device memory by %.0f KiB\n", WARM_ROUNDS,
            ROUNDS, host / 1024, device / 1024);
     for (worker *w = workers; w < workers + THREADS; w++) {

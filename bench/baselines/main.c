@@ -66,8 +66,7 @@ static wk_status time_one(race *r, wk_work work, double *seconds, result *out) {
     return wk_download(r->context, out, rotation.memory + r->output, sizeof *out);
 }
 
-/* The pool's numbers are below 2 and of either sign, so a sum's rounding grows about as a random walk does.
- */
+/* The pool's numbers are below 2 and of either sign, so a sum's rounding grows like a random walk. */
 static bool agree(const vendor_job *job, const result *a, const result *b) {
     if (job->op == VENDOR_ARGMAX)
         return a->index == b->index;

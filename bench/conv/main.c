@@ -115,6 +115,8 @@ static void print_1x1(bench *b, conv_shape shape) {
     conv_problem p;
     const bool created = succeeded(b, create_problem(b, shape, 1, WK_F16, &p));
     char *const results = created ? malloc(2 * p.y_bytes) : NULL;
+    if (created && !results)
+        succeeded(b, wk_out_of_memory());
     for (int nhwc = 1; results && nhwc >= 0; nhwc--) {
         double wavekit = NAN, cublas = NAN, cudnn = NAN;
         p.nhwc = nhwc;

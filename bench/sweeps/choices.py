@@ -13,7 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path)
     with parser.parse_args().csv.open(newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+        rows = [row for row in csv.DictReader(file) if row["check"] != "WRONG"]
     print("| Problem | Chosen | µs | Best without | µs | Gain |\n|---|---|--:|---|--:|--:|")
     for chosen in (row for row in rows if row["chosen_by"]):
         label = chosen["problem"]
