@@ -1,5 +1,6 @@
 """Holds the example, whose path is the argument, to the reference. The device is WAVEKIT_DEVICE, or cpu."""
 
+import json
 import os
 import subprocess
 import sys
@@ -47,7 +48,14 @@ class Generation(unittest.TestCase):
 
     def test_bad_input_is_refused(self) -> None:
         self.expect_refusal("a token must be", 1, tiny_model.VOCABULARY)
+        self.expect_refusal("a token must be", 0, 0, tiny_model.VOCABULARY)
         self.expect_refusal("the count must be", tiny_model.POSITIONS + 1, 0)
+        config = self.folder / "config.json"
+        settings = config.read_text()
+        for wrong, cause in ((1.5, "no integer n_layer"), (0, "n_layer must be a positive number")):
+            config.write_text(json.dumps(json.loads(settings) | {"n_layer": wrong}))
+            self.expect_refusal(cause, 1, 0)
+        config.write_text(settings)
         file = self.folder / "model.safetensors"
         file.write_bytes(file.read_bytes()[:5000])
         self.expect_refusal("inside model.safetensors", 1, 0)

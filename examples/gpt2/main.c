@@ -45,8 +45,8 @@ typedef struct {
 
 /* The one program whose lengths change. It is planned once, for a full cache. */
 static void attend(model *m, int layer, int32_t position) {
-    float *const keys = m->cache + m->positions * m->width * 2 * layer, *const values =
-                                                                            keys + m->positions * m->width;
+    float *const keys = m->cache + m->positions * m->width * 2 * layer;
+    float *const values = keys + m->positions * m->width;
     EVALUATE("keys = put(k, host(position), 1); values = put(v, host(position), 1)",
              PER_HEAD("k", m->qkv + m->width), PER_HEAD("v", m->qkv + 2 * m->width),
              ON_HOST("position", WK_I32, position), CACHE("keys", keys), CACHE("values", values));
@@ -111,11 +111,11 @@ static model open_model(const char *folder) {
     model m = {0};
     check(wk_context_create(NULL, &m.context));
     m.weights = weights_open(m.context, folder);
-    m.layers = (int64_t)ceil(weights_setting(&m.weights, "n_layer"));
-    m.heads = (int64_t)ceil(weights_setting(&m.weights, "n_head"));
-    m.width = (int64_t)ceil(weights_setting(&m.weights, "n_embd"));
-    m.positions = (int64_t)ceil(weights_setting(&m.weights, "n_positions"));
-    m.vocabulary = (int64_t)ceil(weights_setting(&m.weights, "vocab_size"));
+    m.layers = weights_count(&m.weights, "n_layer");
+    m.heads = weights_count(&m.weights, "n_head");
+    m.width = weights_count(&m.weights, "n_embd");
+    m.positions = weights_count(&m.weights, "n_positions");
+    m.vocabulary = weights_count(&m.weights, "vocab_size");
     m.epsilon = (float)weights_setting(&m.weights, "layer_norm_epsilon");
     m.head_width = m.width / m.heads;
     if (m.width % m.heads)
@@ -145,6 +145,10 @@ static int32_t parse_number(const char *text, int64_t most, const char *what) {
     return (int32_t)number;
 }
 
+static int32_t parse_token(const model *m, const char *text) {
+    return parse_number(text, m->vocabulary - 1, "a token");
+}
+
 int main(int argc, char **argv) {
     if (argc < 4)
         fail("usage: gpt2 FOLDER COUNT TOKEN...\nPrints the COUNT token ids that follow. WAVEKIT_DEVICE "
@@ -155,12 +159,12 @@ int main(int argc, char **argv) {
     if (prompt_length > m.positions)
         fail("the model takes %lld tokens at most", (long long)m.positions);
     const int count = parse_number(argv[2], m.positions - prompt_length + 1, "the count");
+    for (int i = 0; i < prompt_length; i++)
+        parse_token(&m, prompt[i]); /* a bad one is refused before any work */
 
     int32_t token = 0;
     for (int32_t position = 0; count && position < prompt_length + count - 1; position++) {
-        feed(&m,
-             position < prompt_length ? parse_number(prompt[position], m.vocabulary - 1, "a token") : token,
-             position);
+        feed(&m, position < prompt_length ? parse_token(&m, prompt[position]) : token, position);
         if (position >= prompt_length - 1) {
             token = predict(&m);
             printf("%d\n", token);

@@ -1,3 +1,4 @@
+/* Reads the two files of a checkpoint, and finds settings and tensors in them. */
 #include "weights.h"
 
 #include <errno.h>
@@ -73,8 +74,14 @@ void weights_close(weights *model) {
 double weights_setting(const weights *model, const char *key) {
     const double value = json_number_value(json_object_get(model->config, key));
     if (value <= 0 || value > 1 << 24)
-        fail("config.json has no usable %s", key);
+        fail("in config.json, %s must be a positive number up to 2^24", key);
     return value;
+}
+
+int64_t weights_count(const weights *model, const char *key) {
+    if (!json_is_integer(json_object_get(model->config, key)))
+        fail("config.json has no integer %s", key);
+    return (int64_t)weights_setting(model, key);
 }
 
 void *weights_find(const weights *model, int layer, const char *name, int64_t elements) {

@@ -15,11 +15,11 @@ typedef struct {
 weights weights_open(wk_context *context, const char *folder);
 void weights_close(weights *model);
 
-/* A positive number of config.json. */
+/* A positive number of config.json, and one that is whole. */
 double weights_setting(const weights *model, const char *key);
+int64_t weights_count(const weights *model, const char *key);
 
-/* The address of the f32 tensor of that many elements with the name "h.LAYER.name", or "name" for layer -1.
- */
+/* The address of the tensor "h.LAYER.name", or "name" for layer -1, which is that many f32 elements. */
 void *weights_find(const weights *model, int layer, const char *name, int64_t elements);
 
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
