@@ -9,8 +9,7 @@
 
 enum { MAX_DEPTH = 4096, REMEMBERED_REDUCTIONS = 1 << 16 };
 
-/* Elements that a node gave lately: one, so that a shared value is evaluated once, or many for a reduction.
- */
+/* A node's latest elements: one, so that a shared value is evaluated once, or many for a reduction. */
 struct wk_memo {
     struct memo_entry {
         int64_t index_plus_one;

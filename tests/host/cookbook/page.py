@@ -22,4 +22,6 @@ def recipes() -> list[Recipe]:
         for row in table.splitlines():
             pytorch, program, *views = re.findall(r"`([^`]+)`", row)
             found.append(Recipe(pytorch, program, views))
+    if len(found) != len(re.findall(r"^\|.*\by = ", PAGE.read_text(), re.M)):
+        raise ValueError(f"{PAGE} has a recipe outside the tables headed ONNX, PyTorch and Program")
     return found
