@@ -91,6 +91,10 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         wk_write(writer, "scalar<%s>(", type);
         wk_write_word(writer, (wk_word){WK_WORD_HOST_SCALAR, operand->buffer, wk_operand_size(operand)});
         put(writer, ")");
+    } else if (operand->kind == WK_OPERAND_LITERAL) {
+        wk_write(writer, "scalar<%s>(", type);
+        wk_write_number(writer, operand->place.offset);
+        put(writer, ")");
     } else if (operand->kind == WK_OPERAND_COUNTER) {
         wk_write(writer, "counter<%s>(", type);
         if (operand->place.offset)

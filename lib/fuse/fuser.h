@@ -101,6 +101,9 @@ wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage);
 /* pieces.c: the stage of a group that does not reduce. */
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);
 
+/* literals.c: makes inputs of the literals that differ among many of the pieces. */
+wk_status wk_pass_varying_literals(wk_arena *arena, wk_stage *concat);
+
 /* product.c: conv1x1, through each of those steps. */
 void wk_study_product(wk_fuser *fuser, int node);
 void wk_cut_around_product(wk_fuser *fuser, int node);

@@ -128,5 +128,5 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage) {
     }
     for (int i = 0; i < stage->piece_count; i++)
         WK_TRY(wk_simplify_stage(fuser->arena, &stage->pieces[i], order));
-    return WK_OK;
+    return order == WK_ORDER_AS_GIVEN ? WK_OK : wk_pass_varying_literals(fuser->arena, stage);
 }
