@@ -76,7 +76,10 @@ static wk_status value_of_concat(wk_body_builder *builder, const wk_frame *in, i
         return add_integer(builder, at->type, 0, out);
     }
 
-    for (int piece = last; piece >= first; piece--) {
+    /* From the last piece back, each is chosen over those after it wherever the position is before its end.
+     */
+    int piece = last;
+    do {
         wk_frame sub = wk_subframe(builder, in);
         sub.shift[axis] -= starts[piece];
         if (first != last) {
@@ -96,7 +99,7 @@ static wk_status value_of_concat(wk_body_builder *builder, const wk_frame *in, i
         WK_TRY(add_integer(builder, counter.dtype, sub.window_end, &boundary));
         WK_TRY(add_operation(builder, WK_OP_LESS, WK_BOOL, position, boundary, 0, &inside));
         WK_TRY(add_select(builder, inside, value, *out, out));
-    }
+    } while (--piece >= first);
     return WK_OK;
 }
 
