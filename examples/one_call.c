@@ -1,4 +1,5 @@
-/* The three one-call operators: join two matrices, apply ReLU in place, and sum each row. */
+/* The three one-call operators: join two matrices, apply ReLU in place, and sum each row.
+ * With no GPU, run it with WAVEKIT_DEVICE=cpu. */
 #include <stdio.h>
 #include <wavekit.h>
 

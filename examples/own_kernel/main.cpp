@@ -1,4 +1,5 @@
-// Launches normalize.hpp with the vendor's own runtime, and checks the result. With wavekit installed:
+// Launches normalize.hpp with the vendor's own runtime, and checks the result. With wavekit installed, and
+// CUDA's nvcc or ROCm's clang++:
 //
 //   nvcc -x cu -std=c++17 -arch=native -I PREFIX/include/wavekit main.cpp
 //   clang++ -x hip -std=c++17 --offload-arch=gfx942 -I PREFIX/include/wavekit main.cpp -lamdhip64
