@@ -52,12 +52,13 @@ struct wk_device {
     char spec[80];
     wk_device_props props;
     int driver_major;     /* of CUDA or ROCm, which loads no code from a later compiler; 0 with no driver */
+    uint64_t context_id;  /* of its CUDA context, and never of a later one; 0 on any other device */
     struct wk_blas *blas; /* NULL until a plan needs it */
     pthread_mutex_t loading_blas;
 };
 
-/* Each sets `backend` and `state`, and leaves nothing to release if it fails. A GPU also sets `props` and
- * `driver_major`; the others find `props` filled in. */
+/* Each sets `backend` and `state`, and leaves nothing to release if it fails. A GPU also sets `props`,
+ * `driver_major` and `context_id`; the others find `props` filled in. */
 wk_status wk_gpu_open(wk_device *device, wk_vendor vendor, int ordinal);
 wk_status wk_emulator_open(wk_device *device);
 wk_status wk_compile_only_open(wk_device *device);

@@ -41,7 +41,9 @@ static wk_status open_first_gpu(wk_device *device) {
     const wk_status cuda = open_gpu(device, WK_VENDOR_NVIDIA, "0");
     if (cuda == WK_OK || cuda == WK_ERROR_OUT_OF_MEMORY)
         return cuda;
-    return wk_fail(WK_ERROR_NO_DEVICE, "no usable GPU; tried %s; and %s", hip_cause, wk_last_error());
+    return wk_fail(WK_ERROR_NO_DEVICE,
+                   "no usable GPU; tried %s; and %s. WAVEKIT_DEVICE=cpu runs with none, under emulation",
+                   hip_cause, wk_last_error());
 }
 
 static wk_status open_from_table(wk_device *device, wk_device_kind kind, const char *target) {

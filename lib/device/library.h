@@ -38,3 +38,6 @@ wk_status wk_library_bind(const wk_library *library, const wk_symbol *symbols, i
 /* Tables are declared by lists of X(member, result, (parameters), symbol...), which the tests also check
  * against the vendors' headers. */
 #define WK_TABLE_MEMBER(member, result, parameters, ...) result(*member) parameters; /* NOLINT */
+
+/* Constants likewise, by lists of X(name, value, the vendors' names...). */
+#define WK_ENUM_MEMBER(name, value, ...) name = (value),

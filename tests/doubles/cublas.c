@@ -2,6 +2,7 @@
 #include <cublas_v2.h>
 
 #include "blas.h"
+#include "machine.h"
 
 static blas_handle *own(cublasHandle_t handle) { return (blas_handle *)handle; }
 
@@ -11,7 +12,9 @@ cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
     return (cublasStatus_t)blas_double.create_failure;
 }
 
+/* As documented, it synchronises the device. */
 cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
+    machine_synchronize_device();
     blas_destroy(own(handle));
     return CUBLAS_STATUS_SUCCESS;
 }

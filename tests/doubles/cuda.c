@@ -1,5 +1,4 @@
-/* A double of the CUDA driver, defined against CUDA's own header, which gives each call its versioned name.
- */
+/* A double of the CUDA driver, defined against CUDA's header, which gives each call its versioned name. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -109,6 +108,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     RELEASE((machine.context_users--, machine_check_device(device)));
 }
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *out) {
+    CALL((*out = machine.resets * 100ULL + (unsigned)((machine_gpu *)context - machine.gpus), 0));
+}
+
 CUresult cuCtxGetCurrent(CUcontext *out) { CALL((*out = context_of(machine_this_thread()->device), 0)); }
 CUresult cuCtxPushCurrent(CUcontext context) { CALL(push(context)); }
 CUresult cuCtxPopCurrent(CUcontext *out) { RELEASE(pop(out)); }

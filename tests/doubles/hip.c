@@ -1,5 +1,6 @@
 /* A double of the HIP runtime, defined against HIP's own header. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <hip/hip_runtime_api.h>
@@ -42,8 +43,11 @@ static hipError_t end(int error) {
     const int injected = begin(), error = (body); \
     return end(injected ? injected : error)
 
-/* From gfx10 on, HIP counts workgroup processors. */
-static int processors(const machine_gpu *gpu) { return gpu->compute_units / (gpu->wave_size == 32 ? 2 : 1); }
+/* From gfx10 on, HIP counts workgroup processors, unless it is told not to use them. */
+static int processors(const machine_gpu *gpu) {
+    const char *const mode = getenv("GPU_ENABLE_WGP_MODE");
+    return gpu->compute_units / (gpu->wave_size == 32 && !(mode && *mode == '0') ? 2 : 1);
+}
 
 static int attribute_of(const machine_gpu *gpu, hipDeviceAttribute_t attribute, int *out) {
     switch (attribute) {

@@ -45,10 +45,16 @@ void machine_reset(const machine_gpu *gpus, int count) {
     forget_all_work();
     while (machine_objects)
         object_destroy(machine_objects);
-    machine = (machine_state){.gpu_count = count, .hip_version = 60342134, .cuda_version = 13000};
+    machine = (machine_state){
+        .gpu_count = count, .hip_version = 60342134, .cuda_version = 13000, .resets = machine.resets + 1};
     for (int i = 0; i < count; i++)
         machine.gpus[i] = gpus[i];
     *machine_this_thread() = (machine_thread){.device = -1};
+}
+
+__attribute__((constructor)) static void switch_on(void) {
+    machine_reset(&machine_mi300x, getenv("MACHINE_HAS_MI300X") != NULL);
+    machine.gpus[0].memory_bytes = (size_t)16 * MIB;
 }
 
 int machine_call(void) { return ++machine.calls == machine.failing_call ? machine.failure : 0; }

@@ -27,14 +27,16 @@ typedef struct {
 
     /* What a test reads. */
     int calls, live_objects, hsa_users, context_users, switches;
-    int misuses; /* that a real driver would answer with a crash or a wrong result */
+    int misuses;     /* that a real driver would answer with a crash or a wrong result */
+    unsigned resets; /* each makes new CUDA contexts at the old addresses */
     unsigned last_cluster;
     bool last_dependent;
 } machine_state;
 
 extern machine_state machine;
 
-/* Starts afresh, with ROCm 6.3 and CUDA 13.0. */
+/* Starts afresh, with ROCm 6.3 and CUDA 13.0. A process that does not call this, such as the tool, has no
+ * GPU, or with MACHINE_HAS_MI300X set, one of those with little memory. */
 void machine_reset(const machine_gpu *gpus, int count);
 
 /* A code object with one kernel. */
@@ -56,7 +58,6 @@ machine_thread *machine_this_thread(void);
 enum {
     MACHINE_INVALID_VALUE = 1,
     MACHINE_OUT_OF_MEMORY = 2,
-    MACHINE_NO_DEVICE = 100,
     MACHINE_INVALID_DEVICE = 101,
     MACHINE_INVALID_CONTEXT = 201,
     MACHINE_NO_BINARY = 209,
@@ -97,6 +98,9 @@ int machine_module_unload(void *module);
 int machine_module_function(void **out, void *module, const char *name);
 int machine_launch(void *function, machine_shape shape, void *stream, void **parameters, void **extra);
 
+/* Ends every capture, of any thread and in any mode. */
+void machine_synchronize_device(void);
+
 int machine_stream_create(void **out, bool blocking);
 int machine_stream_destroy(void *stream);
 int machine_stream_synchronize(void *stream);
@@ -105,8 +109,8 @@ int machine_event_create(void **out, bool timed);
 int machine_event_destroy(void *event);
 int machine_event_record(void *event, void *stream);
 int machine_event_synchronize(void *event);
-int machine_event_elapsed(float *milliseconds, void *start,
-                          void *stop); /* a millisecond for each piece of work */
+/* Each piece of work takes a millisecond. */
+int machine_event_elapsed(float *milliseconds, void *start, void *stop);
 
 int machine_exchange_capture_mode(int *mode);
 int machine_capture_begin(void *stream, int mode);

@@ -44,7 +44,7 @@ endif
 
 blas_double = shared_library('blas_double', 'blas.c', dependencies: reference_dep, link_with: machine)
 blas_double_dep = declare_dependency(link_with: blas_double, dependencies: machine_dep)
-blas_arguments = {'c_args': double_args, 'include_directories': public_include, 'link_with': blas_double}
+blas_arguments = {'c_args': double_args, 'include_directories': public_include, 'link_with': [blas_double, machine]}
 doubles += shared_library('rocblas', 'rocblas.c', soversion: '4', kwargs: blas_arguments)
 # In place of rocBLAS's kernels, of which only the name is looked at.
 configure_file(output: 'TensileLibrary_lazy_gfx942.dat', configuration: {})

@@ -53,6 +53,12 @@ int check_unsafe_call(void) {
     return error;
 }
 
+void machine_synchronize_device(void) {
+    for (object *graph = machine_objects; graph; graph = graph->next)
+        graph->invalidated |= graph->open;
+    finish_all_work();
+}
+
 /* The default stream waits for every blocking stream, which one that captures cannot allow. */
 static object *capture_that_bars_default_stream(void) {
     for (const object *o = machine_objects; o; o = o->next)

@@ -1,3 +1,4 @@
+/* A device's one BLAS handle, and the products that are queued through it. */
 #include <stdlib.h>
 
 #include "device/backend.h"
@@ -11,10 +12,30 @@ static wk_status check(const wk_blas *blas, int status, const char *action) {
                    status);
 }
 
+/* Finds the library, and calls nothing in it. */
+static wk_status load(wk_device *device, wk_blas *out) {
+    const wk_blas_vendor *const vendor =
+        device->props.vendor == WK_VENDOR_AMD ? &wk_rocblas_vendor : &wk_cublas_vendor;
+    *out = (wk_blas){vendor, device, .calling = PTHREAD_MUTEX_INITIALIZER, .context_id = device->context_id};
+    const wk_status status = vendor->load(out);
+    if (status != WK_ERROR_NO_DEVICE)
+        return status;
+    return wk_fail(status, "%s; install %s for this GPU, or name its file in %s", wk_last_error(),
+                   vendor->title, vendor->override);
+}
+
+wk_status wk_blas_find(wk_device *device, wk_library *out) {
+    wk_blas blas;
+    WK_TRY(load(device, &blas));
+    *out = blas.library;
+    return WK_OK;
+}
+
 static wk_status create_handle(void *argument) {
     wk_blas *const blas = argument;
-    void *handle;
-    WK_TRY(check(blas, blas->api.create(&handle), "start BLAS"));
+    void *handle = wk_take_spare_handle(blas);
+    if (!handle)
+        WK_TRY(check(blas, blas->api.create(&handle), "start BLAS"));
     blas->handle = handle;
     return check(blas, blas->api.set_mode(handle, blas->vendor->mode), "configure BLAS");
 }
@@ -26,9 +47,13 @@ static wk_status destroy_handle(void *argument) {
 }
 
 static void destroy(wk_blas *blas) {
+    pthread_mutex_destroy(&blas->calling);
+    if (blas->handle && blas->context_id) {
+        wk_keep_spare_blas(blas);
+        return;
+    }
     if (blas->handle)
         wk_device_call(blas->device, destroy_handle, blas);
-    pthread_mutex_destroy(&blas->calling);
     free(blas);
 }
 
@@ -36,12 +61,7 @@ static wk_status create(wk_device *device, wk_blas **out) {
     wk_blas *const blas = malloc(sizeof *blas);
     if (!blas)
         return wk_out_of_memory();
-    *blas = (wk_blas){device->props.vendor == WK_VENDOR_AMD ? &wk_rocblas_vendor : &wk_cublas_vendor, device,
-                      .calling = PTHREAD_MUTEX_INITIALIZER};
-    wk_status status = blas->vendor->load(blas);
-    if (status == WK_ERROR_NO_DEVICE)
-        wk_set_error("%s; install %s for this GPU, or name its file in %s", wk_last_error(),
-                     blas->vendor->title, blas->vendor->override);
+    wk_status status = load(device, blas);
     if (status == WK_OK)
         status = wk_device_call(device, create_handle, blas);
     if (status == WK_OK)
@@ -51,7 +71,7 @@ static wk_status create(wk_device *device, wk_blas **out) {
     return status;
 }
 
-/* Under a lock, since a spare handle could only be destroyed by waiting for the whole device. */
+/* Under a lock, since a second handle would take time and device memory for nothing. */
 wk_status wk_blas_of(wk_device *device, wk_blas **out) {
     pthread_mutex_lock(&device->loading_blas);
     const wk_status status = device->blas ? WK_OK : create(device, &device->blas);

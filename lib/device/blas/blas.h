@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "device/library.h"
 
 typedef struct wk_blas wk_blas;
 
@@ -28,6 +29,9 @@ typedef struct {
 
 /* For a GPU, which owns the result. WK_ERROR_NO_DEVICE, with the remedy, if there is no usable library. */
 wk_status wk_blas_of(wk_device *device, wk_blas **out);
+
+/* The file that wk_blas_of would use, or its reason for using none. This starts nothing in the library. */
+wk_status wk_blas_find(wk_device *device, wk_library *out);
 
 /* Queues the product on the stream, which may be capturing. */
 wk_status wk_blas_gemm(wk_blas *blas, const wk_gemm *gemm, const wk_gemm_memory *memory, void *stream);

@@ -62,8 +62,7 @@
     X(WK_ROCBLAS_NO_ATOMICS, 0, rocblas_atomics_not_allowed)
 /* clang-format on */
 
-#define WK_BLAS_ENUM_MEMBER(name, value, theirs) name = (value),
-enum { WK_CUBLAS_CONSTANTS(WK_BLAS_ENUM_MEMBER) WK_ROCBLAS_CONSTANTS(WK_BLAS_ENUM_MEMBER) };
+enum { WK_CUBLAS_CONSTANTS(WK_ENUM_MEMBER) WK_ROCBLAS_CONSTANTS(WK_ENUM_MEMBER) };
 
 typedef struct {
     WK_BLAS_FUNCTIONS(WK_TABLE_MEMBER)

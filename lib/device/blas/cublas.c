@@ -16,10 +16,9 @@ static wk_status load(wk_blas *blas) {
         .vendor = WK_VENDOR_NVIDIA,
         .names = {has_13 ? "libcublas.so.13" : "libcublas.so.12", has_13 ? "libcublas.so.12" : NULL},
         .share = true};
-    wk_library library;
-    WK_TRY(wk_library_open(&search, &library));
-    WK_TRY(wk_library_bind(&library, shared, WK_COUNT(shared), &blas->api));
-    return wk_library_bind(&library, own, WK_COUNT(own), &blas->cublas);
+    WK_TRY(wk_library_open(&search, &blas->library));
+    WK_TRY(wk_library_bind(&blas->library, shared, WK_COUNT(shared), &blas->api));
+    return wk_library_bind(&blas->library, own, WK_COUNT(own), &blas->cublas);
 }
 
 static int operation(const wk_gemm_matrix *matrix) {

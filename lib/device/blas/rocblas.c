@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "device/blas/vendor.h"
@@ -10,12 +11,21 @@
 #define SHARED(member, result, parameters, rocblas, cublas) {#rocblas, offsetof(wk_blas_api, member), false},
 #define OWN(member, result, parameters, name) {#name, offsetof(wk_rocblas_api, member), false},
 
+/* So that glob takes a folder's name as it is. */
+static void escape(const char *folder, char out[2 * PATH_MAX]) {
+    for (const char *at = folder; *at && at < folder + PATH_MAX - 1; *out++ = *at++)
+        if (strchr("\\*?[{", *at))
+            *out++ = '\\';
+    *out = '\0';
+}
+
 /* rocBLAS aborts the process if it has no kernels for the GPU, so they are looked for where it would. */
 static wk_status check_kernels(wk_library library, const char *arch) {
     const char *const named = secure_getenv("ROCBLAS_TENSILE_LIBPATH");
     const char *const folder = named ? named : dirname(library.path);
-    char pattern[PATH_MAX + 128];
-    snprintf(pattern, sizeof pattern, "%s/%s*%s*", folder, named ? "" : "{rocblas/,rocblas/*/,}library/",
+    char escaped[2 * PATH_MAX], pattern[sizeof escaped + 128];
+    escape(folder, escaped);
+    snprintf(pattern, sizeof pattern, "%s/%s*%s*", escaped, named ? "" : "{rocblas/,rocblas/*/,}library/",
              arch);
     glob_t found;
     const int error = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
@@ -36,11 +46,10 @@ static wk_status load(wk_blas *blas) {
         .names = {wk_device_driver_major(blas->device) >= 7 ? "librocblas.so.5" : "librocblas.so.4"},
         .beside = wk_library_loaded("libamdhip64", &hip) ? &hip : NULL,
         .share = true};
-    wk_library library;
-    WK_TRY(wk_library_open(&search, &library));
-    WK_TRY(check_kernels(library, wk_device_props_of(blas->device)->arch));
-    WK_TRY(wk_library_bind(&library, shared, WK_COUNT(shared), &blas->api));
-    return wk_library_bind(&library, own, WK_COUNT(own), &blas->rocblas);
+    WK_TRY(wk_library_open(&search, &blas->library));
+    WK_TRY(check_kernels(blas->library, wk_device_props_of(blas->device)->arch));
+    WK_TRY(wk_library_bind(&blas->library, shared, WK_COUNT(shared), &blas->api));
+    return wk_library_bind(&blas->library, own, WK_COUNT(own), &blas->rocblas);
 }
 
 static int operation(const wk_gemm_matrix *matrix) {

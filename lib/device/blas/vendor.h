@@ -21,6 +21,7 @@ typedef struct {
 struct wk_blas {
     const wk_blas_vendor *vendor;
     wk_device *device;
+    wk_library library;
     wk_blas_api api;
     union {
         wk_cublas_api cublas;
@@ -28,6 +29,13 @@ struct wk_blas {
     };
     void *handle;
     pthread_mutex_t calling; /* the stream and the workspace are the handle's state */
+
+    uint64_t context_id; /* the device's */
+    wk_blas *next_spare;
 };
 
 extern const wk_blas_vendor wk_cublas_vendor, wk_rocblas_vendor;
+
+/* spares.c. The first takes over `blas`; the second gives NULL if none has that context and library. */
+void wk_keep_spare_blas(wk_blas *blas);
+void *wk_take_spare_handle(const wk_blas *wanted);

@@ -75,11 +75,15 @@ static wk_status probe(wk_gpu *gpu, wk_device_props *out) {
 }
 
 /* The primary context is the one that the runtime API, and so the caller, allocates in. */
-static int attach(wk_gpu *gpu) {
+static int attach(wk_gpu *gpu, uint64_t *context_id) {
     void *context = NULL;
-    const int error = gpu->cuda.context_retain(&context, gpu->handle);
-    if (!error)
-        gpu->context = context;
+    int error = gpu->cuda.context_retain(&context, gpu->handle);
+    if (error)
+        return error;
+    gpu->context = context;
+    unsigned long long id = 0;
+    error = gpu->cuda.context_id(context, &id);
+    *context_id = id;
     return error;
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     X(error_string, int, (int error, const char **out), cuGetErrorString) \
     X(context_retain, int, (void **out, int device), cuDevicePrimaryCtxRetain) \
     X(context_release, int, (int device), cuDevicePrimaryCtxRelease_v2) \
+    X(context_id, int, (void *context, unsigned long long *out), cuCtxGetId) \
     X(context_current, int, (void **out), cuCtxGetCurrent) \
     X(context_push, int, (void *context), cuCtxPushCurrent_v2) \
     X(context_pop, int, (void **out), cuCtxPopCurrent_v2) \

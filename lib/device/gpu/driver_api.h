@@ -62,8 +62,6 @@
     X(WK_NOT_CAPTURING, 0, hipStreamCaptureStatusNone, CU_STREAM_CAPTURE_STATUS_NONE)
 /* clang-format on */
 
-#define WK_ENUM_MEMBER(name, value, ...) name = (value),
-
 enum { WK_DRIVER_CONSTANTS(WK_ENUM_MEMBER) };
 
 typedef struct {

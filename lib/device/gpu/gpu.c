@@ -225,7 +225,7 @@ static wk_status attach(wk_device *device, wk_vendor vendor) {
     device->driver_major = gpu->version / gpu->vendor->major_unit;
 
     if (gpu->vendor->attach)
-        WK_TRY(wk_gpu_check(gpu, gpu->vendor->attach(gpu), "use the GPU"));
+        WK_TRY(wk_gpu_check(gpu, gpu->vendor->attach(gpu, &device->context_id), "use the GPU"));
     return wk_gpu_streams.stream_create(device, &gpu->side_stream);
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     void (*switch_back)(const wk_gpu *gpu, const wk_gpu_scope *scope);
 
     /* NULL where the vendor needs or has no such thing. */
-    int (*attach)(wk_gpu *gpu);
+    int (*attach)(wk_gpu *gpu, uint64_t *context_id);
     void (*detach)(wk_gpu *gpu);
     int (*prepare)(const wk_gpu *gpu, const wk_device_props *props, void *function);
     int (*launch_extended)(const wk_gpu *gpu, void *function, const wk_launch *launch, void **parameters,

@@ -37,5 +37,6 @@ WK_HSA_LATER_CONSTANTS(CHECK_CONSTANT)
 #endif
 
 static_assert(int(WK_RTC_OUT_OF_MEMORY) == int(HIPRTC_ERROR_OUT_OF_MEMORY));
+static_assert(sizeof(wk_hip_properties) >= sizeof(old_properties));
 static_assert(offsetof(wk_hip_properties, target) == offsetof(old_properties, gcnArchName));
 static_assert(sizeof(wk_hip_properties::target) == sizeof(old_properties::gcnArchName));

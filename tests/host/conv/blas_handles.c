@@ -18,15 +18,18 @@ static int open_context(void **state) {
     machine_reset((machine_gpu[]){gpu, gpu}, 2);
     if (is_amd())
         machine_this_thread()->device = 0;
-    blas_double.created = blas_double.create_failure = blas_double.product_failure = 0;
+    blas_double.live_handles = blas_double.created = blas_double.create_failure =
+        blas_double.product_failure = 0;
     use_doubles();
     use_blas_doubles();
     return wk_context_create(spec, (wk_context **)state);
 }
 
+/* cuBLAS's one handle stays, and no later test may get it, since the machine is reset in between. */
 static int close_context(void **state) {
     wk_context_destroy(*state);
-    return blas_double.live_handles || blas_double.misuses || machine.misuses || machine.live_objects;
+    const int kept = !is_amd() && blas_double.created;
+    return blas_double.live_handles != kept || blas_double.misuses || machine.misuses || machine.live_objects;
 }
 
 static void the_first_plan_that_needs_it_makes_the_one_handle(void **state) {
@@ -63,6 +66,24 @@ static void each_stream_has_its_workspace_even_in_a_capture(void **state) {
     wk_device_recording_destroy(device, recording);
     wk_device_stream_destroy(device, stream);
     wk_plan_destroy(plan);
+}
+
+static void contexts_come_and_go_during_a_capture(void **state) {
+    wk_device *const device = ((wk_context *)*state)->device;
+    void *stream;
+    wk_recording *recording;
+    assert_ok(wk_device_stream_create(device, &stream));
+    assert_ok(wk_device_capture_begin(device, stream));
+    for (int i = 0; i < 3; i++) {
+        wk_context *passing;
+        assert_ok(wk_context_create(spec, &passing));
+        run_trial(passing, &(trial){LONE, SMALL, "", .entries = "gemm"});
+        wk_context_destroy(passing);
+    }
+    assert_ok(wk_device_capture_end(device, stream, &recording));
+    assert_int_equal(blas_double.created, is_amd() ? 3 : 1);
+    wk_device_recording_destroy(device, recording);
+    wk_device_stream_destroy(device, stream);
 }
 
 static void failures_are_passed_on(void **state) {
@@ -104,6 +125,7 @@ int main(int argc, char **argv) {
                                         close_context),
         cmocka_unit_test_setup_teardown(each_stream_has_its_workspace_even_in_a_capture, open_context,
                                         close_context),
+        cmocka_unit_test_setup_teardown(contexts_come_and_go_during_a_capture, open_context, close_context),
         cmocka_unit_test_setup_teardown(failures_are_passed_on, open_context, close_context),
         cmocka_unit_test_setup_teardown(without_a_usable_library_our_own_kernel_runs, open_context,
                                         close_context),

@@ -66,6 +66,7 @@ static void auto_names_what_it_tried(void **state) {
     assert_refused(wk_device_open("auto", &device), WK_ERROR_NO_DEVICE, "hip:0: cannot load the HIP runtime");
     assert_refused(wk_device_open("auto", &device), WK_ERROR_NO_DEVICE,
                    "cuda:0: cannot load the CUDA driver");
+    assert_non_null(strstr(wk_last_error(), "WAVEKIT_DEVICE=cpu"));
 }
 
 static void every_row_is_consistent(void **state) {

@@ -1,7 +1,12 @@
 /* Where a vendor's library is looked for. The tests run in order, as a loaded library stays loaded. */
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "blas.h"
+#include "device/blas/blas.h"
 #include "device/device.h"
 #include "device/library.h"
 #include "doubles.h"
@@ -53,6 +58,28 @@ static void a_missing_function_is_named(void **state) {
     unsetenv("WAVEKIT_HIP_LIBRARY");
 }
 
+static void either_rocm_loads_by_its_own_name(void **state) {
+    (void)state;
+    for (int major = 6; major <= 7; major++) {
+        machine_reset(&machine_mi300x, 1);
+        machine.hip_version = major * 10000000;
+        const pid_t child = fork(); /* which leaves this process with no runtime */
+        assert_true(child >= 0);
+        if (child == 0) {
+            wk_device *device;
+            install(DOUBLES_FOLDER "/libamdhip64.so.6",
+                    major == 6 ? "lib/libamdhip64.so.6" : "lib/libamdhip64.so.7");
+            const int found = wk_device_open("hip:0", &device) == WK_OK ? wk_device_driver_major(device) : 0;
+            unlink(scratch_path("lib/libamdhip64.so.6"));
+            _exit(found);
+        }
+        int status;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_true(WIFEXITED(status));
+        assert_int_equal(WEXITSTATUS(status), major);
+    }
+}
+
 static void a_runtime_in_the_process_is_the_one_used(void **state) {
     (void)state;
     wk_device *device;
@@ -85,14 +112,44 @@ static void the_report_gives_each_library_or_why_not(void **state) {
     wk_arena_release(&arena);
 }
 
+/* A link would not do, since rocBLAS looks beside its own file. */
+static void copy_file(const char *from, const char *to) {
+    const int source = open(from, O_RDONLY), target = open(to, O_WRONLY | O_CREAT, S_IRWXU);
+    assert_true(source >= 0 && target >= 0 && sendfile(target, source, NULL, INT_MAX) > 0);
+    close(source);
+    close(target);
+}
+
+static void rocblas_counts_only_with_kernels_for_the_gpu(void **state) {
+    (void)state;
+#define FOLDER "rocm [6.3] {a,b}/"
+    wk_device *device;
+    wk_library library;
+    use_doubles();
+    unsetenv("ROCBLAS_TENSILE_LIBPATH");
+    machine_reset(&machine_mi300x, 1);
+    assert_true(wk_make_folders(scratch_path(FOLDER "rocblas/library/gfx1100"), 0700));
+    copy_file(DOUBLES_FOLDER "/librocblas.so.4", scratch_path(FOLDER "librocblas.so.4"));
+    setenv("WAVEKIT_ROCBLAS_LIBRARY", scratch_path(FOLDER "librocblas.so.4"), 1);
+    assert_ok(wk_device_open("hip:0", &device));
+    assert_refused(wk_blas_find(device, &library), WK_ERROR_NO_DEVICE, "no kernels for gfx942");
+    assert_true(wk_make_folders(scratch_path(FOLDER "rocblas/library/gfx942"), 0700));
+    assert_ok(wk_blas_find(device, &library));
+    assert_non_null(strstr(library.path, FOLDER "librocblas.so.4"));
+    assert_int_equal(blas_double.created, 0);
+    wk_device_close(device);
+}
+
 int main(void) {
     unsetenv("WAVEKIT_HSA_LIBRARY");
     const struct CMUnitTest tests[] = {
         scratch_test(a_failure_says_where_it_looked_and_what_it_met),
         scratch_test(the_newest_under_rocm_path_wins_unless_one_is_named),
         scratch_test(a_missing_function_is_named),
+        scratch_test(either_rocm_loads_by_its_own_name),
         scratch_test(a_runtime_in_the_process_is_the_one_used),
         scratch_test(the_report_gives_each_library_or_why_not),
+        scratch_test(rocblas_counts_only_with_kernels_for_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

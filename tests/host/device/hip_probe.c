@@ -51,6 +51,18 @@ static void a_radeon_counts_compute_units_not_workgroup_processors(void **state)
     assert_int_equal(p.last_level_bytes, 96 * MIB);
 }
 
+static void so_does_one_without_hsa_in_either_mode(void **state) {
+    (void)state;
+    machine_reset(&machine_rx7900xtx, 1);
+    machine.gpus[0].compute_units = 84;
+    machine.hsa_broken = true;
+    assert_int_equal(probe("hip:0").compute_units, 84);
+    setenv("GPU_ENABLE_WGP_MODE", "0", 1);
+    const int in_unit_mode = probe("hip:0").compute_units;
+    unsetenv("GPU_ENABLE_WGP_MODE");
+    assert_int_equal(in_unit_mode, 84);
+}
+
 static void the_device_overrides_the_table(void **state) {
     (void)state;
     machine_reset(&machine_rx7900xtx, 1);
@@ -80,6 +92,10 @@ static void agents_are_matched_by_pci_address(void **state) {
 static void the_last_level_falls_back_to_hip_and_then_the_table(void **state) {
     (void)state;
     machine_reset(&machine_rx7900xtx, 1);
+    machine.gpus[0].cache_bytes[3] = 512 * MIB;
+    assert_int_equal(probe("hip:0").last_level_bytes, 512 * MIB);
+
+    machine.gpus[0].cache_bytes[3] = 0;
     machine.gpus[0].cache_bytes[1] = 5 * MIB;
     machine.gpus[0].cache_bytes[2] = 0;
     assert_int_equal(probe("hip:0").last_level_bytes, 5 * MIB);
@@ -139,6 +155,7 @@ int main(void) {
         cmocka_unit_test(an_mi300x),
         cmocka_unit_test(rocm_7_adds_up_the_l2s),
         cmocka_unit_test(a_radeon_counts_compute_units_not_workgroup_processors),
+        cmocka_unit_test(so_does_one_without_hsa_in_either_mode),
         cmocka_unit_test(the_device_overrides_the_table),
         cmocka_unit_test(agents_are_matched_by_pci_address),
         cmocka_unit_test(the_last_level_falls_back_to_hip_and_then_the_table),
