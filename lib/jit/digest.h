@@ -9,8 +9,7 @@ typedef struct {
     uint64_t low, high;
 } wk_digest;
 
-/* Start from `{0}`. Each part is hashed alone, so moving bytes from one part to the next changes the result.
- */
+/* Start from `{0}`. Each part is hashed alone, so where one part ends and the next begins counts too. */
 wk_digest wk_digest_add(wk_digest so_far, const void *bytes, size_t size);
 wk_digest wk_digest_add_string(wk_digest so_far, const char *string);
 

@@ -1,17 +1,16 @@
 /* Builds a kernel for the emulator, as a shared object, with the host's C++ compiler. */
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
 #include "device/emulator/sanitizer.h"
 #include "jit/compiler.h"
+#include "jit/files.h"
+#include "jit/process.h"
 
 /* A kernel is compiled about as often as it is run, so these aim at a quick compile. The linker's keep an
  * object to two mappings, since a process may load thousands. */
@@ -38,7 +37,7 @@ static const char *const flags[] = {
 };
 static const char *const asan_flags[] = {"-fsanitize=address", "-g", "-fasynchronous-unwind-tables"};
 
-enum { MOST_ARGUMENTS = 48, MOST_LOG_BYTES = 1 << 16 };
+enum { MOST_ARGUMENTS = 48 };
 
 typedef struct {
     wk_compiler base;
@@ -54,51 +53,12 @@ static char *joined(wk_arena *arena, const char *a, const char *b, const char *c
     return text.failed ? NULL : text.data;
 }
 
-static void read_to_end(int file, wk_text *text, size_t most_kept) {
-    char bytes[4096];
-    for (ssize_t count; (count = read(file, bytes, sizeof bytes)) != 0;) {
-        if (count < 0 && errno != EINTR)
-            return;
-        if (count > 0 && text->length < most_kept)
-            wk_text_append(text, bytes, (size_t)count);
-    }
-}
-
-static int spawn(const char *const *command, int output, pid_t *child) {
-    posix_spawn_file_actions_t actions;
-    int error = posix_spawn_file_actions_init(&actions);
-    if (error)
-        return error;
-    if (!(error = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)) &&
-        !(error = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO)) &&
-        !(error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0)))
-        error = posix_spawnp(child, command[0], &actions, NULL, (char *const *)command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
-/* Runs the command to its end. `log` gets all that it printed. */
 static wk_status run(const char *const *command, wk_arena *arena, const char **log, bool *succeeded) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return wk_fail(WK_ERROR_COMPILE, "cannot make a pipe to the C++ compiler: %s", strerror(errno));
-    pid_t child;
-    const int error = spawn(command, ends[1], &child);
-    close(ends[1]);
-    wk_text text = {arena};
-    read_to_end(ends[0], &text, MOST_LOG_BYTES);
-    close(ends[0]);
-    if (error)
-        return wk_fail(WK_ERROR_NO_DEVICE,
-                       "cannot run the C++ compiler '%s': %s; install one, or set WAVEKIT_CXX", command[0],
-                       strerror(error));
-
-    /* A host that ignores SIGCHLD gets no exit status, and then the missing output tells of a failure. */
-    int exit_status = 0;
-    while (waitpid(child, &exit_status, 0) < 0 && errno == EINTR) {
-    }
-    *succeeded = exit_status == 0;
-    return wk_text_finish(&text, log);
+    const wk_status status = wk_run_process(command, arena, log, succeeded);
+    if (status != WK_ERROR_NO_DEVICE)
+        return status;
+    return wk_fail(status, "cannot run the C++ compiler '%s': %s; install one, or set WAVEKIT_CXX",
+                   command[0], wk_last_error());
 }
 
 /* Makes the folders of `name` too. */
@@ -106,11 +66,11 @@ static wk_status write_file(wk_arena *arena, const char *folder, const char *nam
     char *const path = joined(arena, folder, name, "");
     if (!path)
         return wk_out_of_memory();
-    for (char *slash = path + strlen(folder); (slash = strchr(slash, '/')); *slash++ = '/') {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-    }
-    FILE *const file = fopen(path, "we");
+    char *const slash = strrchr(path, '/');
+    *slash = '\0';
+    const bool has_folder = wk_make_folders(path, S_IRWXU);
+    *slash = '/';
+    FILE *const file = has_folder ? fopen(path, "we") : NULL;
     const bool written = file && fputs(text, file) >= 0;
     if (!file || fclose(file) != 0 || !written)
         return wk_fail(WK_ERROR_COMPILE, "cannot write %s: %s", path, strerror(errno));
@@ -151,8 +111,8 @@ static wk_status compile_in(const host_compiler *self, const wk_unit *unit, wk_a
                             const char *folder, wk_code *out) {
     const char *const ending = joined(arena, "\nWK_EMULATED_ENTRY(", unit->entry, ")\n");
     const char *const source = ending ? joined(arena, unit->source, ending, "") : NULL;
-    const char *const input = joined(arena, folder, "kernel.cpp", ""), *const output = joined(
-                                                                           arena, folder, "kernel.so", "");
+    const char *const input = joined(arena, folder, "kernel.cpp", "");
+    const char *const output = joined(arena, folder, "kernel.so", "");
     const char *const short_names = joined(arena, "-ffile-prefix-map=", folder, "=");
     if (!source || !input || !output || !short_names)
         return wk_out_of_memory();
@@ -178,7 +138,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 static wk_status compile_with(const host_compiler *self, const wk_unit *unit, wk_arena *arena, wk_code *out) {
-    const char *const temporary = getenv("TMPDIR");
+    const char *const temporary = secure_getenv("TMPDIR");
     char *const path = joined(arena, temporary && *temporary ? temporary : P_tmpdir, "/wavekit-XXXXXX", "");
     if (!path)
         return wk_out_of_memory();
@@ -244,7 +204,7 @@ static wk_status identify(host_compiler *self) {
 }
 
 static wk_status configure(host_compiler *self, int wave_size) {
-    const char *const chosen = getenv("WAVEKIT_CXX");
+    const char *const chosen = secure_getenv("WAVEKIT_CXX");
     self->command[self->command_length++] = joined(&self->arena, chosen && *chosen ? chosen : "c++", "", "");
     if (!self->command[0])
         return wk_out_of_memory();

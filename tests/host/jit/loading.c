@@ -2,20 +2,9 @@
 #include "doubles.h"
 #include "fake_compiler.h"
 #include "jit/kernels.h"
+#include "plan/heap.h"
 #include "scratch_folder.h"
 #include "testing.h"
-
-/* The linker sends the library's allocations here, so that the nth can fail. */
-static int allocations, failing_allocation;
-
-/* NOLINTBEGIN(*-reserved-identifier, cert-dcl*) */
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__wrap_malloc(size_t size) { return ++allocations == failing_allocation ? NULL : __real_malloc(size); }
-void *__wrap_calloc(size_t count, size_t size) {
-    return ++allocations == failing_allocation ? NULL : __real_calloc(count, size);
-}
-/* NOLINTEND(*-reserved-identifier, cert-dcl*) */
 
 static wk_status acquire_and_run(wk_device *device, wk_kernel_cache *cache, bool *compiled) {
     const wk_kernel *kernel;
@@ -80,13 +69,14 @@ static void each_host_allocation_fails_in_turn(void **state) {
     (void)state;
     int failures = 0;
     for (int round = 0; round < 2; round++) /* the second finds the disk cache filled */
-        for (int nth = 1; nth == 1 || allocations >= nth - 1; nth++) {
+        for (int nth = 1; nth == 1 || heap.calls >= nth - 1; nth++) {
             bool compiled;
-            allocations = 0;
-            failing_allocation = nth;
+            heap.calls = 0;
+            heap.failing_call = nth;
             const wk_status status = use("hip:0", "fake 1", "gfx942", &compiled);
-            failing_allocation = 0;
+            heap.failing_call = 0;
             assert_true(status == WK_OK || status == WK_ERROR_OUT_OF_MEMORY);
+            assert_int_equal(heap.live, 0);
             failures += status != WK_OK;
         }
     assert_true(failures >= 10);
