@@ -93,7 +93,7 @@ WK_API wk_status wk_plan_create(wk_context *context, const char *program, const 
  * Pointers that are worse aligned or aliased than the plan's get a variant, planned once and kept. */
 WK_API wk_status wk_plan_run(wk_plan *plan, void *const *data, void *stream);
 
-/* What was chosen and why, as JSON that the plan owns. */
+/* What was chosen and why, as JSON that the plan owns; "{}" for NULL, or with no memory to write it. */
 WK_API const char *wk_plan_describe(const wk_plan *plan);
 
 /* Runs may be in flight, but a graph that captured the plan needs it alive. NULL does nothing. */

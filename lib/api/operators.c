@@ -1,5 +1,4 @@
-/* The one-call operators. Each is a small program, which is written only when its plan is not in the cache.
- */
+/* The one-call operators. Each is a small program, written only when its plan is not in the cache. */
 #include "program/operators.h"
 #include "api/calls.h"
 #include "base/numbers.h"

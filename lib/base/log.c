@@ -33,21 +33,9 @@ static wk_log_level environment_level(void) {
     return asked && strcmp(asked, "1") == 0 ? WK_LOG_INFO : WK_LOG_OFF;
 }
 
-/* The caller holds the lock. */
-static bool is_wanted(wk_log_level level) {
-    return level <= (sink.callback ? sink.level : environment_level());
-}
-
-bool wk_log_enabled(wk_log_level level) {
-    pthread_rwlock_rdlock(&sink.lock);
-    const bool enabled = is_wanted(level);
-    pthread_rwlock_unlock(&sink.lock);
-    return enabled;
-}
-
 void wk_log(wk_log_level level, const char *format, ...) {
     pthread_rwlock_rdlock(&sink.lock);
-    if (is_wanted(level)) {
+    if (level <= (sink.callback ? sink.level : environment_level())) {
         char line[1024];
         va_list arguments;
         va_start(arguments, format);

@@ -81,8 +81,8 @@ static wk_status set_option(wk_options *options, const option *known, word value
 }
 
 static wk_status parse_option(wk_options *options, word item, uint32_t *seen) {
-    const char *const end = item.start + item.length, *const equals =
-                                                          memchr(item.start, '=', (size_t)item.length);
+    const char *const end = item.start + item.length;
+    const char *const equals = memchr(item.start, '=', (size_t)item.length);
     const word key = trimmed(item.start, equals ? equals : end);
     for (int i = 0; i < WK_COUNT(known_options); i++) {
         if (!is(key, known_options[i].key))
@@ -92,7 +92,10 @@ static wk_status parse_option(wk_options *options, word item, uint32_t *seen) {
         *seen |= 1u << i;
         return set_option(options, &known_options[i], trimmed(equals ? equals + 1 : end, end));
     }
-    return wk_fail(WK_ERROR_ARGUMENT, "unknown option '%.*s'", key.length, key.start);
+    wk_set_error("unknown option '%.*s'; the options are", (int)wk_min(key.length, 64), key.start);
+    for (int i = 0; i < WK_COUNT(known_options); i++)
+        wk_set_error("%s %s", wk_last_error(), known_options[i].key);
+    return WK_ERROR_ARGUMENT;
 }
 
 wk_status wk_parse_options(const char *text, wk_options *out) {

@@ -1,3 +1,4 @@
+/* Creates a plan, with its first variant, and destroys it. */
 #include "plan/plan.h"
 
 #include <stdlib.h>

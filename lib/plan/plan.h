@@ -1,5 +1,4 @@
-/* A plan is a graph and its variants: that graph, compiled for some alignment and aliasing of the pointers.
- */
+/* A plan is a graph and its variants: that graph, compiled for some alignment and aliasing. */
 #pragma once
 
 #include <pthread.h>
@@ -12,8 +11,7 @@
 /* Of a variant, besides those that graphs have captured. */
 enum { WK_MOST_WORKSPACES = 128 };
 
-/* What a variant keeps for one of the caller's streams. Runs on a stream follow each other, so they share it.
- */
+/* What a variant keeps for one of the caller's streams, whose runs follow each other and so share it. */
 typedef struct wk_workspace {
     struct wk_workspace *next;
     atomic_uintptr_t owner; /* names the stream */

@@ -8,8 +8,7 @@
 #include "program/tensors.h"
 
 /* One axis of a tensor or of a node. The tensors come first, so a class's first member is a tensor's if any
- * is.
- */
+ * member is. */
 typedef struct {
     int parent;
     bool has_source; /* of a class: a tensor, a concat or a pad tells its length */

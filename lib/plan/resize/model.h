@@ -33,7 +33,6 @@ wk_status wk_make_model(const wk_part *part, bool in_vectors, wk_model *out);
 /* Of a buffer along an axis of the graph. A temporary keeps the stride that it was `planned` with. */
 int wk_stride_formula(const wk_part *part, int buffer, int axis, int64_t planned);
 
-/* words.c: adds the formulas of the steps that the model was just lowered to. They run where `wanted` is 1.
- */
+/* words.c: adds formulas for the steps that the model was just lowered to, to run where `wanted` is 1. */
 wk_status wk_explain_steps(wk_resizing *resizing, const wk_model *model, const wk_config *config, int wanted,
                            const wk_steps *steps);

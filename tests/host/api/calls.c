@@ -70,7 +70,8 @@ static void evaluate_tells_programs_and_names_apart(void **state) {
     tensors[1].name = "p";
     assert_ok(wk_evaluate(*state, "y = p - q", tensors, 3, NULL, NULL));
     assert_floats(y, 9, 22, 27);
-    assert_refused(wk_evaluate(*state, "y = p - q", tensors, 3, "blokc=1", NULL), WK_ERROR_ARGUMENT, "blokc");
+    assert_refused(wk_evaluate(*state, "y = p - q", tensors, 3, "blokc=1", NULL), WK_ERROR_ARGUMENT,
+                   "'blokc'; the options are candidate ");
 }
 
 static void bad_calls_are_refused(void **state) {

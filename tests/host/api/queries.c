@@ -1,6 +1,7 @@
 /* The calls that need no device: inference, names and logging. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/numbers.h"
@@ -75,6 +76,19 @@ static void a_callback_gets_the_lines_up_to_its_level(void **state) {
     assert_string_equal(line, "2 3 kernels");
 }
 
+static bool reaches_standard_error(wk_log_level level) {
+    FILE *const file = tmpfile();
+    assert_non_null(file);
+    const int saved = dup(STDERR_FILENO);
+    dup2(fileno(file), STDERR_FILENO);
+    wk_log(level, "a line");
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    const bool is_written = lseek(fileno(file), 0, SEEK_END) > 0;
+    fclose(file);
+    return is_written;
+}
+
 static void the_environment_sets_the_level(void **state) {
     (void)state;
     static const struct {
@@ -88,8 +102,10 @@ static void the_environment_sets_the_level(void **state) {
     for (int i = 0; i < WK_COUNT(cases); i++) {
         setenv("WAVEKIT_LOG", cases[i].setting, 1);
         for (wk_log_level level = WK_LOG_WARNING; level <= WK_LOG_DEBUG; level++)
-            assert_int_equal(wk_log_enabled(level), level <= cases[i].level);
+            assert_int_equal(reaches_standard_error(level), level <= cases[i].level);
     }
+    unsetenv("WAVEKIT_LOG");
+    assert_false(reaches_standard_error(WK_LOG_WARNING));
 }
 
 int main(void) {

@@ -1,5 +1,4 @@
-/* Runs with new lengths against the reference: every kind of operator, at the bounds, below them, at 1 and 0.
- */
+/* Runs with new lengths against the reference: each kind of operator, at and below the bounds, down to 0. */
 #include <stdlib.h>
 
 #include "../api/generator.h"

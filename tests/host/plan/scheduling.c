@@ -1,5 +1,4 @@
-/* Schedules, planned with no device: no two steps race, memory is used again, and forks are where they pay.
- */
+/* Schedules, planned with no device: no two steps race, memory is reused, and forks are where they pay. */
 #include <stdio.h>
 
 #include "no_compiler.h"
