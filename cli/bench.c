@@ -66,15 +66,15 @@ const command bench_command = {
     "usage: wavekit bench [FLAGS] PROGRAM TENSOR...\n"
     "       wavekit bench [FLAGS] --file FILE | --suite\n\n"
     "Gives the median time of a run over replays of a graph. The runs rotate through up to 1,024 sets of\n"
-    "buffers, to touch four times the last-level cache. 'of copy' is the time of the fastest copy that "
-    "moves\n"
-    "as many bytes, over that time. A sample of each result is checked against a plain "
+    "buffers, to touch four times the last-level cache. 'of copy' is the time of the fastest copy that\n"
+    "moves as many bytes, over that time. A sample of each result is checked against a plain\n"
     "interpreter.\n\n" HELP_DEVICE HELP_OPTIONS
     "      --sweep          every candidate, best first; '<-' marks the one that a plain plan chooses\n"
     "      --suite          about fifty operators of language and vision models\n"
     "      --brief          ten times sooner, to about 1%: data made on the device, and a smaller sample\n"
     "  -f, --file FILE      problems, one a line: [LABEL] \"PROGRAM\" TENSOR... [--options=LIST]\n" HELP_JOBS
-    "      --format FORMAT  table (the default), csv or json\n\n" HELP_TENSORS
+    "      --format FORMAT  table (the default), csv or json\n"
+    "      --json           the same as --format json\n\n" HELP_TENSORS
     "\nExample:\n  wavekit bench --sweep \"y = sum(x, axis=1)\" \"x=f16[16384,4096]\"\n",
     "doWfFJjTBU",
     bench,

@@ -8,8 +8,7 @@ typedef struct {
     const char *chosen_by; /* "" unless a plain plan chooses it */
     int candidate;         /* the K of candidate=K; -1 if it was planned without one */
     double seconds;
-    const char *check; /* "ok", "WRONG", or "unchecked" if the reference could decide nothing, or would take
-                          too long */
+    const char *check; /* "ok", "WRONG", or "unchecked" if the reference cannot decide or is too slow */
 } timing;
 
 typedef struct {

@@ -88,7 +88,13 @@ static wk_status time_candidate(session *s, const char *options, int candidate, 
                                 benchmark *out) {
     const wk_request request = problem_request(s->problem, options);
     wk_plan_destroy(s->plan);
-    WK_TRY(wk_plan_request(s->context, &request, candidate, WK_EVERY_STAGE, &s->plan));
+    const wk_status status = wk_plan_request(s->context, &request, candidate, WK_EVERY_STAGE, &s->plan);
+    if (status == WK_ERROR_UNSUPPORTED && candidate != WK_AS_CHOSEN) {
+        fprintf(stderr, "wavekit: %s: candidate %d is left out: %s\n", out->label, candidate,
+                wk_last_error());
+        return WK_OK;
+    }
+    WK_TRY(status);
 
     timing t = {.candidate = candidate};
     WK_TRY(name_plan(s, &t, candidates));

@@ -22,12 +22,11 @@ typedef struct {
 extern const command info_command, explain_command, run_command, bench_command, tune_command, sweep_command,
     doctor_command;
 
-/* As wk_context_create, but with no device named and no GPU it goes on with `cpu`, and says so. */
+/* device.c. As wk_context_create, but with no device named and no GPU it goes on with `cpu`, and says so. */
 wk_status open_context(const char *device, wk_context **out);
-
 void print_device(const wk_context *context);
 
-/* The plan's description, parsed. The caller releases it. */
+/* description.c. The plan's description, parsed. The caller releases it. */
 wk_status describe_plan(const wk_plan *plan, json_t **out);
 wk_status print_plan(const wk_plan *plan, bool with_source);
 

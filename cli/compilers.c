@@ -1,5 +1,6 @@
 /* Run-time compilers hold a lock for much of their work, so it takes processes to use many cores. Each is
  * sent the architecture, and sends back a byte for each of its jobs that is compiled. */
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -55,6 +56,7 @@ void compilers_fork(compilers *c, int count, const job_list *jobs, bool every_ca
         const pid_t id = fork();
         if (id == 0) {
             close(ends[0]);
+            dup2(open("/dev/null", O_RDONLY), STDIN_FILENO); /* a program there can be read only once */
             serve(ends[1], jobs, c->count, count, every_candidate);
             _exit(0);
         }

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "bench.h"
 #include "commands.h"
+#include "device/blas/blas.h"
 #include "jit/report.h"
 #include "plan/context.h"
 
@@ -13,6 +14,15 @@ static void print_tuning(wk_store *store) {
         printf("tuning: not used: %s\n", wk_last_error());
     else
         printf("tuning: %d stored in %s\n", store->entries.count, *store->path ? store->path : "no file");
+}
+
+/* No product is tried, since rocBLAS aborts on trouble and the report would be lost. */
+static void print_blas(wk_device *device) {
+    wk_library library;
+    if (wk_blas_find(device, &library) == WK_OK)
+        printf("BLAS: %s\n", library.path);
+    else
+        printf("BLAS: none, so conv1x1 is slower: %s\n", wk_last_error());
 }
 
 typedef struct {
@@ -70,6 +80,7 @@ static wk_status self_test(wk_arena *arena, wk_context *context) {
     return failed ? wk_fail(WK_ERROR_DEVICE, "%d of %d self-tests failed", failed, WK_COUNT(probes)) : WK_OK;
 }
 
+/* Each part is flushed, so that a driver's crash leaves the report so far. */
 static wk_status doctor(wk_arena *arena, const arguments *given) {
     if (given->word_count)
         return wk_fail(WK_ERROR_ARGUMENT, "doctor takes no arguments");
@@ -78,6 +89,7 @@ static wk_status doctor(wk_arena *arena, const arguments *given) {
     wk_report_libraries(&text);
     WK_TRY(wk_text_finish(&text, &libraries));
     printf("wavekit %s\n%s", wk_version(), libraries);
+    fflush(stdout);
 
     wk_context *context;
     if (wk_context_create(given->device, &context) != WK_OK) {
@@ -88,6 +100,9 @@ static wk_status doctor(wk_arena *arena, const arguments *given) {
     print_device(context);
     printf("\n");
     print_tuning(&context->experience.store);
+    if (wk_device_kind_of(context->device) == WK_DEVICE_GPU)
+        print_blas(context->device);
+    fflush(stdout);
     const bool runs = wk_device_kind_of(context->device) != WK_DEVICE_COMPILE_ONLY;
     const wk_status status = runs ? self_test(arena, context) : WK_OK;
     wk_context_destroy(context);
@@ -99,7 +114,8 @@ const command doctor_command = {
     "report what is installed, and test the device",
     "usage: wavekit doctor [--device DEVICE]\n\n"
     "Shows the file and version of each vendor library, or why there is none, the device's properties,\n"
-    "whether the tuning store can be read, a short self-test, and on a GPU the rate of a copy.\n\n"
+    "whether the tuning store can be read, a short self-test, and on a GPU its BLAS and the rate of a "
+    "copy.\n\n"
     "  -d, --device DEVICE  the one to try (default: WAVEKIT_DEVICE, else the first GPU)\n",
     "d",
     doctor,

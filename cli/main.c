@@ -24,18 +24,6 @@ static const struct option flags[] = {
     {"suite", no_argument, NULL, 'U'},         {0},
 };
 
-wk_status open_context(const char *device, wk_context **out) {
-    const char *const from_environment = getenv("WAVEKIT_DEVICE");
-    const bool is_named = (device && strcmp(device, "auto") != 0) ||
-                          (from_environment && *from_environment && strcmp(from_environment, "auto") != 0);
-    const wk_status status = wk_context_create(device, out);
-    if (status != WK_ERROR_NO_DEVICE || is_named)
-        return status;
-    fprintf(stderr, "wavekit: %s\nwavekit: going on with 'cpu', which emulates a GPU and is slow\n",
-            wk_last_error());
-    return wk_context_create("cpu", out);
-}
-
 static void print_usage(FILE *to) {
     fputs("usage: wavekit COMMAND [FLAGS] [ARGUMENTS]\n\nMemory-bound tensor operators for AMD and NVIDIA "
           "GPUs.\n\n",

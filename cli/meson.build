@@ -13,7 +13,7 @@ cli_operands_dep = declare_dependency(
 wavekit_tool = executable(
   'wavekit',
   'bench.c', 'bench_problem.c', 'bench_report.c', 'doctor.c', 'explain.c', 'info.c', 'main.c', 'problem.c',
-  'compilers.c', 'jobs.c', 'jobs_run.c', 'run.c', 'suite.c', 'sweep.c', 'tune.c',
+  'compilers.c', 'jobs.c', 'jobs_run.c', 'run.c', 'suite.c', 'description.c', 'device.c', 'text_file.c', 'sweep.c', 'tune.c',
   dependencies: [cli_operands_dep, jansson_dep],
   install: true,
 )

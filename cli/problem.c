@@ -1,40 +1,15 @@
 /* From words to tensors: which are inputs, what the outputs are, and where each lies. */
 #include "problem.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
-#include "base/text.h"
 #include "interpreter.h"
 #include "tune/measure.h"
 
 /* Huge or NaN in every float type, so that an element that was not written shows. */
 enum { UNWRITTEN = 0x7F };
-
-wk_status read_text(wk_arena *arena, const char *path, const char **out) {
-    enum { LONGEST_TEXT = 16 << 20 };
-    FILE *const file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
-    if (!file)
-        return wk_fail(WK_ERROR_ARGUMENT, "%s: %s", path, strerror(errno));
-    wk_text text = {arena};
-    char chunk[4096];
-    for (size_t got;
-         !text.failed && text.length <= LONGEST_TEXT && (got = fread(chunk, 1, sizeof chunk, file));)
-        wk_text_append(&text, chunk, got);
-    const int error = ferror(file) ? errno : 0;
-    if (file != stdin)
-        fclose(file);
-    WK_TRY(wk_text_finish(&text, out));
-    if (error)
-        return wk_fail(WK_ERROR_ARGUMENT, "%s: %s", path, strerror(error));
-    if (strlen(*out) < text.length)
-        return wk_fail(WK_ERROR_ARGUMENT, "%s: it has zero bytes, so it is not UTF-8 text", path);
-    return text.length <= LONGEST_TEXT
-               ? WK_OK
-               : wk_fail(WK_ERROR_ARGUMENT, "%s: it is longer than %d bytes", path, LONGEST_TEXT);
-}
 
 static wk_status add_operand(wk_arena *arena, problem *p, const char *word) {
     given_tensor o;
@@ -101,6 +76,9 @@ wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem 
     *out = (problem){words[0]};
     if (*words[0] == '@')
         WK_TRY(read_text(arena, words[0] + 1, &out->program));
+    else if (!strchr(words[0], '=') && access(words[0], F_OK) == 0)
+        return wk_fail(WK_ERROR_ARGUMENT, "'%s' is no program; for the one in that file, write @%s", words[0],
+                       words[0]);
     for (int i = 1; i < count; i++)
         WK_TRY(add_operand(arena, out, words[i]));
 
@@ -149,8 +127,7 @@ wk_status problem_fill(wk_arena *arena, problem *p) {
     return WK_OK;
 }
 
-/* Planning reads nothing, so an address need only be as aligned and as far from the others as the real one.
- */
+/* Planning reads nothing, so an address needs only the real one's alignment and distance from the rest. */
 wk_request problem_request(const problem *p, const char *options) {
     for (int i = 0; i < p->count; i++)
         p->tensors[i].data = (void *)(WK_BUFFER_ALIGNMENT + p->offsets[i] +

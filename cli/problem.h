@@ -38,5 +38,5 @@ wk_status problem_download(wk_arena *arena, const problem *p, wk_context *contex
 /* The bytes that a run must read or write, each counted once. */
 size_t problem_traffic(const problem *p);
 
-/* A text file, whole; "-" is standard input. */
+/* text_file.c: a text file, whole; "-" is standard input. */
 wk_status read_text(wk_arena *arena, const char *path, const char **out);

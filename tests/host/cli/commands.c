@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "doubles.h"
 #include "testing.h"
 
 static char *tool, folder[] = "commands-XXXXXX";
@@ -111,6 +112,29 @@ static void doctor_tests_the_device(void **state) {
     assert_has(printed, "self-test: concat      ok");
 }
 
+/* The double runs no real kernel, so every self-test fails, which must not cut the report short. */
+static void doctor_reports_a_gpu_whole(void **state) {
+    (void)state;
+    if (access(DOUBLES_FOLDER "/libamdhip64.so.6", F_OK) != 0)
+        skip();
+    use_doubles();
+    use_blas_doubles();
+    setenv("MACHINE_HAS_MI300X", "1", 1);
+    setenv("WAVEKIT_HIPRTC_LIBRARY", DOUBLES_FOLDER "/absent.so", 1);
+    setenv("WAVEKIT_CACHE_MAX_MIB", "0", 1);
+    assert_exits(1, "doctor");
+    assert_has(printed, "version 6.3: 1 GPU\n");
+    assert_has(printed, "gfx942:sramecc+:xnack-\n");
+    assert_has(printed, "BLAS: /");
+    assert_has(printed, "/librocblas.so.4\n");
+    assert_has(printed, "self-test: concat ");
+    assert_has(printed, "copy rate: ");
+    assert_has(complained, "6 of 6 self-tests failed");
+    setenv("ROCBLAS_TENSILE_LIBPATH", ".", 1);
+    assert_exits(1, "doctor");
+    assert_has(printed, "BLAS: none, so conv1x1 is slower: rocBLAS has no kernels for gfx942");
+}
+
 static void run_writes_and_reads_files(void **state) {
     (void)state;
     assert_exits(0, "run", "x = index(like, 0) * 10 + index(like, 1)", "like=u8[2,3]", "x=x.npy:bf16");
@@ -132,6 +156,9 @@ static void run_names_what_is_wrong(void **state) {
     assert_has(complained, "given twice");
     assert_exits(1, "run", "y = x", "x=f32[3]", "y=no/folder.npy");
     assert_has(complained, "no/folder.npy: No such file");
+    write_text("text", "y = x");
+    assert_exits(1, "run", "text", "x=f32[3]");
+    assert_has(complained, "write @text");
 }
 
 static void explain_shows_kernels(void **state) {
@@ -176,6 +203,22 @@ static void bench_goes_on_past_a_bad_problem(void **state) {
     assert_has(complained, "text, line 2: a \" is never closed");
 }
 
+static void lines_may_end_in_a_return_alone(void **state) {
+    (void)state;
+    write_text("text", "# two\rfirst 'y = x' x=f16[4]\rsecond 'y = x' x=f16[4]\r");
+    assert_exits(0, "bench", "--seconds", "0", "--file", "text");
+    assert_has(complained, "stopped after 0 of 2 problems");
+}
+
+/* The device cannot run, so the command gets only as far as having read the program. */
+static void compilers_leave_standard_input_alone(void **state) {
+    (void)state;
+    write_text("text", "y = x");
+    assert_non_null(freopen("text", "r", stdin));
+    assert_exits(1, "bench", "--device", "compile:gfx942", "--jobs", "1", "@-", "x=f16[4]");
+    assert_has(complained, "only compiles");
+}
+
 static void a_brief_bench_checks_data_that_the_device_made(void **state) {
     (void)state;
     assert_exits(0, "bench", "--brief", "--format=csv", "y = sum(x, axis=1)", "x=f16[4,64]");
@@ -190,9 +233,8 @@ static void a_sweep_on_the_emulator_says_that_it_is_synthetic(void **state) {
     (void)state;
     write_text("text", "reduce/rows 'y = sum(x, axis=1)' x=f16[4,64]\n");
     assert_exits(0, "sweep", "--file", "text");
-    json_t *const heading = json_loads(printed, JSON_DISABLE_EOF_CHECK, NULL), *const line = json_loads(
-                                                                                   strchr(printed, '\n'), 0,
-                                                                                   NULL);
+    json_t *const heading = json_loads(printed, JSON_DISABLE_EOF_CHECK, NULL);
+    json_t *const line = json_loads(strchr(printed, '\n'), 0, NULL);
     const json_t *const second = json_array_get(json_object_get(line, "candidates"), 1);
     assert_true(json_is_true(json_object_get(heading, "synthetic")));
     assert_string_equal(json_string_value(json_object_get(line, "family")), "reduce/rows");
@@ -234,9 +276,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(explain_shows_kernels),
         cmocka_unit_test(bench_sweeps_best_first),
         cmocka_unit_test(bench_goes_on_past_a_bad_problem),
+        cmocka_unit_test(lines_may_end_in_a_return_alone),
+        cmocka_unit_test(compilers_leave_standard_input_alone),
         cmocka_unit_test(a_brief_bench_checks_data_that_the_device_made),
         cmocka_unit_test(a_sweep_on_the_emulator_says_that_it_is_synthetic),
         cmocka_unit_test(tune_takes_a_log_and_merges_stores),
+        cmocka_unit_test(doctor_reports_a_gpu_whole), /* last, as it leaves the doubles in use */
     };
     const int failures = cmocka_run_group_tests(tests, enter_folder, leave_folder);
     free(tool);

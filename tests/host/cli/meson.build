@@ -6,20 +6,10 @@ test(
 )
 test(
   'cli/commands',
-  executable('commands', 'commands.c', dependencies: [host_test_dependencies, jansson_dep]),
+  executable('commands', 'commands.c', dependencies: [host_test_dependencies, jansson_dep, machine_dep]),
   args: wavekit_tool,
+  depends: doubles,
   env: test_environment,
   suite: 'host',
   timeout: 300,
 )
-
-# Configure with clang and -Dc_args=-fsanitize=fuzzer-no-link, and build it by name.
-if cc.get_id() == 'clang'
-  executable(
-    'fuzz_npy',
-    'fuzz_npy.c',
-    dependencies: cli_operands_dep,
-    link_args: '-fsanitize=fuzzer',
-    build_by_default: false,
-  )
-endif

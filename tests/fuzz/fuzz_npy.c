@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "operand.h"
+#include "../../cli/operand.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const int file = memfd_create("array", 0);

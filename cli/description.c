@@ -1,0 +1,67 @@
+/* A plan's description: parsed, and printed for a person. */
+#include <stdio.h>
+#include <string.h>
+
+#include "commands.h"
+
+wk_status describe_plan(const wk_plan *plan, json_t **out) {
+    json_error_t error;
+    const char *const text = wk_plan_describe(plan);
+    if (strcmp(text, "{}") == 0)
+        return wk_out_of_memory();
+    *out = json_loads(text, 0, &error);
+    return *out ? WK_OK : wk_fail(WK_ERROR_UNSUPPORTED, "cannot read the plan's description: %s", error.text);
+}
+
+static const char *string_at(const json_t *object, const char *key) {
+    const char *const string = json_string_value(json_object_get(object, key));
+    return string ? string : "";
+}
+
+static double number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static void print_kernel(const json_t *kernel, size_t position, bool with_source) {
+    printf("\nkernel %zu: %s\n", position + 1, string_at(kernel, "algorithm"));
+    printf("  config      %s\n", string_at(kernel, "config"));
+    printf("  launch      %.0f blocks of %.0f threads, %.0f bytes of LDS\n", number_at(kernel, "grid"),
+           number_at(kernel, "block"), number_at(kernel, "lds_bytes"));
+    if (number_at(kernel, "registers") > 0)
+        printf("  a lane has  %.0f registers, %.0f bytes of scratch\n", number_at(kernel, "registers"),
+               number_at(kernel, "scratch_bytes"));
+    printf("  reason      %s\n", string_at(kernel, "reason"));
+    size_t i;
+    const json_t *candidate;
+    json_array_foreach(json_object_get(kernel, "candidates"), i, candidate) {
+        printf("  %-11s %zu  %s\n", i ? "" : "candidates", i, json_string_value(candidate));
+    }
+    if (with_source)
+        printf("\n%s", string_at(kernel, "source"));
+}
+
+wk_status print_plan(const wk_plan *plan, bool with_source) {
+    json_t *description, *item;
+    WK_TRY(describe_plan(plan, &description));
+    const json_t *const kernels = json_object_get(description, "kernels");
+    printf("%zu kernel%s on %s, chosen by %s, with %.0f bytes of workspace\n", json_array_size(kernels),
+           json_array_size(kernels) == 1 ? "" : "s", string_at(description, "device"),
+           string_at(description, "chosen_by"), number_at(description, "workspace_bytes"));
+    size_t i;
+    json_array_foreach(json_object_get(description, "notes"), i, item) {
+        printf("note: %s\n", json_string_value(item));
+    }
+    json_array_foreach(kernels, i, item) { print_kernel(item, i, with_source); }
+
+    json_t *const thresholds = json_object_get(description, "thresholds");
+    const char *name;
+    if (json_object_size(thresholds))
+        printf("\nthresholds\n");
+    json_object_foreach(thresholds, name, item) {
+        printf("  %-28s", name);
+        json_dumpf(item, stdout, JSON_ENCODE_ANY);
+        printf("\n");
+    }
+    json_decref(description);
+    return WK_OK;
+}
