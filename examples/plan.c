@@ -1,6 +1,6 @@
 /* Plans once and runs many times: a gated activation that reads the two halves of one buffer, with a scale
- * that the host changes from run to run. Link it with -lm too. With no GPU, run it with WAVEKIT_DEVICE=cpu.
- */
+ * that the host changes from run to run.
+ * Link it with -lm too. With no GPU, run it with WAVEKIT_DEVICE=cpu. */
 #include <math.h>
 #include <stdio.h>
 #include <wavekit.h>
