@@ -1,6 +1,6 @@
 foreach name : ['running', 'strictness']
   test(
-    'emulator-' + name,
+    'emulator/' + name,
     executable(name, name + '.c', dependencies: host_test_dependencies),
     env: test_environment,
     suite: 'host',
