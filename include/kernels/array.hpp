@@ -36,20 +36,37 @@ WK_DEVICE constexpr auto tabulate(const F &f) {
     return result;
 }
 
+template <int N, class T>
+WK_DEVICE constexpr array<T, N> filled(const T &value) {
+    array<T, N> result{};
+    WK_UNROLL
+    for (int i = 0; i < N; i++)
+        result.items[i] = value;
+    return result;
+}
+
+// Member Which of each of an array's packs.
+template <int Which, class Pack, int N>
+WK_DEVICE auto column(const array<Pack, N> &packs) {
+    array<remove_cvref_t<decltype(get<Which>(packs.items[0]))>, N> members;
+    WK_UNROLL
+    for (int i = 0; i < N; i++)
+        members.items[i] = get<Which>(packs.items[i]);
+    return members;
+}
+
 // Combines the items pairwise: a short chain of dependent instructions, and a small rounding error.
 template <class T, int N, class F>
 WK_DEVICE constexpr T fold(array<T, N> values, const F &combine) {
-    constexpr int half = (N + 1) / 2;
-    if constexpr (N == 1) {
-        return values.items[0];
-    } else {
-        array<T, half> halved{};
-        WK_UNROLL
-        for (int i = 0; i < half; i++)
-            halved.items[i] = 2 * i + 1 < N ? combine(values.items[2 * i], values.items[(2 * i + 1) % N])
-                                            : values.items[2 * i];
-        return fold(halved, combine);
+    int at = 0, apart = 1;
+    WK_UNROLL
+    for (int merges = 1; merges < N; merges++) {
+        values.items[at] = combine(values.items[at], values.items[at + apart]);
+        at += 2 * apart;
+        if (at + apart >= N)
+            at = 0, apart *= 2;
     }
+    return values.items[0];
 }
 
 } // namespace wk

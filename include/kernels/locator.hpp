@@ -42,8 +42,8 @@ template <class Strides>
 constexpr bool is_linear<stride_locator<Strides>> = true;
 
 template <class Index, i64... N, class... Given>
-WK_DEVICE auto by_strides(Given... given) {
-    return stride_locator<decltype(strides<Index, N...>(given...))>{strides<Index, N...>(given...)};
+WK_DEVICE stride_locator<strides_of<Index, sizeof...(N)>> by_strides(Given... given) {
+    return {strides<Index, N...>(given...)};
 }
 
 // A piece of a concat: it has the elements where `along` gives an offset in [first, first + width).

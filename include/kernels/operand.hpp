@@ -68,7 +68,11 @@ WK_DEVICE vec<T, N> settle(vec<T, N> values) {
 
 template <class T, int N>
 WK_DEVICE array<T, N> settle(const array<vec<T, 1>, N> &values) {
-    return tabulate<N>([&](int i) { return settle(values[i])[0]; });
+    array<T, N> elements;
+    WK_UNROLL
+    for (int i = 0; i < N; i++)
+        elements.items[i] = settle(values.items[i])[0];
+    return elements;
 }
 
 template <class T>
@@ -194,14 +198,15 @@ struct output_operand {
     template <class Run, class From>
     WK_DEVICE void store(const Run &run, const array<From, Run::width> &values) const {
         const auto packed = vec<T, Run::width>::from(values);
-        if constexpr (Access == access::aligned) {
+        constexpr bool is_one_access = Access == access::aligned || Run::width == 1;
+        if constexpr (is_one_access) {
             if (Run::ragged ? run.live == Run::all : run.live != 0) {
                 if (locator.has(run.start))
                     packed.store(data + locator.offset(run.start));
                 return;
             }
         }
-        if constexpr (Access != access::aligned || Run::ragged) {
+        if constexpr (!is_one_access || (Run::ragged && Run::width > 1)) {
             if (run.live == 0)
                 return;
             WK_UNROLL

@@ -18,6 +18,7 @@
 //   close_copy_group()        ends a group of copies; await_copy_groups<N>() waits for all but the newest N
 //   has_async_copies          whether copy_to_lds bypasses the registers
 //   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
+//   butterfly(value, mask)    the same, for a mask that is a constant only once loops are unrolled
 //   shuffle(value, lane)      the value of that lane
 //   fence()                   acquire and release, across the device
 //   release(), acquire()      its two halves

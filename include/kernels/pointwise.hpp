@@ -97,10 +97,12 @@ template <class Group, int Unroll, class Walk, class Inputs, class Outputs, clas
 WK_DEVICE void pointwise(typename Walk::index_type first, typename Walk::index_type end, const Walk &walk,
                          const Inputs &inputs, const Outputs &outputs, const Body &body) {
     using Index = typename Walk::index_type;
-    const auto runs = tabulate<Unroll>([&](int i) {
+    array<decltype(walk.run(first, true, outputs)), Unroll> runs;
+    WK_UNROLL
+    for (int i = 0; i < Unroll; i++) {
         const Index number = first + Index(i * Group::size() + Group::id());
-        return walk.run(number, number < end, outputs);
-    });
+        runs.items[i] = walk.run(number, number < end, outputs);
+    }
     map_runs<Unroll>(runs, inputs, outputs, body);
 }
 

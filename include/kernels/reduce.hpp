@@ -75,35 +75,40 @@ struct row_program {
                 write_elements(source, known);
         } else {
             using Phase = remove_cvref_t<decltype(get<Number>(phases))>;
-            auto states = tabulate<slots>([](int) { return Phase::init(); });
+            auto states = filled<slots>(Phase::init());
             if constexpr (Completion::template sweeps<Number>)
                 accumulate<Number, Phase>(states, source, known);
             [[maybe_unused]] const bool goes_on =
                 completion.template complete<Number, Phase, Tiling, most_words>(states, share, Phases::size);
             if constexpr (Completion::template goes_past<Number, Phases::size>) {
                 const i64 count = completion.template row_length<Tiling>(share);
-                if (goes_on)
-                    run_from<Number + 1>(source, tabulate<slots>([&](int slot) {
-                                             return join(known[slot], Phase::finish(states[slot], count));
-                                         }));
+                if (goes_on) {
+                    array<decltype(join(known.items[0], Phase::finish(states.items[0], count))), slots> more;
+                    WK_UNROLL
+                    for (int slot = 0; slot < slots; slot++)
+                        more.items[slot] = join(known.items[slot], Phase::finish(states.items[slot], count));
+                    run_from<Number + 1>(source, more);
+                }
             }
         }
     }
 
     template <int Number, class Phase, class States, class Source, class Known>
     WK_DEVICE void accumulate(States &states, const Source &source, const Known &known) const {
+        const auto &feed = get<Number>(phases).feed;
         source.template sweep<Number>(
             [&](const auto &runs, const auto &values, const auto &, bool only_chunk) {
                 WK_UNROLL
                 for (int slot = 0; slot < slots; slot++) {
-                    const auto fed = tabulate<Tiling::per_slot>([&](int i) {
-                        return evaluate(get<Number>(phases).feed, values, Tiling::run_of(slot, i),
-                                        Tiling::element_of(slot, i), known[slot]);
-                    });
-                    const auto counted = tabulate<Tiling::per_slot>([&](int i) {
-                        return runs[Tiling::run_of(slot, i)].is_counted(Tiling::element_of(slot, i));
-                    });
-                    states[slot] = Phase::accumulate(states[slot], fed, counted, only_chunk);
+                    array<decltype(evaluate(feed, values, 0, 0, known.items[0])), Tiling::per_slot> fed;
+                    array<bool, Tiling::per_slot> counted;
+                    WK_UNROLL
+                    for (int i = 0; i < Tiling::per_slot; i++) {
+                        const int run = Tiling::run_of(slot, i), element = Tiling::element_of(slot, i);
+                        fed.items[i] = evaluate(feed, values, run, element, known.items[slot]);
+                        counted.items[i] = runs.items[run].is_counted(element);
+                    }
+                    states.items[slot] = Phase::accumulate(states.items[slot], fed, counted, only_chunk);
                 }
             });
     }
@@ -116,9 +121,9 @@ struct row_program {
                 WK_UNROLL
                 for (int run = 0; run < Tiling::runs_per_lane; run++) {
                     const int repeat = run / Tiling::reduced_repeats;
-                    store_run(outputs, runs[run], [&](int i) {
+                    store_run(outputs, runs.items[run], [&](int i) {
                         const int slot = Tiling::runs_are_reduced ? repeat : repeat * Tiling::width + i;
-                        return evaluate(elements.body, values, run, i, known[slot]);
+                        return evaluate(elements.body, values, run, i, known.items[slot]);
                     });
                 }
                 flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
@@ -131,17 +136,28 @@ struct row_program {
     WK_DEVICE void write_rows(const Known &known) const {
         constexpr int count = Tiling::kept_repeats;
         const auto origin = Tiling::origin(share.tile_at, {});
-        const auto runs = tabulate<count>([&](int repeat) {
-            return Tiling::output_run(repeat, share.lengths, origin, Tiling::is_leader());
-        });
+        array<decltype(Tiling::output_run(0, share.lengths, origin, true)), count> runs;
+        WK_UNROLL
+        for (int run = 0; run < count; run++)
+            runs.items[run] = Tiling::output_run(run, share.lengths, origin, Tiling::is_leader());
         const auto values = load_runs<count>(rows.inputs, runs);
         WK_UNROLL
         for (int run = 0; run < count; run++)
-            store_run(rows.outputs, runs[run], [&](int i) {
-                return evaluate(rows.body, values, run, i, known[run * (slots / count) + i]);
+            store_run(rows.outputs, runs.items[run], [&](int i) {
+                return evaluate(rows.body, values, run, i, known.items[run * (slots / count) + i]);
             });
     }
 };
+
+template <class Tiling, int Anchor, class Inputs, class Outputs>
+WK_DEVICE auto anchor_of([[maybe_unused]] const Inputs &inputs, [[maybe_unused]] const Outputs &outputs) {
+    if constexpr (!Tiling::peeled)
+        return 0;
+    else if constexpr (Anchor < Inputs::size)
+        return get<Anchor>(inputs);
+    else
+        return get<Anchor - Inputs::size>(outputs);
+}
 } // namespace detail
 
 // The first MergeBytes of LDS are for merging states. Peeled rows are aligned to operand number Anchor,
@@ -156,8 +172,8 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
                   "too little LDS");
 
     completion.begin(Phases::size, merger::lds_bytes);
-    const auto operands = join(join(inputs, elements.outputs), pack(0));
-    const auto source = open_source<Tiling, Residency>(share, inputs, get<Anchor>(operands));
+    const auto source =
+        open_source<Tiling, Residency>(share, inputs, detail::anchor_of<Tiling, Anchor>(inputs, elements.outputs));
     program{share, completion, phases, elements, rows}.template run_from<0>(
         source, array<pack_of<>, Tiling::slots>{});
 }

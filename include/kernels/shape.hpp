@@ -43,32 +43,34 @@ WK_DEVICE constexpr i64 nth(int axis) {
     return found;
 }
 
-// Which of the run-time values belongs to this axis.
-template <i64... N>
-WK_DEVICE constexpr int dynamic_before(int axis) {
-    int count = 0, at = 0;
-    ((count += at++ < axis && N == dynamic), ...);
-    return count;
+// An open axis has none above it, and so takes all that is left of a position.
+enum class length_kind { open, fixed, dynamic };
+
+// Gives the coordinate along one axis, and leaves the position among the slower ones.
+template <length_kind Kind, class Index>
+WK_DEVICE constexpr Index take(Index &position, const divisor &length) {
+    using unsigned_index = conditional_t<sizeof(Index) == 8, u64, u32>;
+    const Index all = position;
+    if constexpr (Kind == length_kind::open)
+        position = 0;
+    else if constexpr (Kind == length_kind::dynamic && sizeof(Index) == 4)
+        position = Index(length.divide(u32(all)));
+    else
+        position = Index(unsigned_index(all) / unsigned_index(length.value));
+    return all - position * Index(length.value);
 }
 } // namespace detail
 
-template <class Index, class Axes, i64... N>
+// Constant strides are folded by the optimiser, and need no place in the type. Operands that differ only in
+// them then share their templates.
+template <class Index, class Axes>
 struct indexed_strides;
 
-template <class Index, int... Axis, i64... N>
-struct indexed_strides<Index, sequence<Axis...>, N...> {
+template <class Index, int... Axis>
+struct indexed_strides<Index, sequence<Axis...>> {
     using index_type = Index;
-    static constexpr int rank = sizeof...(N);
+    static constexpr int rank = sizeof...(Axis);
     array<Index, rank> value;
-
-    template <class... Given>
-    WK_DEVICE static constexpr indexed_strides make(Given... given) {
-        static_assert(sizeof...(Given) == detail::dynamic_before<N...>(rank),
-                      "one value for each dynamic stride");
-        const Index values[] = {Index(given)..., 0};
-        return {
-            {{(N == dynamic ? values[constant<detail::dynamic_before<N...>(Axis)>::value] : Index(N))...}}};
-    }
 
     WK_DEVICE constexpr Index operator[](int axis) const { return value.items[axis]; }
 
@@ -78,38 +80,19 @@ struct indexed_strides<Index, sequence<Axis...>, N...> {
     }
 };
 
-template <class Index, class Axes, i64... N>
-struct indexed_lengths;
+template <class Index, int Rank>
+using strides_of = indexed_strides<Index, make_sequence<Rank>>;
 
-template <class Index, int... Axis, i64... N>
-struct indexed_lengths<Index, sequence<Axis...>, N...> {
+// What lengths can do without knowing which of them are constants.
+template <class Index, int... Axis>
+struct any_lengths {
     using index_type = Index;
-    static constexpr int rank = sizeof...(N);
+    static constexpr int rank = sizeof...(Axis);
     using coordinates = array<Index, rank>;
     divisor value[rank];
 
-    template <class... Given>
-    WK_DEVICE static constexpr indexed_lengths make(Given... given) {
-        static_assert(sizeof...(Given) == detail::dynamic_before<N...>(rank),
-                      "one value for each dynamic length");
-        const divisor values[] = {divisor(given)..., divisor(1, 0)};
-        return {{(N == dynamic ? values[constant<detail::dynamic_before<N...>(Axis)>::value]
-                               : divisor(N, 0))...}};
-    }
-
-    // The axis's length if that is a constant, else `dynamic`.
-    WK_DEVICE static constexpr i64 fixed(int axis) { return detail::nth<N...>(axis); }
-
     WK_DEVICE constexpr Index operator[](int axis) const { return Index(value[axis].value); }
     WK_DEVICE constexpr Index count() const { return (Index(1) * ... * Index(value[Axis].value)); }
-
-    // The coordinates of the element at a row-major position. Past the end, the slowest axis takes the
-    // excess.
-    WK_DEVICE constexpr coordinates unravel(Index position) const {
-        coordinates at{};
-        (take_axis<rank - 1 - Axis>(position, at), ...);
-        return at;
-    }
 
     WK_DEVICE constexpr Index ravel(const coordinates &at) const {
         Index position = 0;
@@ -120,31 +103,48 @@ struct indexed_lengths<Index, sequence<Axis...>, N...> {
     WK_DEVICE constexpr bool contains(const coordinates &at) const {
         return (... && (at.items[Axis] >= 0 && at.items[Axis] < (*this)[Axis]));
     }
+};
+
+template <class Index, class Axes, i64... N>
+struct indexed_lengths;
+
+template <class Index, int... Axis, i64... N>
+struct indexed_lengths<Index, sequence<Axis...>, N...> : any_lengths<Index, Axis...> {
+    // The axis's length if that is a constant, else `dynamic`.
+    WK_DEVICE static constexpr i64 fixed(int axis) { return detail::nth<N...>(axis); }
+
+    // The coordinates of the element at a row-major position. Past the end, the slowest axis takes the
+    // excess.
+    WK_DEVICE constexpr array<Index, sizeof...(N)> unravel(Index position) const {
+        constexpr int last = sizeof...(N) - 1;
+        array<Index, last + 1> at{};
+        ((at.items[last - Axis] = detail::take<kind<last - Axis>>(position, this->value[last - Axis])), ...);
+        return at;
+    }
 
 private:
     template <int A>
-    WK_DEVICE constexpr void take_axis(Index &position, coordinates &at) const {
-        using unsigned_index = conditional_t<sizeof(Index) == 8, u64, u32>;
-        constexpr bool slowest = (... && (Axis >= A || N == 1));
-        constexpr i64 length = fixed(A);
-        Index above = 0;
-        if constexpr (!slowest && length == dynamic && sizeof(Index) == 4)
-            above = Index(value[A].divide(u32(position)));
-        else if constexpr (!slowest && length != 0)
-            above = Index(unsigned_index(position) / unsigned_index(value[A].value));
-        at.items[A] = position - above * (*this)[A];
-        position = above;
-    }
+    static constexpr detail::length_kind kind =
+        (... && (Axis >= A || N == 1)) || (... || (Axis == A && N == 0)) ? detail::length_kind::open
+        : (... || (Axis == A && N == dynamic))                           ? detail::length_kind::dynamic
+                                                                         : detail::length_kind::fixed;
 };
 
 template <class Index, i64... N, class... Given>
 WK_DEVICE constexpr auto lengths(Given... given) {
-    return indexed_lengths<Index, make_sequence<sizeof...(N)>, N...>::make(given...);
+    static_assert(sizeof...(Given) == (0 + ... + (N == dynamic)), "one value for each dynamic length");
+    using result = indexed_lengths<Index, make_sequence<sizeof...(N)>, N...>;
+    const divisor values[] = {divisor(given)..., divisor(1, 0)};
+    [[maybe_unused]] int next = 0;
+    return result{{{(N == dynamic ? values[next++] : divisor(N, 0))...}}};
 }
 
 template <class Index, i64... N, class... Given>
-WK_DEVICE constexpr auto strides(Given... given) {
-    return indexed_strides<Index, make_sequence<sizeof...(N)>, N...>::make(given...);
+WK_DEVICE constexpr strides_of<Index, sizeof...(N)> strides(Given... given) {
+    static_assert(sizeof...(Given) == (0 + ... + (N == dynamic)), "one value for each dynamic stride");
+    const Index values[] = {Index(given)..., 0};
+    [[maybe_unused]] int next = 0;
+    return {{{(N == dynamic ? values[next++] : Index(N))...}}};
 }
 
 // Where each element of a tensor lies.
@@ -207,7 +207,7 @@ WK_DEVICE constexpr shape<Lengths, Strides> make_shape(const Lengths &lengths, c
 // Packed, row-major. Constant lengths give strides that fold to constants too.
 template <class Index, int... Axis, i64... N>
 WK_DEVICE constexpr auto make_shape(const indexed_lengths<Index, sequence<Axis...>, N...> &lengths) {
-    indexed_strides<Index, sequence<Axis...>, (Axis * 0 + dynamic)...> packed{};
+    strides_of<Index, sizeof...(N)> packed{};
     Index step = 1;
     WK_UNROLL
     for (int axis = sizeof...(N) - 1; axis >= 0; axis--) {

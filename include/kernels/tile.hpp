@@ -32,17 +32,29 @@ template <int Smallest>
 WK_DEVICE void copy_part(u8 *to, const u8 *from, const tile_chunk &chunk) {
     int begin = greater(-chunk.into_span, 0);
     const int end = lesser(chunk.span_bytes - chunk.into_span, chunk_bytes);
-    const auto step = [&](auto size, bool wanted) {
-        constexpr int bytes = decltype(size)::value;
-        if constexpr (bytes >= Smallest) {
-            if (wanted && begin + bytes <= end) {
-                platform::store<bytes>(to + begin, platform::load<bytes>(from + begin));
-                begin += bytes;
-            }
+    WK_UNROLL
+    for (int step = 0; step < 8; step++) {
+        const bool growing = step < 4;
+        const int bytes = growing ? 1 << step : 128 >> step;
+        if (bytes >= Smallest && (!growing || begin & bytes) && begin + bytes <= end) {
+            if (bytes == 1)
+                platform::store<1>(to + begin, platform::load<1>(from + begin));
+            else if (bytes == 2)
+                platform::store<2>(to + begin, platform::load<2>(from + begin));
+            else if (bytes == 4)
+                platform::store<4>(to + begin, platform::load<4>(from + begin));
+            else
+                platform::store<8>(to + begin, platform::load<8>(from + begin));
+            begin += bytes;
         }
-    };
-    repeat<4>([&](auto i) { step(constant<(1 << decltype(i)::value)>{}, begin >> i & 1); });
-    repeat<4>([&](auto i) { step(constant<(8 >> decltype(i)::value)>{}, true); });
+    }
+}
+
+// How far `to` lies from `from` in a tile.
+template <int... Axis, class Index>
+WK_DEVICE int offset_between(const indexed_strides<int, sequence<Axis...>> &strides,
+                             const array<Index, sizeof...(Axis)> &from, const array<Index, sizeof...(Axis)> &to) {
+    return (0 + ... + (int(to.items[Axis] - from.items[Axis]) * strides.value.items[Axis]));
 }
 
 template <class Index, int Rank, class Strides>
@@ -53,7 +65,7 @@ struct tile_locator {
 
     WK_DEVICE bool has(const spot<Index, Rank> &) const { return true; }
     WK_DEVICE int offset(const spot<Index, Rank> &element) const {
-        return strides.offset(tabulate<Rank>([&](int axis) { return int(element.at[axis] - begin[axis]); }));
+        return offset_between(strides, begin, element.at);
     }
 };
 
@@ -70,8 +82,7 @@ struct staged_operand : Operand {
     // Where the element at `origin` is in LDS.
     template <class Box, class Origin>
     WK_DEVICE T *tile(const Box &box, const Origin &origin, int buffer) const {
-        return tile(box, buffer) + tile_strides.offset(tabulate<rank>(
-                                       [&](int axis) { return int(origin[axis] - box.begin[axis]); }));
+        return tile(box, buffer) + offset_between(tile_strides, box.begin, origin);
     }
 
     // And where the box's first is.
@@ -143,13 +154,15 @@ private:
         // Without asynchronous copies, a batch waits in registers so that its loads overlap.
         constexpr int batch = platform::has_async_copies ? 1 : 4;
         for (int first = 0; first < grid.count(); first += batch * int(Group::size())) {
-            const auto chunks = tabulate<batch>(
-                [&](int i) { return chunk(box, buffer, first + int(i * Group::size() + Group::id())); });
+            tile_chunk chunks[batch];
+            WK_UNROLL
+            for (int i = 0; i < batch; i++)
+                chunks[i] = chunk(box, buffer, first + int(i * Group::size() + Group::id()));
             if constexpr (platform::has_async_copies) {
                 if (chunks[0].exists)
                     platform::copy_to_lds(chunks[0].lds, chunks[0].global);
             } else {
-                array<words<4>, batch> held{};
+                words<4> held[batch] = {};
                 WK_UNROLL
                 for (int i = 0; i < batch; i++)
                     if (chunks[i].exists)
@@ -165,10 +178,11 @@ private:
     template <class Box>
     WK_DEVICE tile_chunk chunk(const Box &box, int buffer, int number) const {
         const auto cell = grid.unravel(number);
-        const auto span = tabulate<rank>([&](int axis) { return cell[axis]; });
+        array<int, rank> span;
         tile_chunk found{nullptr, nullptr, 0, size, true};
         WK_UNROLL
         for (int axis = 0; axis < rank; axis++) {
+            span[axis] = cell[axis];
             if (SpanAxes >> axis & 1)
                 found.span_bytes += (box.extent[axis] - 1) * tile_strides[axis] * size;
             else if (Grid::fixed(axis) != 1)
@@ -203,14 +217,51 @@ constexpr bool any_staged = false;
 template <class Indices, class... Operands>
 constexpr bool any_staged<indexed_pack<Indices, Operands...>> = (... || is_staged<Operands>);
 
+namespace detail {
+template <class Group, class Input, class Box>
+WK_DEVICE void load_tile(const Input &input, [[maybe_unused]] const Box &box, [[maybe_unused]] int buffer) {
+    if constexpr (is_staged<Input>)
+        input.template load<Group>(box, buffer);
+}
+
+template <class Group, class Output, class Box>
+WK_DEVICE void flush_tile(const Output &output, [[maybe_unused]] const Box &box) {
+    if constexpr (is_staged<Output>)
+        output.template flush<Group>(box);
+}
+
+template <class Input, class Index, int Rank>
+WK_DEVICE auto tiled_input(const Input &input, [[maybe_unused]] const box<Index, Rank> &box,
+                           [[maybe_unused]] const array<Index, Rank> &origin, [[maybe_unused]] int buffer) {
+    if constexpr (is_staged<Input>) {
+        using locator = tile_locator<Index, Rank, decltype(input.tile_strides)>;
+        return input_operand<typename Input::T, Input::mode, locator, unbounded>{
+            input.tile(box, origin, buffer), {origin, input.tile_strides}, {}};
+    } else {
+        return input;
+    }
+}
+
+template <class Output, class Index, int Rank>
+WK_DEVICE auto tiled_output(const Output &output, [[maybe_unused]] const box<Index, Rank> &box,
+                            [[maybe_unused]] const array<Index, Rank> &origin) {
+    if constexpr (is_staged<Output>) {
+        using locator = tile_locator<Index, Rank, decltype(output.tile_strides)>;
+        return output_operand<typename Output::T, Output::mode, locator>{output.tile(box, origin, 0),
+                                                                         {origin, output.tile_strides}};
+    } else {
+        return output;
+    }
+}
+} // namespace detail
+
 // The functions below take a pack in which any operands may be staged, and leave the others alone.
 
-template <class Group, class Inputs, class Box>
-WK_DEVICE void load_tiles(const Inputs &inputs, const Box &box, int buffer = 0) {
-    inputs.each([&](auto, const auto &input) {
-        if constexpr (is_staged<remove_cvref_t<decltype(input)>>)
-            input.template load<Group>(box, buffer);
-    });
+template <class Group, int... I, class... Inputs, class Box>
+WK_DEVICE void load_tiles([[maybe_unused]] const indexed_pack<sequence<I...>, Inputs...> &inputs,
+                          [[maybe_unused]] const Box &box, [[maybe_unused]] int buffer = 0) {
+    if constexpr ((... || is_staged<Inputs>))
+        (detail::load_tile<Group>(get<I>(inputs), box, buffer), ...);
 }
 
 template <class Inputs>
@@ -222,44 +273,33 @@ WK_DEVICE void await_tiles(const Inputs &) {
 }
 
 // Runs are found relative to `origin`. If they were made from it too, their addresses fold to constants.
-template <class Inputs, class Index, int Rank>
-WK_DEVICE auto tiled_inputs(const Inputs &inputs, const box<Index, Rank> &box,
-                            const array<Index, Rank> &origin, int buffer = 0) {
-    return inputs.map([&](auto, const auto &input) {
-        using Operand = remove_cvref_t<decltype(input)>;
-        if constexpr (is_staged<Operand>) {
-            using locator = tile_locator<Index, Rank, decltype(input.tile_strides)>;
-            return input_operand<typename Operand::T, Operand::mode, locator, unbounded>{
-                input.tile(box, origin, buffer), {origin, input.tile_strides}, {}};
-        } else {
-            return input;
-        }
-    });
+template <int... I, class... Inputs, class Index, int Rank>
+WK_DEVICE auto tiled_inputs(const indexed_pack<sequence<I...>, Inputs...> &inputs,
+                            [[maybe_unused]] const box<Index, Rank> &box,
+                            [[maybe_unused]] const array<Index, Rank> &origin, [[maybe_unused]] int buffer = 0) {
+    if constexpr ((... || is_staged<Inputs>))
+        return pack(detail::tiled_input(get<I>(inputs), box, origin, buffer)...);
+    else
+        return inputs;
 }
 
-template <class Outputs, class Index, int Rank>
-WK_DEVICE auto tiled_outputs(const Outputs &outputs, const box<Index, Rank> &box,
-                             const array<Index, Rank> &origin) {
-    return outputs.map([&](auto, const auto &output) {
-        using Operand = remove_cvref_t<decltype(output)>;
-        if constexpr (is_staged<Operand>) {
-            using locator = tile_locator<Index, Rank, decltype(output.tile_strides)>;
-            return output_operand<typename Operand::T, Operand::mode, locator>{output.tile(box, origin, 0),
-                                                                               {origin, output.tile_strides}};
-        } else {
-            return output;
-        }
-    });
+template <int... I, class... Outputs, class Index, int Rank>
+WK_DEVICE auto tiled_outputs(const indexed_pack<sequence<I...>, Outputs...> &outputs,
+                             [[maybe_unused]] const box<Index, Rank> &box,
+                             [[maybe_unused]] const array<Index, Rank> &origin) {
+    if constexpr ((... || is_staged<Outputs>))
+        return pack(detail::tiled_output(get<I>(outputs), box, origin)...);
+    else
+        return outputs;
 }
 
-template <class Group, class Outputs, class Box>
-WK_DEVICE void flush_tiles(const Outputs &outputs, const Box &box) {
-    if constexpr (any_staged<Outputs>)
+template <class Group, int... I, class... Outputs, class Box>
+WK_DEVICE void flush_tiles([[maybe_unused]] const indexed_pack<sequence<I...>, Outputs...> &outputs,
+                           [[maybe_unused]] const Box &box) {
+    if constexpr ((... || is_staged<Outputs>)) {
         platform::barrier();
-    outputs.each([&](auto, const auto &output) {
-        if constexpr (is_staged<remove_cvref_t<decltype(output)>>)
-            output.template flush<Group>(box);
-    });
+        (detail::flush_tile<Group>(get<I>(outputs), box), ...);
+    }
 }
 
 } // namespace wk

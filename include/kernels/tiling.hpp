@@ -187,6 +187,27 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
                                                         in_reduced};
     }
 
+    // Count of the lane's runs, from number `first` on.
+    template <int Count, class Lengths, class Anchor>
+    WK_DEVICE static auto runs_at(int first, const Lengths &lengths, const typename Lengths::coordinates &origin,
+                                  const Anchor &anchor) {
+        array<decltype(run_at(0, lengths, origin, anchor)), Count> runs;
+        WK_UNROLL
+        for (int i = 0; i < Count; i++)
+            runs.items[i] = run_at(first + i, lengths, origin, anchor);
+        return runs;
+    }
+
+    template <class Lengths, class Anchor>
+    WK_DEVICE static auto interior_runs_at(const Lengths &lengths, const typename Lengths::coordinates &origin,
+                                           const Anchor &anchor) {
+        array<run<typename Lengths::index_type, false>, runs_per_lane> runs;
+        WK_UNROLL
+        for (int i = 0; i < runs_per_lane; i++)
+            runs.items[i] = interior_run_at(i, lengths, origin, anchor);
+        return runs;
+    }
+
     // The outputs of one kept repeat, as a run at reduced coordinates 0.
     template <class Lengths>
     WK_DEVICE static auto output_run(int repeat, const Lengths &lengths,

@@ -35,18 +35,14 @@ WK_DEVICE void tiled_pointwise(typename Lengths::index_type tile, const Lengths 
         const auto tiled_in = tiled_inputs(inputs, box, origin);
         const auto tiled_out = tiled_outputs(outputs, box, origin);
         if (Tiling::is_interior(lengths, origin)) {
-            map_runs<count>(
-                tabulate<count>([&](int i) { return Tiling::interior_run_at(i, lengths, origin, 0); }),
-                tiled_in, tiled_out, body);
+            map_runs<count>(Tiling::interior_runs_at(lengths, origin, 0), tiled_in, tiled_out, body);
             continue;
         }
         // Edges are few, and their masks would take more registers than all the rest.
         constexpr int batch = count % 4 ? 1 : 4;
         WK_NO_UNROLL
         for (int first = 0; first < count; first += batch)
-            map_runs<batch>(
-                tabulate<batch>([&](int i) { return Tiling::run_at(first + i, lengths, origin, 0); }),
-                tiled_in, tiled_out, body);
+            map_runs<batch>(Tiling::template runs_at<batch>(first, lengths, origin, 0), tiled_in, tiled_out, body);
     }
     flush_tiles<block>(outputs, box);
 }

@@ -39,12 +39,12 @@ struct vec {
         if constexpr (sizeof(T) < 4 && N > 1 && !is_same<T, From>) {
             WK_UNROLL
             for (int i = 0; i < N; i += 2)
-                packed.word[i * sizeof(T) / 4] |= convert_pair<T>(values[i], values[i + 1])
+                packed.word[i * sizeof(T) / 4] |= convert_pair<T>(values.items[i], values.items[i + 1])
                                                   << i * sizeof(T) % 4 * 8;
         } else {
             WK_UNROLL
             for (int i = 0; i < N; i++)
-                packed.fill(i, convert<T>(values[i]));
+                packed.fill(i, convert<T>(values.items[i]));
         }
         return packed;
     }
@@ -98,7 +98,9 @@ WK_DEVICE T load_element(const T *from) {
 
 template <class T>
 WK_DEVICE void store_element(T *to, T value) {
-    vec<T, 1>::from(array<T, 1>{{value}}).store(to);
+    vec<T, 1> packed{};
+    packed.fill(0, value);
+    packed.store(to);
 }
 
 // How far an address lies past a multiple of `alignment`, in bytes.

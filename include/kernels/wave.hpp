@@ -5,14 +5,14 @@
 
 namespace wk {
 
-// The value of the lane whose number differs in the bits of Mask.
+// The value of the lane whose number differs in the bit of Mask.
 template <int Mask, class T>
 WK_DEVICE T shuffle_xor(const T &value) {
     static_assert(sizeof(T) % 4 == 0, "whole words");
     auto parts = bit_cast<words<sizeof(T) / 4>>(value);
     WK_UNROLL
-    for (int i = 0; i < int(sizeof(T) / 4); i++)
-        parts.word[i] = platform::shuffle_xor<Mask>(parts.word[i]);
+    for (u32 &word : parts.word)
+        word = platform::shuffle_xor<Mask>(word);
     return bit_cast<T>(parts);
 }
 
@@ -22,24 +22,27 @@ WK_DEVICE T shuffle_xor(const T &value) {
 //
 // A merge that rounds differently when its arguments swap must be Ordered, or the lanes would disagree.
 template <int Lanes, int Step = 1, bool Ordered = false, class T, class Merge>
-WK_DEVICE T wave_reduce(const T &value, const Merge &merge) {
-    if constexpr (Lanes == 1) {
-        return value;
-    } else {
-        static_assert(Lanes * Step <= platform::wave_size, "within one wave");
-        const T other = shuffle_xor<Step>(value);
-        auto first = bit_cast<words<sizeof(T) / 4>>(value), second = bit_cast<words<sizeof(T) / 4>>(other);
-        if constexpr (Ordered) {
-            const bool upper = platform::thread_id() & Step;
+WK_DEVICE T wave_reduce(T value, [[maybe_unused]] const Merge &merge) {
+    static_assert(sizeof(T) % 4 == 0, "whole words");
+    static_assert(Lanes == 1 || Lanes * Step <= platform::wave_size, "within one wave");
+    if constexpr (Lanes > 1) {
+        static_assert((Lanes * Step & (Lanes * Step - 1)) == 0, "powers of two");
+        constexpr int levels = (Lanes > 1) + (Lanes > 2) + (Lanes > 4) + (Lanes > 8) + (Lanes > 16) + (Lanes > 32);
+        using parts = words<sizeof(T) / 4>;
+        WK_UNROLL
+        for (int level = 0; level < levels; level++) {
+            const int mask = Step << level;
+            const bool swapped = Ordered && platform::thread_id() & mask;
+            parts first = bit_cast<parts>(value), second;
             WK_UNROLL
             for (int i = 0; i < int(sizeof(T) / 4); i++) {
-                const u32 own = first.word[i], theirs = second.word[i];
-                first.word[i] = upper ? theirs : own, second.word[i] = upper ? own : theirs;
+                const u32 own = first.word[i], theirs = platform::butterfly(own, mask);
+                first.word[i] = swapped ? theirs : own, second.word[i] = swapped ? own : theirs;
             }
+            value = T(merge(bit_cast<T>(first), bit_cast<T>(second)));
         }
-        return wave_reduce<Lanes / 2, Step * 2, Ordered>(T(merge(bit_cast<T>(first), bit_cast<T>(second))),
-                                                         merge);
     }
+    return value;
 }
 
 } // namespace wk

@@ -54,10 +54,9 @@ enum dpp_control {
     row_xor_4 = 0x164, // RDNA only
 };
 
-template <dpp_control Control>
-WK_DEVICE u32 dpp(u32 value) {
-    return u32(__builtin_amdgcn_update_dpp(0, int(value), Control, 0xf, 0xf, true));
-}
+constexpr int swizzle_xor_16 = 0x401f;
+
+#define WK_DPP(control, value) u32(__builtin_amdgcn_update_dpp(0, int(value), control, 0xf, 0xf, true))
 
 // LLVM 19 and older sink a permlane into a later branch, where the lanes that it reads are switched off.
 WK_DEVICE u32 pinned(u32 value) {
@@ -122,37 +121,37 @@ WK_DEVICE u32 shuffle(u32 value, u32 lane) {
     return u32(__builtin_amdgcn_ds_bpermute(int(lane * 4), int(value)));
 }
 
+WK_DEVICE u32 butterfly(u32 value, int mask) {
+    using namespace detail;
+    switch (mask) {
+    case 1: return WK_DPP(quad_xor_1, value);
+    case 2: return WK_DPP(quad_xor_2, value);
+    case 8: return WK_DPP(row_rotate_8, value);
+#if defined(WK_RDNA)
+    case 4: return WK_DPP(row_xor_4, value);
+    default: return pinned(__builtin_amdgcn_permlanex16(value, value, 0x76543210, 0xfedcba98, false, false));
+#else
+    case 4: return WK_DPP(quad_xor_3, WK_DPP(row_xor_7, value));
+#if defined(__gfx950__)
+    default:
+        // Swapping a value with itself leaves the lower partner's in one result and the upper's in the other.
+        const auto both = mask == 16 ? __builtin_amdgcn_permlane16_swap(value, value, false, false)
+                                     : __builtin_amdgcn_permlane32_swap(value, value, false, false);
+        return pinned(lane_id() & mask ? both[0] : both[1]);
+#else
+    // Nothing else exchanges rows here. Both use the LDS crossbar, but none of its memory.
+    case 16: return u32(__builtin_amdgcn_ds_swizzle(int(value), swizzle_xor_16));
+    default: return shuffle(value, lane_id() ^ mask);
+#endif
+#endif
+    }
+}
+#undef WK_DPP
+
 template <int Mask>
 WK_DEVICE u32 shuffle_xor(u32 value) {
     static_assert(Mask > 0 && Mask < wave_size && (Mask & (Mask - 1)) == 0, "one bit of the lane number");
-    using namespace detail;
-    if constexpr (Mask == 1) {
-        return dpp<quad_xor_1>(value);
-    } else if constexpr (Mask == 2) {
-        return dpp<quad_xor_2>(value);
-    } else if constexpr (Mask == 4) {
-#ifdef WK_RDNA
-        return dpp<row_xor_4>(value);
-#else
-        return dpp<quad_xor_3>(dpp<row_xor_7>(value));
-#endif
-    } else if constexpr (Mask == 8) {
-        return dpp<row_rotate_8>(value);
-    } else {
-#if defined(WK_RDNA)
-        return pinned(__builtin_amdgcn_permlanex16(value, value, 0x76543210, 0xfedcba98, false, false));
-#elif defined(__gfx950__)
-        // Swapping a value with itself leaves the lower partner's in one result and the upper's in the other.
-        const auto both = Mask == 16 ? __builtin_amdgcn_permlane16_swap(value, value, false, false)
-                                     : __builtin_amdgcn_permlane32_swap(value, value, false, false);
-        return pinned(lane_id() & Mask ? both[0] : both[1]);
-#else
-        // Nothing else exchanges rows here. Both use the LDS crossbar, but none of its memory.
-        constexpr int swizzle_xor_16 = 0x401f;
-        return Mask == 16 ? u32(__builtin_amdgcn_ds_swizzle(int(value), swizzle_xor_16))
-                          : shuffle(value, lane_id() ^ Mask);
-#endif
-    }
+    return butterfly(value, Mask);
 }
 
 // Each chiplet has its own L2, which only agent scope writes back and invalidates.

@@ -145,10 +145,14 @@ WK_DEVICE u32 shuffle(u32 value, u32 lane, WK_CALLER) {
     return self->runtime->shuffle(self, value, lane, file, line);
 }
 
+WK_DEVICE u32 butterfly(u32 value, int mask, WK_CALLER) {
+    return shuffle(value, (thread_id() % wave_size) ^ mask, file, line);
+}
+
 template <int Mask>
 WK_DEVICE u32 shuffle_xor(u32 value, WK_CALLER) {
     static_assert(Mask > 0 && Mask < wave_size && (Mask & (Mask - 1)) == 0);
-    return shuffle(value, (thread_id() % wave_size) ^ Mask, file, line);
+    return butterfly(value, Mask, file, line);
 }
 
 WK_DEVICE void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

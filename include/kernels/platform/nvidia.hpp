@@ -119,10 +119,12 @@ WK_DEVICE void await_copy_groups() {
 #endif
 }
 
+WK_DEVICE u32 butterfly(u32 value, int mask) { return __shfl_xor_sync(~0u, value, mask); }
+
 template <int Mask>
 WK_DEVICE u32 shuffle_xor(u32 value) {
     static_assert(Mask > 0 && Mask < wave_size && (Mask & (Mask - 1)) == 0, "one bit of the lane number");
-    return __shfl_xor_sync(~0u, value, Mask);
+    return butterfly(value, Mask);
 }
 
 WK_DEVICE u32 shuffle(u32 value, u32 lane) { return __shfl_sync(~0u, value, int(lane)); }

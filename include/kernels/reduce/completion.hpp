@@ -67,7 +67,7 @@ struct clustered : unsplit {
             for (int i = 0; i < Tiling::slots * Phase::state_words; i++) {
                 const int slot = i / Phase::state_words, word = i % Phase::state_words;
                 platform::post(u32(peer), mailbox, inbox.word(int(share.part), inbox.output_of(slot), word),
-                               states[slot].word[word]);
+                               states.items[slot].word[word]);
             }
         }
         platform::await_mail(mailbox, 4 * Parts * inbox.part_words);
@@ -112,11 +112,11 @@ struct stored_states {
 
     template <class Phase, class Tiling, int MostWords, class Share>
     WK_DEVICE auto read(const Share &share, int part) const {
-        auto states = tabulate<Tiling::slots>([](int) { return Phase::init(); });
+        auto states = filled<Tiling::slots>(Phase::init());
         each<Tiling, MostWords>(share, Tiling::is_busy(), part, [&](int slot, const u32 *from) {
             WK_UNROLL
             for (int i = 0; i < Phase::state_words; i++)
-                states[slot].word[i] = platform::load<4>(from + i).word[0];
+                states.items[slot].word[i] = platform::load<4>(from + i).word[0];
         });
         return states;
     }
@@ -125,12 +125,12 @@ struct stored_states {
     WK_DEVICE void write(const Share &share, int part, const States &states) const {
         each<Tiling, MostWords>(share, Tiling::is_leader(), part, [&](int slot, u32 *to) {
             WK_UNROLL
-            for (int i = 0; i < int(sizeof states[0] / 4); i++) {
+            for (int i = 0; i < int(sizeof states.items[0] / 4); i++) {
                 if constexpr (Atomic)
                     platform::atomic_add(reinterpret_cast<f32 *>(to + i),
-                                         bit_cast<f32>(states[slot].word[i]));
+                                         bit_cast<f32>(states.items[slot].word[i]));
                 else
-                    platform::store<4>(to + i, words<1>{{states[slot].word[i]}});
+                    platform::store<4>(to + i, words<1>{{states.items[slot].word[i]}});
             }
         });
     }

@@ -5,7 +5,7 @@
 // Where all the lanes of an output are in one wave, only the first step remains.
 #pragma once
 
-#include <kernels/array.hpp>
+#include <kernels/reduce/operations.hpp>
 #include <kernels/wave.hpp>
 
 namespace wk {
@@ -37,13 +37,17 @@ struct state_table {
     }
 
     WK_DEVICE auto read_own(int part) const {
-        return tabulate<Tiling::slots>([&](int slot) { return read(part, output_of(slot)); });
+        array<words<Words>, Tiling::slots> states;
+        WK_UNROLL
+        for (int slot = 0; slot < Tiling::slots; slot++)
+            states.items[slot] = read(part, output_of(slot));
+        return states;
     }
 
     WK_DEVICE void write_own(int part, const array<words<Words>, Tiling::slots> &states) const {
         WK_UNROLL
         for (int slot = 0; slot < Tiling::slots; slot++)
-            write(part, output_of(slot), states[slot]);
+            write(part, output_of(slot), states.items[slot]);
     }
 };
 
@@ -71,8 +75,11 @@ struct block_merger {
 
     template <class Phase>
     WK_DEVICE static states<Phase> merge(const states<Phase> &own) {
-        const auto of_wave =
-            tabulate<Tiling::slots>([&](int slot) { return across<Phase, in_wave, lane_step>(own[slot]); });
+        states<Phase> of_wave;
+        WK_UNROLL
+        for (int slot = 0; slot < Tiling::slots; slot++)
+            of_wave.items[slot] =
+                wave_reduce<in_wave, lane_step, Phase::ordered>(own.items[slot], op::merging<Phase>{});
         if constexpr (parts == 1) {
             return of_wave;
         } else {
@@ -90,21 +97,23 @@ struct block_merger {
     WK_DEVICE static states<Phase> gather(int count, const Read &read) {
         // Few states a lane leave room to have several sets in flight.
         constexpr int batch = greater(1, lesser(8, 24 / (Tiling::slots * Phase::state_words)));
-        const auto nothing = tabulate<Tiling::slots>([](int) { return Phase::init(); });
+        const auto nothing = filled<Tiling::slots>(Phase::init());
         states<Phase> own = nothing;
         WK_NO_UNROLL
         for (int first = Tiling::reduced_lane(); first < count; first += batch * Tiling::reduced_lanes) {
-            const auto sets = tabulate<batch>([&](int i) {
-                const int part = first + i * Tiling::reduced_lanes;
-                states<Phase> set = nothing;
-                if (part < count)
-                    set = read(part);
-                return set;
-            });
+            states<Phase> sets[batch];
             WK_UNROLL
-            for (int i = 0; i < batch; i++)
-                own =
-                    tabulate<Tiling::slots>([&](int slot) { return Phase::merge(own[slot], sets[i][slot]); });
+            for (int i = 0; i < batch; i++) {
+                const int part = first + i * Tiling::reduced_lanes;
+                sets[i] = nothing;
+                if (part < count)
+                    sets[i] = read(part);
+            }
+            WK_UNROLL
+            for (int i = 0; i < batch * Tiling::slots; i++) {
+                const int slot = i % Tiling::slots;
+                own.items[slot] = Phase::merge(own.items[slot], sets[i / Tiling::slots].items[slot]);
+            }
         }
         return merge<Phase>(own);
     }
@@ -123,7 +132,7 @@ struct block_merger {
             for (int part = lanes; part < Parts; part += lanes)
                 if (Parts % lanes == 0 || member + part < Parts)
                     state = Phase::merge(state, partial.read(member + part, readable));
-            state = across<Phase, lanes, 1>(state);
+            state = wave_reduce<lanes, 1, Phase::ordered>(state, op::merging<Phase>{});
             if (member == 0 && output < outputs)
                 merged.write(0, output, state);
         }
@@ -132,12 +141,6 @@ struct block_merger {
     }
 
 private:
-    template <class Phase, int Lanes, int Step>
-    WK_DEVICE static auto across(const typename Phase::state &own) {
-        return wave_reduce<Lanes, Step, Phase::ordered>(
-            own, [](const auto &a, const auto &b) { return Phase::merge(a, b); });
-    }
-
     // As many lanes share an output as the block can spare.
     WK_DEVICE static constexpr int sharers(int count) {
         int lanes = 1;

@@ -14,9 +14,21 @@
 
 namespace wk::op {
 
+// A reduction's `merge`, as an argument.
+template <class Op>
+struct merging {
+    template <class State>
+    WK_DEVICE State operator()(const State &a, const State &b) const {
+        return State(Op::merge(a, b));
+    }
+};
+
 template <class T, int N>
-WK_DEVICE array<T, N> masked(const array<T, N> &x, const array<bool, N> &counted, T neutral) {
-    return tabulate<N>([&](int i) { return counted[i] ? x[i] : neutral; });
+WK_DEVICE array<T, N> masked(array<T, N> x, const array<bool, N> &counted, T neutral) {
+    WK_UNROLL
+    for (int i = 0; i < N; i++)
+        x.items[i] = counted.items[i] ? x.items[i] : neutral;
+    return x;
 }
 
 // A reduction whose state is a value of its own type.
@@ -29,7 +41,7 @@ struct monoid {
     WK_DEVICE static state accumulate(state so_far, const array<T, N> &x, const array<bool, N> &counted,
                                       bool is_first) {
         const T own =
-            fold(masked(x, counted, T(Self::init())), [](T a, T b) { return T(Self::merge(a, b)); });
+            fold(masked(x, counted, T(Self::init())), merging<Self>{});
         return is_first ? own : Self::merge(T(so_far), own);
     }
     WK_DEVICE static T finish(state total, i64) { return T(total); }
@@ -84,13 +96,16 @@ struct var {
     template <int N>
     WK_DEVICE static state accumulate(const state &so_far, const array<T, N> &x,
                                       const array<bool, N> &counted, bool is_first) {
-        const T count =
-            T(fold(tabulate<N>([&](int i) { return int(counted[i]); }), [](int a, int b) { return a + b; }));
+        int present = 0;
+        WK_UNROLL
+        for (int i = 0; i < N; i++)
+            present += counted.items[i];
+        const T count = T(present);
         const T mean = sum<T>::accumulate(0, x, counted, true) * math::reciprocal(greater(count, T(1)));
         T squares = 0;
         WK_UNROLL
         for (int i = 0; i < N; i++) {
-            const T away = counted[i] ? x[i] - mean : 0;
+            const T away = counted.items[i] ? x.items[i] - mean : 0;
             squares = math::fma(away, away, squares);
         }
         return is_first ? state{count, mean, squares} : merge(so_far, {count, mean, squares});
@@ -123,12 +138,14 @@ struct max_and_sum_exp {
     template <int N>
     WK_DEVICE static state accumulate(const state &so_far, const array<T, N> &x,
                                       const array<bool, N> &counted, bool is_first) {
-        const auto values = masked(x, counted, lowest<T>());
+        auto terms = masked(x, counted, lowest<T>());
         const T top = max<T>::accumulate(so_far.top, x, counted, is_first);
         // A part that is all -inf adds nothing, and must not make the row NaN.
         const T shift = top == lowest<T>() ? 0 : top;
-        const T own = fold(tabulate<N>([&](int i) { return math::exp(values[i] - shift); }),
-                           [](T a, T b) { return a + b; });
+        WK_UNROLL
+        for (T &term : terms.items)
+            term = math::exp(term - shift);
+        const T own = fold(terms, merging<sum<T>>{});
         return {top, is_first ? own : math::fma(so_far.total, math::exp(so_far.top - shift), own)};
     }
 
@@ -180,14 +197,14 @@ struct position_of {
                                       const array<bool, N> &counted, bool) {
         WK_UNROLL
         for (int i = 0; i < N; i++) {
-            const T value = counted[i] ? x[i].value : T(Extreme::init());
+            const T value = counted.items[i] ? x.items[i].value : T(Extreme::init());
             if constexpr (Ascending) {
                 // Adding 0 makes the zeros alike, so the best value's bits change just when it is beaten.
                 const T before = T(so_far.value),
                         best = Extreme::merge(before, is_float<T> ? T(value + T(0)) : value);
-                so_far = {held(best), is_beaten(before, best) ? index(x[i].position) : so_far.position};
+                so_far = {held(best), is_beaten(before, best) ? index(x.items[i].position) : so_far.position};
             } else {
-                so_far = merge(so_far, {held(value), counted[i] ? index(x[i].position) : highest<index>()});
+                so_far = merge(so_far, {held(value), counted.items[i] ? index(x.items[i].position) : highest<index>()});
             }
         }
         return so_far;

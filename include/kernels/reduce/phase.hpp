@@ -43,11 +43,6 @@ private:
     template <int Which>
     static constexpr int first_word = (0 + ... + (I < Which ? int(sizeof(typename Ops::state) / 4) : 0));
 
-    template <int Which, class Values, int N>
-    WK_DEVICE static auto column(const array<Values, N> &values) {
-        return tabulate<N>([&](int i) { return get<Which>(values[i]); });
-    }
-
     template <int Which, class Op>
     WK_DEVICE static typename Op::state part(const state &all) {
         words<sizeof(typename Op::state) / 4> own;

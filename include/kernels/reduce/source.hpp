@@ -50,25 +50,15 @@ WK_DEVICE Values still_packed(const Values &values) {
     return values;
 }
 
-template <class T, int N>
-WK_DEVICE vec<T, N> still_packed(vec<T, N> values) {
+template <class T, int N, int Count>
+WK_DEVICE array<vec<T, N>, Count> still_packed(array<vec<T, N>, Count> runs) {
     if constexpr (sizeof(T) < 4 && N > 1) {
+        constexpr int word_count = vec<T, N>::word_count;
         WK_UNROLL
-        for (int i = 0; i < values.word_count; i++)
-            platform::opaque(values.word[i]);
+        for (int i = 0; i < Count * word_count; i++)
+            platform::opaque(runs.items[i / word_count].word[i % word_count]);
     }
-    return values;
-}
-
-// The inputs whose bits are set in Chosen, and in place of the others, operands that load nothing.
-template <u32 Chosen, class Inputs>
-WK_DEVICE auto only(const Inputs &inputs) {
-    return inputs.map([](auto which, const auto &input) {
-        if constexpr (Chosen >> lesser(int(decltype(which)::value), 31) & 1)
-            return input;
-        else
-            return scalar_operand<u32>{};
-    });
+    return runs;
 }
 
 // A source's sweep<Pass>(f) calls f(runs, values, box, is_only_chunk) for each of the block's chunks.
@@ -82,22 +72,26 @@ struct one_chunk_source {
 
     template <int Pass, class F>
     WK_DEVICE void sweep(const F &f) const {
-        const auto fresh = load_runs<Runs::size>(only<~InRegisters>(inputs), runs);
-        f(runs, fresh.map([this](auto which, const auto &values) {
-            return this->template either<Pass, decltype(which)::value>(values);
-        }),
-          box, true);
+        if constexpr (InRegisters == 0)
+            f(runs, load_runs<Runs::size>(inputs, runs), box, true);
+        else
+            f(runs, with_held<Pass>(load_runs<Runs::size, ~InRegisters>(inputs, runs)), box, true);
     }
 
 private:
-    template <int Pass, int Input, class Values>
-    WK_DEVICE auto either(const Values &fresh) const {
-        if constexpr (Input >= 31 || !(InRegisters >> Input % 32 & 1))
+    template <int Pass, int... I, class... Fresh>
+    WK_DEVICE auto with_held(const indexed_pack<sequence<I...>, Fresh...> &fresh) const {
+        return pack(either<Pass>(get<I>(fresh), get<I>(held))...);
+    }
+
+    template <int Pass, class Fresh, class Kept>
+    WK_DEVICE static auto either([[maybe_unused]] const Fresh &fresh, [[maybe_unused]] const Kept &kept) {
+        if constexpr (is_same<Kept, not_loaded>)
             return fresh;
         else if constexpr (Pass == 0)
-            return get<Input>(held);
+            return kept;
         else
-            return tabulate<Runs::size>([this](int i) { return still_packed(get<Input>(held)[i]); });
+            return still_packed(kept);
     }
 };
 
@@ -113,11 +107,6 @@ struct chunk_source {
 
     WK_DEVICE auto origin_of(Index chunk) const {
         return Tiling::origin(share.tile_at, share.chunks.unravel(chunk));
-    }
-
-    template <class Origin>
-    WK_DEVICE auto runs_at(const Origin &origin) const {
-        return tabulate<count>([&](int i) { return Tiling::run_at(i, share.lengths, origin, anchor); });
     }
 
     // A group of copies for each buffer, so that the first pass can start on the first to land.
@@ -152,10 +141,9 @@ struct chunk_source {
             const auto visit = [&](const auto &runs) { f(runs, load_runs<count>(tiled, runs), box, false); };
             constexpr bool has_interior = Tiling::template has_interior<decltype(share.lengths)>;
             if (!has_interior || !Tiling::is_interior(share.lengths, origin))
-                visit(runs_at(origin));
+                visit(Tiling::template runs_at<count>(0, share.lengths, origin, anchor));
             else if constexpr (has_interior)
-                visit(tabulate<count>(
-                    [&](int i) { return Tiling::interior_run_at(i, share.lengths, origin, anchor); }));
+                visit(Tiling::interior_runs_at(share.lengths, origin, anchor));
             if constexpr (!is_resident && any_staged<Inputs>)
                 platform::barrier();
         }
@@ -169,11 +157,11 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
     if constexpr (Residency::chunks == 1) {
         auto origin = chunks.origin_of(share.part);
         auto box = Tiling::box_at(share.lengths, origin);
-        auto runs = chunks.runs_at(origin);
+        auto runs = Tiling::template runs_at<Tiling::runs_per_lane>(0, share.lengths, origin, anchor);
         load_tiles<per_block<Tiling::block>>(inputs, box);
         await_tiles(inputs);
         auto tiled = tiled_inputs(inputs, box, origin);
-        auto held = load_runs<Tiling::runs_per_lane>(only<Residency::in_registers>(tiled), runs);
+        auto held = load_runs<Tiling::runs_per_lane, Residency::in_registers>(tiled, runs);
         return one_chunk_source<Residency::in_registers, decltype(box), decltype(runs), decltype(tiled),
                                 decltype(held)>{box, runs, tiled, held};
     } else {
