@@ -76,7 +76,8 @@ WK_DEVICE void map_runs(const Runs &runs, const Inputs &inputs, const Outputs &o
     const auto values = load_runs<Count>(inputs, runs);
     WK_UNROLL
     for (int run = 0; run < Count; run++)
-        store_run(outputs, runs.items[run], [&](int i) { return evaluate(body, values, run, i, pack_of<>{}); });
+        store_run(outputs, runs.items[run],
+                  [&](int i) { return evaluate(body, values, run, i, pack_of<>{}); });
 }
 
 // For kernels that align each row to one operand: how many elements come before the row in its first

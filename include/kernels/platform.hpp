@@ -45,10 +45,11 @@
 //   maximum, minimum          f32; NaN if either is
 //   minimum_number            f32; ignores a NaN
 //   truncate_to_i32           f32; saturates, and gives 0 for NaN
-//   converts<T>               whether the cluster and mailbox primitives exist for the narrow float T
+//   converts<T>               whether widen and narrow exist for the narrow float T
 //   widen(T)                  to f32
 //   narrow<T>(low, high)      two f32 as a packed pair of T, by the rules of convert.hpp
-//   library::                 the vendor's math library, as listed in platform/library.hpp
+//   has_pair_math             whether there is pair_math<Op>(a, b), on packed pairs of f16; it keeps
+//   denormals library::                 the vendor's math library, as listed in platform/library.hpp
 #pragma once
 
 #include <kernels/platform/scalars.hpp>

@@ -172,8 +172,8 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
                   "too little LDS");
 
     completion.begin(Phases::size, merger::lds_bytes);
-    const auto source =
-        open_source<Tiling, Residency>(share, inputs, detail::anchor_of<Tiling, Anchor>(inputs, elements.outputs));
+    const auto source = open_source<Tiling, Residency>(
+        share, inputs, detail::anchor_of<Tiling, Anchor>(inputs, elements.outputs));
     program{share, completion, phases, elements, rows}.template run_from<0>(
         source, array<pack_of<>, Tiling::slots>{});
 }

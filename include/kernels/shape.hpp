@@ -124,10 +124,10 @@ struct indexed_lengths<Index, sequence<Axis...>, N...> : any_lengths<Index, Axis
 
 private:
     template <int A>
-    static constexpr detail::length_kind kind =
-        (... && (Axis >= A || N == 1)) || (... || (Axis == A && N == 0)) ? detail::length_kind::open
-        : (... || (Axis == A && N == dynamic))                           ? detail::length_kind::dynamic
-                                                                         : detail::length_kind::fixed;
+    static constexpr detail::length_kind
+        kind = (... && (Axis >= A || N == 1)) || (... || (Axis == A && N == 0)) ? detail::length_kind::open
+               : (... || (Axis == A && N == dynamic))                           ? detail::length_kind::dynamic
+                                                                                : detail::length_kind::fixed;
 };
 
 template <class Index, i64... N, class... Given>

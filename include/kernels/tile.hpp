@@ -53,7 +53,8 @@ WK_DEVICE void copy_part(u8 *to, const u8 *from, const tile_chunk &chunk) {
 // How far `to` lies from `from` in a tile.
 template <int... Axis, class Index>
 WK_DEVICE int offset_between(const indexed_strides<int, sequence<Axis...>> &strides,
-                             const array<Index, sizeof...(Axis)> &from, const array<Index, sizeof...(Axis)> &to) {
+                             const array<Index, sizeof...(Axis)> &from,
+                             const array<Index, sizeof...(Axis)> &to) {
     return (0 + ... + (int(to.items[Axis] - from.items[Axis]) * strides.value.items[Axis]));
 }
 
@@ -276,7 +277,8 @@ WK_DEVICE void await_tiles(const Inputs &) {
 template <int... I, class... Inputs, class Index, int Rank>
 WK_DEVICE auto tiled_inputs(const indexed_pack<sequence<I...>, Inputs...> &inputs,
                             [[maybe_unused]] const box<Index, Rank> &box,
-                            [[maybe_unused]] const array<Index, Rank> &origin, [[maybe_unused]] int buffer = 0) {
+                            [[maybe_unused]] const array<Index, Rank> &origin,
+                            [[maybe_unused]] int buffer = 0) {
     if constexpr ((... || is_staged<Inputs>))
         return pack(detail::tiled_input(get<I>(inputs), box, origin, buffer)...);
     else

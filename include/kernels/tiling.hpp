@@ -189,8 +189,8 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
 
     // Count of the lane's runs, from number `first` on.
     template <int Count, class Lengths, class Anchor>
-    WK_DEVICE static auto runs_at(int first, const Lengths &lengths, const typename Lengths::coordinates &origin,
-                                  const Anchor &anchor) {
+    WK_DEVICE static auto runs_at(int first, const Lengths &lengths,
+                                  const typename Lengths::coordinates &origin, const Anchor &anchor) {
         array<decltype(run_at(0, lengths, origin, anchor)), Count> runs;
         WK_UNROLL
         for (int i = 0; i < Count; i++)
@@ -199,7 +199,8 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     }
 
     template <class Lengths, class Anchor>
-    WK_DEVICE static auto interior_runs_at(const Lengths &lengths, const typename Lengths::coordinates &origin,
+    WK_DEVICE static auto interior_runs_at(const Lengths &lengths,
+                                           const typename Lengths::coordinates &origin,
                                            const Anchor &anchor) {
         array<run<typename Lengths::index_type, false>, runs_per_lane> runs;
         WK_UNROLL

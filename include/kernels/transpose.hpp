@@ -42,7 +42,8 @@ WK_DEVICE void tiled_pointwise(typename Lengths::index_type tile, const Lengths 
         constexpr int batch = count % 4 ? 1 : 4;
         WK_NO_UNROLL
         for (int first = 0; first < count; first += batch)
-            map_runs<batch>(Tiling::template runs_at<batch>(first, lengths, origin, 0), tiled_in, tiled_out, body);
+            map_runs<batch>(Tiling::template runs_at<batch>(first, lengths, origin, 0), tiled_in, tiled_out,
+                            body);
     }
     flush_tiles<block>(outputs, box);
 }

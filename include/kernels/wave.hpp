@@ -27,7 +27,8 @@ WK_DEVICE T wave_reduce(T value, [[maybe_unused]] const Merge &merge) {
     static_assert(Lanes == 1 || Lanes * Step <= platform::wave_size, "within one wave");
     if constexpr (Lanes > 1) {
         static_assert((Lanes * Step & (Lanes * Step - 1)) == 0, "powers of two");
-        constexpr int levels = (Lanes > 1) + (Lanes > 2) + (Lanes > 4) + (Lanes > 8) + (Lanes > 16) + (Lanes > 32);
+        constexpr int levels =
+            (Lanes > 1) + (Lanes > 2) + (Lanes > 4) + (Lanes > 8) + (Lanes > 16) + (Lanes > 32);
         using parts = words<sizeof(T) / 4>;
         WK_UNROLL
         for (int level = 0; level < levels; level++) {

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "codegen/pairs.h"
+
 static const char *name_of(wk_dtype type) { return wk_dtypes[type].name; }
 
 static void write_real(wk_writer *writer, wk_dtype type, double real) {
@@ -57,6 +59,41 @@ static void write_operation(wk_writer *writer, const wk_stage *stage, const wk_b
     }
 }
 
+static void write_pair(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+    const wk_value *value = &body->values[index];
+    while (value->kind == WK_VALUE_OPERATION && value->op == WK_OP_CAST)
+        value = &body->values[value->args[0]];
+    const bool is_constant = value->kind == WK_VALUE_CONSTANT;
+    wk_text_put(&writer->text, is_constant ? "f16x2::both(" : "");
+    write_value(writer, stage, body, (int)(value - body->values));
+    wk_text_put(&writer->text, is_constant ? ")" : "");
+}
+
+/* Every value is a pair of f16, so the casts are left out. */
+static void write_paired_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
+    wk_text_put(&writer->text, "in_pairs([](");
+    for (int i = 0; i < body->input_count; i++)
+        wk_write(writer, "%sf16x2 x%d", i ? ", " : "", i);
+    wk_text_put(&writer->text, ") {\n");
+    for (int i = 0; i < body->value_count; i++) {
+        const wk_value *const value = &body->values[i];
+        if (value->kind != WK_VALUE_OPERATION || value->op == WK_OP_CAST)
+            continue;
+        const wk_operator *const op = &wk_operators[value->op];
+        wk_write(writer, "            const f16x2 v%d = math::pairs::%s(", i, op->device_function);
+        for (int arg = 0; arg < op->arity; arg++) {
+            write_pair(writer, stage, body, value->args[arg]);
+            wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
+        }
+    }
+    wk_text_put(&writer->text, "            return pack(");
+    for (int i = 0; i < body->output_count; i++) {
+        wk_text_put(&writer->text, i ? ", " : "");
+        write_pair(writer, stage, body, body->outputs[i].value);
+    }
+    wk_text_put(&writer->text, ");\n        })");
+}
+
 static bool *new_flags(wk_writer *writer, const wk_body *body) {
     bool *const flags = wk_arena_alloc(writer->text.arena, (size_t)body->value_count, sizeof *flags);
     writer->text.failed |= !flags;
@@ -87,6 +124,10 @@ static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body 
 }
 
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
+    if (stage->kind == WK_STAGE_POINTWISE && wk_is_exact_in_pairs(body)) {
+        write_paired_lambda(writer, stage, body);
+        return;
+    }
     bool *const needed = new_flags(writer, body);
     if (!needed)
         return;

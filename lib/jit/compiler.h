@@ -4,6 +4,9 @@
 #include "device/device.h"
 #include "jit/headers.h"
 
+/* A source that starts with this line is compiled sooner, since the library need not be read. */
+#define WK_WITHOUT_LIBRARY "// Calls nothing of the vendor's device library.\n"
+
 typedef struct {
     const char *source, *entry;
     const wk_header *const *headers; /* all that the source can reach by #include */

@@ -128,7 +128,10 @@ const wk_rtc_vendor wk_hiprtc_vendor = {
     /* A lambda that stayed a call would keep what it captures in scratch. Pairing f32 operations moves
      * loaded registers about, and each move waits for its load before the next is issued. */
     .options = "-std=c++17 -O3 --hiprtc-no-builtin-header -ffp-contract=off -fno-slp-vectorize "
-               "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false",
+               "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false "
+               /* A kernel uses few of the templates that it includes, and nobody reads the warnings. */
+               "-fdelayed-template-parsing -w",
+    .without_library = "-nogpulib",
     .load = load,
     .check_target = check_target,
     .read_resources = read_resources,

@@ -135,6 +135,7 @@ const wk_rtc_vendor wk_nvrtc_vendor = {
     .code_suffix = "cubin",
     .target_option = "--gpu-architecture=",
     .options = "--std=c++17 -default-device --fmad=false",
+    .without_library = "",
     .load = load,
     .check_target = check_target,
     .read_resources = read_resources,

@@ -51,9 +51,11 @@ static wk_status report_failure(const wk_rtc *rtc, void *program, int error) {
     return status;
 }
 
-static wk_status build(const wk_rtc *rtc, void *program, wk_code *out) {
-    char line[sizeof rtc->target_option + sizeof rtc->options + sizeof rtc->version_options];
-    snprintf(line, sizeof line, "%s %s %s", rtc->target_option, rtc->options, rtc->version_options);
+static wk_status build(const wk_rtc *rtc, const wk_unit *unit, void *program, wk_code *out) {
+    const bool is_alone = strncmp(unit->source, WK_WITHOUT_LIBRARY, strlen(WK_WITHOUT_LIBRARY)) == 0;
+    char line[sizeof rtc->target_option + 2 * sizeof rtc->options + sizeof rtc->version_options];
+    snprintf(line, sizeof line, "%s %s %s %s", rtc->target_option, rtc->options, rtc->version_options,
+             is_alone ? rtc->vendor->without_library : "");
     const char *options[MAX_OPTIONS];
     int count = 0;
     for (char *rest, *word = strtok_r(line, " ", &rest); word && count < MAX_OPTIONS;
@@ -75,7 +77,7 @@ static wk_status compile(wk_compiler *compiler, const wk_unit *unit, wk_code *ou
         return wk_fail(rtc->obstacle, "%s", rtc->obstacle_message);
     void *program = NULL;
     WK_TRY(create_program(rtc, unit, &program));
-    wk_status status = build(rtc, program, out);
+    wk_status status = build(rtc, unit, program, out);
     rtc->api.destroy(&program);
     if (status == WK_OK)
         status = rtc->vendor->read_resources(rtc, unit->entry, out);

@@ -9,8 +9,9 @@ typedef struct wk_rtc wk_rtc;
 
 typedef struct {
     const char *title, *code_suffix;
-    const char *target_option; /* the target follows it */
-    const char *options;       /* split at spaces */
+    const char *target_option;   /* the target follows it */
+    const char *options;         /* split at spaces */
+    const char *without_library; /* those that leave the device library out */
 
     /* Finds the newest library whose code `driver_major` loads (0: any), fills the tables, and adds to
      * `identity` whatever but the library decides the output. */
@@ -28,7 +29,7 @@ struct wk_rtc {
         wk_comgr_api comgr;
     };
     wk_library library, support; /* the second is comgr, or NVRTC's built-ins */
-    char target_option[96], options[256];
+    char target_option[96], options[384];
     char version_options[128]; /* those that only some versions take */
     char identity[2048];
 

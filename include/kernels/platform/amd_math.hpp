@@ -85,6 +85,13 @@ WK_DEVICE f32 saturate(f32 x) {
 template <class T>
 using pair = T __attribute__((ext_vector_type(2)));
 
+// Fills each half with its top bit. Hidden from LLVM, which would make a compare and a select for each.
+WK_DEVICE u32 spread_signs(u32 halves) {
+    u32 spread = __builtin_bit_cast(u32, __builtin_bit_cast(pair<i16>, halves) >> 15);
+    asm("" : "+v"(spread));
+    return spread;
+}
+
 } // namespace detail
 
 template <class T>
@@ -100,6 +107,33 @@ WK_DEVICE u32 narrow(f32 low, f32 high) {
         return u16(__builtin_amdgcn_cvt_pk_fp8_f32(saturate<T>(low), saturate<T>(high), 0, false));
     } else {
         return u16(__builtin_amdgcn_cvt_pk_bf8_f32(saturate<T>(low), saturate<T>(high), 0, false));
+    }
+}
+
+inline constexpr bool has_pair_math = true;
+
+template <pair_op Op>
+WK_DEVICE u32 pair_math(u32 a, u32 b) {
+    using halves = detail::pair<_Float16>;
+    using shorts = detail::pair<i16>;
+    const halves x = bit_cast<halves>(a), y = bit_cast<halves>(b);
+    if constexpr (Op == pair_op::add) {
+        return bit_cast<u32>(x + y);
+    } else if constexpr (Op == pair_op::multiply) {
+        return bit_cast<u32>(x * y);
+    } else if constexpr (Op == pair_op::prelu) {
+        // There is no packed compare. Taking 1 from its bits clears the sign of -0, and of nothing else.
+        const u32 negative = detail::spread_signs(a & bit_cast<u32>(bit_cast<detail::pair<u16>>(a) - u16(1)));
+        return (bit_cast<u32>(x * y) & negative) | (a & ~negative);
+    } else {
+        // The instructions pass over a NaN. Its magnitude is above infinity's, and all ones is a NaN too.
+        constexpr u32 magnitudes = 0x7fff7fff;
+        constexpr i16 infinity = 0x7c00;
+        const shorts larger =
+            __builtin_elementwise_max(bit_cast<shorts>(a & magnitudes), bit_cast<shorts>(b & magnitudes));
+        const halves number =
+            Op == pair_op::maximum ? __builtin_elementwise_max(x, y) : __builtin_elementwise_min(x, y);
+        return bit_cast<u32>(number) | detail::spread_signs(bit_cast<u32>(infinity - larger));
     }
 }
 

@@ -46,6 +46,10 @@ f32 widen(T x);
 template <class T>
 u32 narrow(f32 low, f32 high);
 
+inline constexpr bool has_pair_math = false;
+template <pair_op Op>
+u32 pair_math(u32 a, u32 b);
+
 namespace library {
 
 #define WK_BIND_F64(name) \

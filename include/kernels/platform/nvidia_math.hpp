@@ -118,6 +118,27 @@ WK_DEVICE u32 narrow(f32 low, f32 high) {
     }
 }
 
+inline constexpr bool has_pair_math = WK_SM >= 80;
+
+// With its rounding stated, a product is never fused into a sum.
+template <pair_op Op>
+WK_DEVICE u32 pair_math(u32 a, u32 b) {
+    if constexpr (Op == pair_op::add) {
+        asm("add.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else if constexpr (Op == pair_op::multiply) {
+        asm("mul.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else if constexpr (Op == pair_op::maximum) {
+        asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else if constexpr (Op == pair_op::minimum) {
+        asm("min.NaN.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else {
+        u32 negative;
+        asm("set.lt.u32.f16x2 %0, %1, %2;" : "=r"(negative) : "r"(a), "r"(0));
+        a = (pair_math<pair_op::multiply>(a, b) & negative) | (a & ~negative);
+    }
+    return a;
+}
+
 namespace library {
 
 #define WK_BIND_F64(name) \

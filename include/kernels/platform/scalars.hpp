@@ -52,4 +52,9 @@ WK_DEVICE constexpr To bit_cast(const From &from) {
 // blocks of a running kernel, its own are spread unevenly, which hurts if it has just one round of them.
 enum class successor { at_once, once_running, at_end };
 
+namespace platform {
+// What pair_math can do to the two f16 in each of two words. Maximum and minimum are NaN if either is.
+enum class pair_op { add, multiply, maximum, minimum, prelu };
+} // namespace platform
+
 } // namespace wk

@@ -40,8 +40,7 @@ struct monoid {
     template <int N>
     WK_DEVICE static state accumulate(state so_far, const array<T, N> &x, const array<bool, N> &counted,
                                       bool is_first) {
-        const T own =
-            fold(masked(x, counted, T(Self::init())), merging<Self>{});
+        const T own = fold(masked(x, counted, T(Self::init())), merging<Self>{});
         return is_first ? own : Self::merge(T(so_far), own);
     }
     WK_DEVICE static T finish(state total, i64) { return T(total); }
@@ -204,7 +203,8 @@ struct position_of {
                         best = Extreme::merge(before, is_float<T> ? T(value + T(0)) : value);
                 so_far = {held(best), is_beaten(before, best) ? index(x.items[i].position) : so_far.position};
             } else {
-                so_far = merge(so_far, {held(value), counted.items[i] ? index(x.items[i].position) : highest<index>()});
+                so_far = merge(
+                    so_far, {held(value), counted.items[i] ? index(x.items[i].position) : highest<index>()});
             }
         }
         return so_far;

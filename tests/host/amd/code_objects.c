@@ -8,6 +8,7 @@
 #include "listing.h"
 #include "plan/plan.h"
 #include "samples.h"
+#include "tensors.h"
 #include "testing.h"
 
 enum { EXIT_SKIPPED = 77, MOST_CLANG_ARGUMENTS = 32 };
@@ -177,6 +178,10 @@ static void check_conversions(const listing *code, unsigned traits) {
     }
     if (in_hardware & CONVERTS_BF16)
         assert_some(code, "v_cvt_pk_bf16_f32*");
+    if (traits & PACKED) {
+        assert_some(code, "v_pk_mul_f16*|v_pk_add_f16*");
+        assert_none(code, "v_cvt*f16*|v_fma_mix*|v_cmp*f16*");
+    }
 }
 
 static void check_sample(void **state) {
@@ -212,6 +217,38 @@ static void every_algorithm_has_a_sample(void **state) {
     }
 }
 
+/* A function that needs the device library, and is not known to, would fail to link. */
+static void functions_compile_without_the_library(void **state) {
+    (void)state;
+    wk_arena arena = {0};
+    wk_text all = {&arena};
+    wk_text_put(&all, "y = x");
+    const wk_tensor tensors[] = {TENSOR("x", WK_F32, 64), TENSOR("y", WK_F32, 64)};
+    sample each = {.tensors = tensors, .tensor_count = 2};
+    for (const wk_operator *op = wk_operators; op < wk_operators + WK_OP_COUNT; op++) {
+        if (op->kind != WK_KIND_POINTWISE || op == &wk_operators[WK_OP_CAST] ||
+            op->typing == WK_TYPING_BITS || op->typing == WK_TYPING_SHIFT)
+            continue;
+        char program[64];
+        if (op->required)
+            snprintf(program, sizeof program, "y = %s(%.*s)", op->name, 2 * op->arity - 1, "x,x,x");
+        else
+            snprintf(program, sizeof program, "y = (%s %s x)", op->arity == 2 ? "x" : "", op->name);
+        each.program = program;
+        wk_plan *const plan = plan_sample(&each, 0);
+        if (strstr(plan->variants->steps.steps->source, WK_WITHOUT_LIBRARY))
+            wk_text_printf(&all, " + %s", program + strlen("y = "));
+        wk_plan_destroy(plan);
+    }
+    assert_ok(wk_text_finish(&all, &each.program));
+    assert_non_null(strstr(each.program, "gelu("));
+    wk_plan *const plan = plan_sample(&each, 0);
+    assert_non_null(strstr(plan->variants->steps.steps->source, WK_WITHOUT_LIBRARY));
+    test_free(compile(plan->variants->steps.steps).instructions);
+    wk_plan_destroy(plan);
+    wk_arena_release(&arena);
+}
+
 static wk_status open_target(fake_compiler *stand_in) {
     char device[64];
     snprintf(device, sizeof device, "compile:%s", target->name);
@@ -223,13 +260,14 @@ static wk_status open_target(fake_compiler *stand_in) {
 }
 
 static int check_target(void) {
-    struct CMUnitTest *const tests = calloc((size_t)sample_count + 1, sizeof *tests);
+    struct CMUnitTest *const tests = calloc((size_t)sample_count + 2, sizeof *tests);
     if (!tests)
         return EXIT_FAILURE;
     for (int i = 0; i < sample_count; i++)
         tests[i] = (struct CMUnitTest){samples[i].name, check_sample, .initial_state = (void *)&samples[i]};
     tests[sample_count] = (struct CMUnitTest)cmocka_unit_test(every_algorithm_has_a_sample);
-    const int failed = _cmocka_run_group_tests(target->name, tests, (size_t)sample_count + 1, NULL, NULL);
+    tests[sample_count + 1] = (struct CMUnitTest)cmocka_unit_test(functions_compile_without_the_library);
+    const int failed = _cmocka_run_group_tests(target->name, tests, (size_t)sample_count + 2, NULL, NULL);
     free(tests);
     return failed != 0;
 }

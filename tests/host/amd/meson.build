@@ -16,7 +16,8 @@ llvm_paths = has_llvm_tools ? [llvm_tools[0].full_path(), llvm_tools[1].full_pat
 # The suite 'device' compiles all its files for gfx942 and gfx1100. These are the ones whose code differs from
 # target to target; the samples cover the rest.
 per_target_tests = [
-  'math/accuracy', 'math/arithmetic', 'math/division', 'math/power', 'platform/lds', 'platform/primitives',
+  'math/accuracy', 'math/arithmetic', 'math/division', 'math/pairs', 'math/power',
+  'platform/lds', 'platform/primitives',
   'types/convert', 'types/narrow_float', 'vec', 'wave',
 ]
 
@@ -51,7 +52,7 @@ endforeach
 if has_llvm_tools and has_amd_clang
   gfx950 = [
     '-x', 'hip', '--offload-arch=gfx950', '--offload-device-only', '--no-gpu-bundle-output', '-nogpuinc',
-    '-nogpulib', '-std=c++17', '-O3', '-ffp-contract=off', '-fno-slp-vectorize',
+    '-nogpulib', '-std=c++17', '-O3', '-ffp-contract=off', '-fno-slp-vectorize', '-fdelayed-template-parsing',
     '-I' + meson.project_source_root() / 'include',
     '-mllvm', '-amdgpu-early-inline-all=true', '-mllvm', '-amdgpu-function-calls=false',
   ]

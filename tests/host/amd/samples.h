@@ -16,6 +16,7 @@ typedef enum {
     CONVERTS_FNUZ = 1 << 9,  /* to and from f8e4m3fnuz */
     CONVERTS_BF16 = 1 << 10, /* to bf16 */
     AT_ONCE = 1 << 11,       /* every load is issued before any is waited for */
+    PACKED = 1 << 12,        /* f16 is computed in pairs, and never converted */
 } trait;
 
 typedef struct {
