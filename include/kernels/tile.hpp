@@ -51,11 +51,14 @@ WK_DEVICE void copy_part(u8 *to, const u8 *from, const tile_chunk &chunk) {
 }
 
 // How far `to` lies from `from` in a tile.
-template <int... Axis, class Index>
-WK_DEVICE int offset_between(const indexed_strides<int, sequence<Axis...>> &strides,
-                             const array<Index, sizeof...(Axis)> &from,
-                             const array<Index, sizeof...(Axis)> &to) {
-    return (0 + ... + (int(to.items[Axis] - from.items[Axis]) * strides.value.items[Axis]));
+template <class Strides, class Index, int Rank>
+WK_DEVICE int offset_between(const Strides &strides, const array<Index, Rank> &from,
+                             const array<Index, Rank> &to) {
+    array<int, Rank> apart;
+    WK_UNROLL
+    for (int axis = 0; axis < Rank; axis++)
+        apart.items[axis] = int(to.items[axis] - from.items[axis]);
+    return strides.offset(apart);
 }
 
 template <class Index, int Rank, class Strides>

@@ -61,20 +61,23 @@ struct vec {
     }
 
     WK_DEVICE static vec load(const T *from) {
-        vec loaded;
-        read_words<bytes, access_bytes>(from, loaded.word);
-        return loaded;
+        if constexpr (bytes == access_bytes) {
+            return bit_cast<vec>(platform::load<bytes>(from));
+        } else {
+            vec loaded;
+            read_words<bytes, access_bytes>(from, loaded.word);
+            return loaded;
+        }
     }
 
     WK_DEVICE void store(T *to) const {
-        constexpr int access_words = (access_bytes + 3) / 4;
-        WK_UNROLL
-        for (int access = 0; access < bytes / access_bytes; access++) {
-            words<access_words> part;
+        if constexpr (bytes == access_bytes) {
+            platform::store<bytes>(to, bit_cast<words<word_count>>(*this));
+        } else {
             WK_UNROLL
-            for (int i = 0; i < access_words; i++)
-                part.word[i] = word[access * access_words + i];
-            platform::store<access_bytes>(reinterpret_cast<u8 *>(to) + access * access_bytes, part);
+            for (int i = 0; i < word_count; i += 4)
+                platform::store<access_bytes>(reinterpret_cast<u32 *>(to) + i,
+                                              {{word[i], word[i + 1], word[i + 2], word[i + 3]}});
         }
     }
 

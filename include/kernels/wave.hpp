@@ -33,11 +33,14 @@ WK_DEVICE T wave_reduce(T value, [[maybe_unused]] const Merge &merge) {
         WK_UNROLL
         for (int level = 0; level < levels; level++) {
             const int mask = Step << level;
-            const bool swapped = Ordered && platform::thread_id() & mask;
             parts first = bit_cast<parts>(value), second;
             WK_UNROLL
-            for (int i = 0; i < int(sizeof(T) / 4); i++) {
-                const u32 own = first.word[i], theirs = platform::butterfly(own, mask);
+            for (int i = 0; i < int(sizeof(T) / 4); i++)
+                second.word[i] = platform::butterfly(first.word[i], mask);
+            const bool swapped = platform::thread_id() & mask;
+            WK_UNROLL
+            for (int i = 0; i < (Ordered ? int(sizeof(T) / 4) : 0); i++) {
+                const u32 own = first.word[i], theirs = second.word[i];
                 first.word[i] = swapped ? theirs : own, second.word[i] = swapped ? own : theirs;
             }
             value = T(merge(bit_cast<T>(first), bit_cast<T>(second)));

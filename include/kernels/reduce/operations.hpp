@@ -100,7 +100,7 @@ struct var {
         for (int i = 0; i < N; i++)
             present += counted.items[i];
         const T count = T(present);
-        const T mean = sum<T>::accumulate(0, x, counted, true) * math::reciprocal(greater(count, T(1)));
+        const T mean = sum<T>::accumulate(0, x, counted, true) * one_over(greater(count, T(1)));
         T squares = 0;
         WK_UNROLL
         for (int i = 0; i < N; i++) {
@@ -112,12 +112,21 @@ struct var {
 
     WK_DEVICE static state merge(const state &a, const state &b) {
         const T count = a.count + b.count, apart = b.mean - a.mean;
-        const T share = a.count == 0 ? 1 : b.count * math::reciprocal(count);
+        const T weight = b.count * one_over(count), share = a.count == 0 ? 1 : weight;
         const T moved = apart * share;
         return {count, a.mean + moved, math::fma(moved * a.count, apart, a.squares + b.squares)};
     }
 
     WK_DEVICE static T finish(const state &total, i64 count) { return math::divide(total.squares, T(count)); }
+
+private:
+    // A count is never tiny or huge, so the estimate serves, and every step of a merge is the shorter.
+    WK_DEVICE static T one_over(T count) {
+        if constexpr (is_same<T, f32>)
+            return platform::fast_reciprocal(count);
+        else
+            return 1 / count;
+    }
 };
 
 template <class T>
