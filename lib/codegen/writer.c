@@ -1,9 +1,8 @@
 #include "codegen/writer.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "jit/compiler.h"
+#include "codegen/includes.h"
 
 int wk_add_word(wk_writer *writer, wk_word word) {
     wk_word *const words =
@@ -83,31 +82,17 @@ void wk_write_block_number(wk_writer *writer) {
         wk_text_put(&writer->text, "    const i32 block = platform::block_id();\n");
 }
 
-/* The headers bind the vendor's math library for f64, and for the functions with one of these in their name.
- */
-static bool may_call_library(const char *statements) {
-    static const char *const words[] = {"f64",  "floor_divide", "mod",  "power", "asin",
-                                        "acos", "atan",         "sinh", "cosh"};
-    for (int i = 0; i < WK_COUNT(words); i++)
-        if (strstr(statements, words[i]))
-            return true;
-    return false;
-}
-
 wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *entry, int block,
                            const char **source) {
     const char *statements;
     WK_TRY(wk_text_finish(&writer->text, &statements));
     wk_text text = {writer->text.arena};
-    wk_text_printf(
-        &text,
-        "%s#include <kernels/arguments.hpp>\n#include <kernels/math.hpp>\n%s#include <kernels/%s>\n"
-        "using namespace wk;\n\n"
-        "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n"
-        "    const argument_view a = given.begin<successor::%s>();\n",
-        may_call_library(statements) ? "" : WK_WITHOUT_LIBRARY,
-        strstr(statements, "in_pairs(") ? "#include <kernels/pairs.hpp>\n" : "", header, block, entry,
-        writer->word_count, writer->successor ? writer->successor : "at_once");
+    wk_write_includes(&text, header, statements);
+    wk_text_printf(&text,
+                   "using namespace wk;\n\n"
+                   "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n"
+                   "    const argument_view a = given.begin<successor::%s>();\n",
+                   block, entry, writer->word_count, writer->successor ? writer->successor : "at_once");
     wk_text_put(&text, statements);
     wk_text_put(&text, "}\n");
     return wk_text_finish(&text, source);

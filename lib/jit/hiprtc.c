@@ -129,8 +129,8 @@ const wk_rtc_vendor wk_hiprtc_vendor = {
      * loaded registers about, and each move waits for its load before the next is issued. */
     .options = "-std=c++17 -O3 --hiprtc-no-builtin-header -ffp-contract=off -fno-slp-vectorize "
                "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false "
-               /* A kernel uses few of the templates that it includes, and nobody reads the warnings. */
-               "-fdelayed-template-parsing -w",
+               /* These only save time: a kernel uses few of its templates, and keeps nothing in memory. */
+               "-fdelayed-template-parsing -w -fno-strict-aliasing -Xclang -disable-lifetime-markers",
     .without_library = "-nogpulib",
     .load = load,
     .check_target = check_target,

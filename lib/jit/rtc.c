@@ -9,8 +9,6 @@
 
 #include "base/log.h"
 
-enum { MAX_OPTIONS = 32 };
-
 static wk_status check(const wk_rtc *rtc, int error) {
     if (!error)
         return WK_OK;
@@ -56,10 +54,9 @@ static wk_status build(const wk_rtc *rtc, const wk_unit *unit, void *program, wk
     char line[sizeof rtc->target_option + 2 * sizeof rtc->options + sizeof rtc->version_options];
     snprintf(line, sizeof line, "%s %s %s %s", rtc->target_option, rtc->options, rtc->version_options,
              is_alone ? rtc->vendor->without_library : "");
-    const char *options[MAX_OPTIONS];
+    const char *options[sizeof line / 2];
     int count = 0;
-    for (char *rest, *word = strtok_r(line, " ", &rest); word && count < MAX_OPTIONS;
-         word = strtok_r(NULL, " ", &rest))
+    for (char *rest, *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         options[count++] = word;
 
     const int error = rtc->api.compile(program, count, options);

@@ -114,6 +114,15 @@ typedef enum {
     WK_TYPING_OWN         /* has a rule of its own */
 } wk_typing;
 
+/* The header under kernels/math/ that has a pointwise function. */
+typedef enum {
+    WK_IN_ARITHMETIC,
+    WK_IN_DIVISION,
+    WK_IN_EXPONENTIAL,
+    WK_IN_TRIGONOMETRIC,
+    WK_IN_ACTIVATION
+} wk_math_header;
+
 enum { WK_VARIADIC = -1, WK_MAX_POINTWISE_ARITY = 3, WK_MAX_PARAMETERS = 5 };
 
 typedef struct {
@@ -126,6 +135,8 @@ typedef struct {
     /* None if it is not called. A call may leave out its axis, and those after the first `required`. */
     const char *parameters[WK_MAX_PARAMETERS + 1];
     int required;
+    wk_math_header header;
+    bool calls_library; /* the vendor's, in f32; in f64 any function may */
 } wk_operator;
 
 extern const wk_operator wk_operators[WK_OP_COUNT];

@@ -10,7 +10,7 @@
 #pragma once
 
 #include <kernels/array.hpp>
-#include <kernels/math.hpp>
+#include <kernels/math/exponential.hpp>
 
 namespace wk::op {
 

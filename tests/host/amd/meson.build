@@ -53,6 +53,7 @@ if has_llvm_tools and has_amd_clang
   gfx950 = [
     '-x', 'hip', '--offload-arch=gfx950', '--offload-device-only', '--no-gpu-bundle-output', '-nogpuinc',
     '-nogpulib', '-std=c++17', '-O3', '-ffp-contract=off', '-fno-slp-vectorize', '-fdelayed-template-parsing',
+    '-fno-strict-aliasing', '-Xclang', '-disable-lifetime-markers',
     '-I' + meson.project_source_root() / 'include',
     '-mllvm', '-amdgpu-early-inline-all=true', '-mllvm', '-amdgpu-function-calls=false',
   ]
