@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "jit/files.h"
+#include "base/files.h"
 
 enum { MOST_FILE_BYTES = 1 << 28 };
 

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "base/dtype.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "choose/lines.h"
 #include "fuse/stage.h"
 #include "jit/digest.h"
-#include "jit/files.h"
 
 /* Stand-in addresses are this far apart, which is more than any device's memory. */
 enum { ADDRESS_SHIFT = 44 };

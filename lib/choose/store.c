@@ -11,12 +11,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "choose/lines.h"
 #include "choose/stage_key.h"
 #include "jit/disk_cache.h"
-#include "jit/files.h"
 
 static bool is_word(const char *text, char mark) {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_-:=/";

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/log.h"
-#include "jit/files.h"
 
 wk_digest wk_unit_key(const wk_unit *unit, const char *options, const char *arch) {
     wk_digest key = wk_digest_add_string((wk_digest){0}, unit->source);

@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/files.h"
 #include "base/log.h"
 #include "jit/cache_entry.h"
-#include "jit/files.h"
 
 enum { DEFAULT_MAX_MIB = 512, MAX_ENTRY_BYTES = 1 << 28, NAME_BYTES = 96, KEY_CHARACTERS = 33 };
 

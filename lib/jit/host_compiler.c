@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "device/emulator/sanitizer.h"
 #include "jit/compiler.h"
-#include "jit/files.h"
 #include "jit/process.h"
 
 /* A kernel is compiled about as often as it is run, so these aim at a quick compile. The linker's keep an

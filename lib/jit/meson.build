@@ -1,6 +1,6 @@
 lib_sources += files(
-  'builder.c', 'cache_entry.c', 'digest.c', 'disk_cache.c', 'files.c', 'headers.c', 'hiprtc.c',
-  'host_compiler.c', 'kernels.c', 'nvrtc.c', 'process.c', 'report.c', 'rtc.c',
+  'builder.c', 'cache_entry.c', 'digest.c', 'disk_cache.c', 'headers.c', 'hiprtc.c', 'host_compiler.c',
+  'kernels.c', 'nvrtc.c', 'process.c', 'report.c', 'rtc.c',
 )
 lib_sources += custom_target(
   input: files('../../gen/embed_headers.py'),

@@ -8,20 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "device/emulator/sanitizer.h"
-
-static bool write_all(int file, const char *bytes, size_t count) {
-    while (count > 0) {
-        const ssize_t written = write(file, bytes, count);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        bytes += written;
-        count -= (size_t)written;
-    }
-    return true;
-}
 
 /* dlopen answers a path that it has seen with the object that it loaded then, and descriptors are reused.
  * The inode is unique for as long as the object is mapped, so its bits are spelled into the path as steps
@@ -38,7 +26,7 @@ static void *open_uniquely(int file, ino_t inode) {
 static wk_status load(wk_shared_kernel *kernel, const void *code, size_t bytes) {
     struct stat status;
     kernel->file = memfd_create("wavekit-kernel", MFD_CLOEXEC);
-    if (kernel->file < 0 || !write_all(kernel->file, code, bytes) || fstat(kernel->file, &status) != 0)
+    if (kernel->file < 0 || !wk_write_all(kernel->file, code, bytes) || fstat(kernel->file, &status) != 0)
         return wk_fail(WK_ERROR_DEVICE, "cannot hold a kernel in a memory file: %s", strerror(errno));
     kernel->library = open_uniquely(kernel->file, status.st_ino);
     if (!kernel->library)

@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "blas.h"
 #include "device/blas/blas.h"
 #include "device/device.h"
 #include "device/library.h"
 #include "doubles.h"
-#include "jit/files.h"
 #include "jit/report.h"
 #include "jit/scratch_folder.h"
 #include "testing.h"

@@ -1,4 +1,4 @@
-#include "jit/files.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <limits.h>
