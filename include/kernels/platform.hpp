@@ -48,8 +48,9 @@
 //   converts<T>               whether widen and narrow exist for the narrow float T
 //   widen(T)                  to f32
 //   narrow<T>(low, high)      two f32 as a packed pair of T, by the rules of convert.hpp
-//   has_pair_math             whether there is pair_math<Op>(a, b), on packed pairs of f16; it keeps
-//   denormals library::                 the vendor's math library, as listed in platform/library.hpp
+//   has_pair_math             whether pair_math exists
+//   pair_math<Op>(a, b)       on packed pairs of f16; keeps denormals
+//   library::                 the vendor's math library, as listed in platform/library.hpp
 #pragma once
 
 #include <kernels/platform/scalars.hpp>

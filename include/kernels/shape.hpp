@@ -1,4 +1,4 @@
-// Lengths and strides as types. Each is a constant or `dynamic`, and is read the same way in both cases:
+// Lengths and strides. Each is a constant or `dynamic`, and is read the same way in both cases:
 //
 //   lengths<i32, dynamic, 4096>(rows)      strides<i32, 4096, 1>()
 #pragma once
