@@ -100,7 +100,9 @@ struct var {
         for (int i = 0; i < N; i++)
             present += counted.items[i];
         const T count = T(present);
-        const T mean = sum<T>::accumulate(0, x, counted, true) * one_over(greater(count, T(1)));
+        const T total = sum<T>::accumulate(0, x, counted, true), inverse = one_over(greater(count, T(1)));
+        // Refined once, so that equal elements are their own mean.
+        const T rough = total * inverse, mean = math::fma(math::fma(-rough, count, total), inverse, rough);
         T squares = 0;
         WK_UNROLL
         for (int i = 0; i < N; i++) {

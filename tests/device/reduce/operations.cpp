@@ -123,6 +123,10 @@ WK_TEST_TYPES(variances_split, T, (f32, f64), threads(256)) {
 }
 
 // The squares of these are 2^24 and more, where an f32 has no fraction left.
+WK_TEST(equal_elements_have_no_variance, threads(256)) {
+    WK_EXPECT_EQ(split_and_merge<op::var<f32>>(filled<count>(7.0f)), 0.0f);
+}
+
 WK_TEST(a_variance_does_not_cancel, threads(256)) {
     WK_EXPECT_NEAR(split_and_merge<op::var<f32>>(tabulate<count>([](int i) { return f32(4096 + i); })), 5.25,
                    1e-3);
