@@ -1,6 +1,7 @@
 /* Commands that work through a list of problems on one device. */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "choose/plan_log.h"
@@ -39,7 +40,9 @@ enum { MOST_COMPILERS = 64 };
 
 typedef struct {
     const job_list *jobs;
-    int count, turn;
+    atomic_int *owners; /* of the jobs, in memory that the processes share */
+    int owner;          /* of the job that was last awaited */
+    int count;
     pid_t ids[MOST_COMPILERS];
     int sockets[MOST_COMPILERS];
 } compilers;
