@@ -7,11 +7,13 @@ order, so any beginning of the list is a fair sample.
 import argparse
 import math
 import random
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 SIZES = {"u8": 1, "i8": 1, "bool": 1, "f8e4m3": 1, "f16": 2, "bf16": 2, "f32": 4, "i32": 4, "f64": 8}
 LEAST_BYTES, MOST_BYTES = 600_000, 200_000_000
+NHWC = ":order=0,2,3,1"
 REDUCTIONS = [
     "sum",
     "sum",
@@ -122,6 +124,90 @@ def concat(draw: Draw, pieces: tuple[int, int], widths: tuple[int, int]) -> Shap
     return Shape(f'"y = {program}" {inputs} y={dtype}', 2 * sum(chosen) * SIZES[dtype])
 
 
+def batched_square(draw: Draw) -> Shape:
+    dtype, side = draw.any_type(), draw.length(5, 260)
+    return Shape(f'"y = x" x={dtype}[{{n}},{side},{side}]:order=0,2,1', 2 * side * side * SIZES[dtype])
+
+
+def image(draw: Draw, low: int = 3, high: int = 1500) -> tuple[int, int]:
+    """Channels, and the side of a square."""
+    channels = draw.length(low, high)
+    return channels, draw.length(5, max(min(1500 // math.isqrt(channels), 200), 6))
+
+
+def change_of_layout(draw: Draw) -> Shape:
+    (channels, side), source = image(draw), draw.choice(["u8", "f16", "bf16", "f32"])
+    target = draw.float_type() if source == "u8" else source
+    read, written = draw.sample(["", NHWC], 2)
+    program, others = draw.choice([("x", ""), ("x * w", f" w={target}[{channels},1,1]")])
+    line = f'"y = {program}" x={source}[{{n}},{channels},{side},{side}]{read}{others} y={target}{written}'
+    return Shape(line, channels * side * side * (SIZES[source] + SIZES[target]))
+
+
+def scaled_image(draw: Draw) -> Shape:
+    (channels, side), dtype, order = image(draw), draw.float_type(), draw.choice(["", "", NHWC])
+    program = draw.choice(["silu(x * w + v)", "maximum(x * w, x)", "relu(x * w + r)", "x * tanh(w) + r"])
+    whole = f"{dtype}[{{n}},{channels},{side},{side}]{order}"
+    others = [f"{name}={dtype}[{channels},1,1]" for name in "wv" if re.search(rf"\b{name}\b", program)]
+    others += [f"r={whole}"] * ("+ r" in program)
+    line = f'"y = {program}" x={whole} {" ".join(others)} y={dtype}{order}'
+    return Shape(line, (2 + ("+ r" in program)) * channels * side * side * SIZES[dtype])
+
+
+def update(draw: Draw) -> Shape:
+    program, names, outputs = draw.choice([
+        ("u = 0.9 * m + g; y = p - 0.01 * u", "mgp", 2), ("u = a + b; y = gelu(u)", "ab", 2),
+        ("u = v + g * g; y = p - g * rsqrt(u + 1e-6)", "vgp", 2), ("y = where(a > b, a, c) * d", "abcd", 1),
+    ])  # fmt: skip
+    dtype = draw.float_type()
+    inputs = " ".join(f"{name}={dtype}[{{n}}]" for name in names)
+    return Shape(f'"{program}" {inputs}', (len(names) + outputs) * SIZES[dtype])
+
+
+def joined_images(draw: Draw) -> Shape:
+    (most, side), dtype, order = image(draw, 16, 600), draw.float_type(), draw.choice(["", NHWC])
+    channels = [draw.length(max(most // 8, 1), most) for _ in range(draw.choice([2, 2, 3, 4]))]
+    joined = f"concat([{', '.join(f'x{i}' for i in range(len(channels)))}], axis=1)"
+    inputs = " ".join(f"x{i}={dtype}[{{n}},{c},{side},{side}]{order}" for i, c in enumerate(channels))
+    line = f'"y = {draw.choice([joined, f"silu({joined})"])}" {inputs} y={dtype}{order}'
+    return Shape(line, 2 * sum(channels) * side * side * SIZES[dtype])
+
+
+def quantize(draw: Draw, lengths: tuple[int, int]) -> Shape:
+    dtype, length = draw.choice(["f16", "bf16", "f32"]), draw.length(*lengths)
+    value = draw.choice(["x", "x", "silu(x)"])
+    target, most = draw.choice([("i8", 127), ("f8e4m3", 448)])
+    program = f"s = max(abs({value}), axis=1) / {most}; y = {value} / s"
+    return Shape(f'"{program}" x={dtype}[{{n}},{length}] s=f32 y={target}', length * (SIZES[dtype] + 1))
+
+
+def attention(draw: Draw) -> Shape:
+    dtype, queries, keys = draw.float_type(), draw.length(8, 200), draw.length(16, 3000)
+    value, other = draw.choice([
+        ("x + b", f" b={dtype}[{queries},{keys}]"), ("where(m, x, -1e4)", f" m=bool[{{n}},1,{keys}]"),
+        ("where(index(x, 2) <= index(x, 1) * 8, x, -inf)", ""),
+    ])  # fmt: skip
+    line = f'"y = softmax({value}, axis=2)" x={dtype}[{{n}},{queries},{keys}]{other} y={dtype}'
+    return Shape(line, 2 * queries * keys * SIZES[dtype])
+
+
+def pooling(draw: Draw) -> Shape:
+    (channels, side), dtype = image(draw, 16), draw.float_type()
+    program = draw.choice([
+        "y = mean(x, axis=(2, 3))", "y = max(x, axis=(2, 3))", "y = argmax(x, axis=1)",
+        "a = sum(x, axis=(0, 2, 3)); b = sum(x * x, axis=(0, 2, 3))", "y = var(x, axis=(0, 2, 3))",
+    ])  # fmt: skip
+    line = f'"{program}" x={dtype}[{{n}},{channels},{side},{side}]{draw.choice(["", NHWC])}'
+    return Shape(line, channels * side * side * SIZES[dtype])
+
+
+def few_planes(draw: Draw) -> Shape:
+    dtype, planes, width = draw.float_type(), draw.length(2, 8), draw.length(500, 60_000)
+    op = draw.choice(["argmax", "argmin", "sum", "logsumexp"])
+    line = f'"y = {op}(x, axis=1)" x={dtype}[{{n}},{planes},{width}]'
+    return Shape(line, width * (planes * SIZES[dtype] + (8 if "arg" in op else SIZES[dtype])))
+
+
 def layout(draw: Draw, name: str) -> tuple[list[int], tuple[int, ...], int]:
     """Lengths with 0 for the one that varies, the reduced axes, and the most that it may be."""
     length, any_n = draw.length, 1 << 40
@@ -173,9 +259,9 @@ def families() -> dict[str, Callable[[Draw], Shape]]:
     rows = ["tiny_rows", "short_rows", "rows", "wide_rows", "long_rows", "few_rows"]
     layouts = {
         "reduce": [*rows, "whole", "few_columns", "columns", "short_middle", "long_middle", "narrow_middle",
-                   "outer_and_inner"],
-        "softmax": [*rows, "columns", "short_middle"],
-        "norm": [*rows[1:], "long_middle", "outer_and_inner", "groups"],
+                   "outer_and_inner", "groups"],
+        "softmax": [*rows, "columns", "short_middle", "long_middle"],
+        "norm": [*rows[1:], "short_middle", "long_middle", "outer_and_inner", "groups"],
     }  # fmt: skip
     return {
         "pointwise/flat": family(pointwise, False),
@@ -186,6 +272,16 @@ def families() -> dict[str, Callable[[Draw], Shape]]:
         "transpose/to_planes": family(transpose, (2, 32), (100, 60_000)),
         "transpose/from_planes": family(transpose, (100, 60_000), (2, 32)),
         "transpose/heads": heads,
+        "transpose/batched": batched_square,
+        "transpose/images": change_of_layout,
+        "pointwise/updates": update,
+        "broadcast/images": scaled_image,
+        "reduce/images": pooling,
+        "reduce/few_planes": few_planes,
+        "softmax/attention": attention,
+        "norm/quantized_groups": family(quantize, (16, 256)),
+        "norm/quantized_rows": family(quantize, (500, 16_000)),
+        "concat/images": joined_images,
         "concat/thin": family(concat, (2, 6), (1, 16)),
         "concat/middling": family(concat, (2, 6), (12, 300)),
         "concat/wide": family(concat, (2, 5), (200, 100_000)),
@@ -216,7 +312,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=16, help="shapes of each family")
-    parser.add_argument("--sizes", type=int, default=6, help="batch sizes of each shape")
+    parser.add_argument("--sizes", type=int, default=7, help="batch sizes of each shape")
     given = parser.parse_args()
     print("\n".join(problems(given.seed, given.rounds, given.sizes)))
 
