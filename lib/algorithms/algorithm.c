@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "algorithms/reduce/rows.h"
+
 extern const wk_algorithm wk_transpose_algorithm, wk_pointwise_algorithm, wk_block_tile_algorithm,
     wk_simple_algorithm, wk_cluster_algorithm, wk_split_algorithm, wk_staged_algorithm, wk_columns_algorithm,
     wk_subwave_algorithm, wk_block_algorithm, wk_large_block_algorithm, wk_dot_algorithm, wk_blas_algorithm,
@@ -19,7 +21,7 @@ const wk_algorithm *const wk_algorithms[] = {
 const int wk_algorithm_count = WK_COUNT(wk_algorithms);
 
 /* How many candidates an algorithm may list: the rules' choice, and any other. */
-enum { CHOSEN_CANDIDATES = 3, OTHER_CANDIDATES = 1 };
+enum { CHOSEN_CANDIDATES = 4, OTHER_CANDIDATES = 1 };
 
 void wk_offer(const wk_problem *problem, wk_candidates *list, const wk_config *config, const char *settings,
               ...) {
@@ -46,26 +48,44 @@ void wk_offer(const wk_problem *problem, wk_candidates *list, const wk_config *c
     list->count++;
 }
 
-wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count) {
+/* Those that the rules prefer come first. With `only_one`, the list grows by no more. */
+static void add_candidates(const wk_problem *problem, bool only_one, wk_candidates *list) {
     wk_fit fits[WK_COUNT(wk_algorithms)];
     for (int i = 0; i < wk_algorithm_count; i++)
         fits[i] =
             wk_algorithms[i]->kind == problem->stage->kind ? wk_algorithms[i]->applies(problem) : WK_FIT_NONE;
 
-    wk_candidates list = {0};
+    const int before = list->count;
     for (wk_fit fit = WK_FIT_PREFERRED; fit != WK_FIT_NONE; fit--) {
         for (int i = 0; i < wk_algorithm_count; i++) {
-            if (fits[i] != fit)
+            if (fits[i] != fit || (only_one && list->count > before))
                 continue;
-            list.algorithm = wk_algorithms[i];
-            list.reason = fit == WK_FIT_PREFERRED ? list.algorithm->purpose
-                                                  : "it applies, though the rules do not prefer it";
-            list.limit = list.count + (problem->options->wide_search ? WK_WIDE_CANDIDATES
-                                       : list.count                  ? OTHER_CANDIDATES
-                                                                     : CHOSEN_CANDIDATES);
-            list.algorithm->candidates(problem, &list);
+            list->algorithm = wk_algorithms[i];
+            list->reason = fit == WK_FIT_PREFERRED ? list->algorithm->purpose
+                                                   : "it applies, though the rules do not prefer it";
+            list->limit = list->count + (problem->options->wide_search ? WK_WIDE_CANDIDATES
+                                         : list->count                 ? OTHER_CANDIDATES
+                                                                       : CHOSEN_CANDIDATES);
+            list->algorithm->candidates(problem, list);
         }
     }
+}
+
+static void add_reduce_candidates(const wk_problem *problem, wk_candidates *list) {
+    wk_rows views[WK_MOST_VIEWS];
+    wk_problem viewed = *problem;
+    for (int i = 0, count = wk_list_views(problem, views); i < count; i++) {
+        viewed.rows = &views[i];
+        add_candidates(&viewed, i && !problem->options->wide_search, list);
+    }
+}
+
+wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count) {
+    wk_candidates list = {0};
+    if (problem->stage->kind == WK_STAGE_REDUCE)
+        add_reduce_candidates(problem, &list);
+    else
+        add_candidates(problem, false, &list);
     if (list.failed)
         return wk_out_of_memory();
     if (!list.count)

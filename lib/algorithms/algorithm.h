@@ -1,9 +1,9 @@
 /* The one table of algorithms. Rules, the tuner, benchmarks and tests all walk it. */
 #pragma once
 
+#include "algorithms/demand.h"
 #include "algorithms/options.h"
 #include "algorithms/steps.h"
-#include "algorithms/tiling.h"
 #include "device/props.h"
 
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     const wk_options *options;
     const wk_buffer *buffers;
     const wk_stage *stage;
+    const struct wk_rows *rows; /* of a reduce stage, while its candidates are listed */
 } wk_problem;
 
 /* How the blocks that share a row merge their states. */
@@ -39,6 +40,7 @@ typedef struct {
     bool folded; /* the tiling is that of the folded stage */
     int tile_bytes;
     const struct wk_algorithm *delegate; /* that runs the stage in another form, and owns the fields above */
+    wk_demand demand;
 } wk_config;
 
 typedef struct {
@@ -63,7 +65,7 @@ typedef struct wk_algorithm {
 extern const wk_algorithm *const wk_algorithms[];
 extern const int wk_algorithm_count;
 
-enum { WK_WIDE_CANDIDATES = 32 }; /* that each algorithm may list in a wide search */
+enum { WK_WIDE_CANDIDATES = 40 }; /* that each algorithm may list in a wide search */
 
 /* The candidates of every algorithm that applies, the rules' choice first. There is at least one. */
 wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count);

@@ -9,43 +9,70 @@ static wk_fit applies(const wk_problem *problem) {
 
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int width, int runs) {
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
-    const bool fits = runs == 1 || runs * wk_words_in_flight(problem, problem->stage, &walk.run, false) <=
-                                       2 * WK_LOAD_WORDS;
-    if (runs >= 1 && fits && block <= problem->device->max_block)
-        wk_offer(problem, list, &(wk_config){.block = block, .width = walk.run.width, .runs = runs},
-                 "block=%d:width=%d:runs=%d", block, walk.run.width, runs);
+    const int words = runs * wk_words_in_flight(problem, problem->stage, &walk.run, false);
+    if (runs < 1 || (runs > 1 && words > 2 * WK_LOAD_WORDS) || block > problem->device->max_block)
+        return;
+    const wk_demand demand = {.blocks = wk_ceil_div(walk.run_count, (int64_t)block * runs),
+                              .steps = 1,
+                              .lane_elements = (int64_t)runs * walk.run.width,
+                              .load_words = words,
+                              .edge_share = walk.run.span != WK_IN_ONE_ROW || walk.run.ends != WK_ENDS_WHOLE};
+    wk_offer(problem, list,
+             &(wk_config){.block = block, .width = walk.run.width, .runs = runs, .demand = demand},
+             "block=%d:width=%d:runs=%d", block, walk.run.width, runs);
 }
 
-/* Runs that span the odd rows of a view take many instructions to find, and a small stage would wait for
- * them. Measured. */
-static bool is_small_crop(const wk_problem *problem, int width) {
+/* Vectors that overhang an end, or span odd rows, take many instructions one after another, and a small stage
+ * would wait for them. Measured. */
+static bool waits_for_edges(const wk_problem *problem, const wk_walk *walk) {
     const wk_stage *const stage = problem->stage;
-    if (problem->options->dynamic || wk_stage_bytes(stage) >= wk_brief_bytes(problem->device) / 4 ||
-        wk_choose_walk(problem, stage, width).run.span == WK_IN_ONE_ROW)
+    if (problem->options->dynamic || wk_element_count(&stage->axes) > wk_resident_lanes(problem->device))
         return false;
     for (int i = 0; i < stage->elements.input_count; i++) {
         const wk_operand *const input = &stage->elements.inputs[i];
-        if (wk_is_large(stage, input) && !wk_is_packed(&stage->axes, &input->place))
+        if (input->kind == WK_OPERAND_MEMORY && wk_is_large(stage, input) &&
+            wk_choose_access(problem, &stage->axes, input, false, &walk->run).mode != WK_ACCESS_ALIGNED)
             return true;
     }
-    return false;
+    return walk->run.ends != WK_ENDS_WHOLE;
+}
+
+/* A block of single elements moves so little that starting it would take longer, so it is larger. Measured.
+ */
+static void offer_narrow(const wk_problem *problem, wk_candidates *list, int width) {
+    enum { MOST_RUNS = 8 };
+    const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
+    const int64_t in_registers =
+        WK_LOAD_WORDS / wk_words_in_flight(problem, problem->stage, &walk.run, false);
+    const int64_t filling_device = walk.run_count / (wk_resident_lanes(problem->device) / 4);
+    offer(problem, list,
+          filling_device ? wk_cooperative_block(problem->device) : wk_pointwise_block(problem->device), width,
+          (int)wk_floor_pow2(wk_min(wk_min(filling_device, in_registers), MOST_RUNS / width)));
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_pointwise_block(problem->device), width = wk_usual_width(problem->stage);
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
     const int runs = wk_usual_unroll(problem, problem->stage, &walk, walk.run_count);
-    if (is_small_crop(problem, width))
-        offer(problem, list, block, 1, 1);
+    if (width == 1 || waits_for_edges(problem, &walk))
+        offer_narrow(problem, list, 1);
     offer(problem, list, block, width, runs);
-    offer(problem, list, 2 * block, width, 2 * runs);
+    if (wk_stage_bytes(problem->stage) < wk_brief_bytes(problem->device) / 2)
+        offer_narrow(problem, list, (int)wk_max(width / 4, 1));
+    else
+        offer(problem, list, runs == 1 ? 4 * block : 2 * block, width, runs);
+    offer(problem, list, block, (int)wk_max(width / 2, 1), 2 * runs);
     /* The fewest registers, for a body that spills. */
     offer(problem, list, block, 1, 1);
+    offer(problem, list, 2 * block, width, runs);
+    offer(problem, list, 2 * block, width, 2 * runs);
     for (int more = 1; more <= 4 * runs && wk_wants_more(list); more *= 2)
         for (int lanes = block; lanes <= problem->device->max_block; lanes *= 2)
             offer(problem, list, lanes, width, more);
     offer(problem, list, block, (int)wk_min(2 * width, WK_VECTOR_BYTES), runs);
-    offer(problem, list, block, (int)wk_max(width / 2, 1), 2 * runs);
+    offer(problem, list, block, (int)wk_max(width / 2, 1), runs);
+    for (int narrow = 1; narrow < width && wk_wants_more(list); narrow *= 2)
+        offer_narrow(problem, list, narrow);
 }
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {

@@ -1,6 +1,7 @@
 /* The host's side of wk::tiling: how a box of a stage is dealt to the lanes of a block. */
 #pragma once
 
+#include "base/numbers.h"
 #include "codegen/writer.h"
 
 typedef enum { WK_ENDS_WHOLE, WK_ENDS_RAGGED, WK_ENDS_PEELED, WK_ENDS_FOLDED } wk_row_ends;
@@ -11,6 +12,11 @@ typedef struct {
     bool kept_lanes_adjoin;
     int lanes[WK_MAX_AXES], repeats[WK_MAX_AXES];
 } wk_tiling;
+
+/* The size of the fewest equal parts, of at most `most`, that cover `total`. */
+static inline int64_t wk_even_share(int64_t total, int64_t most) {
+    return wk_ceil_div(total, wk_ceil_div(total, most));
+}
 
 /* One lane and one run. */
 wk_tiling wk_unit_tiling(int width, wk_row_ends ends, bool kept_lanes_adjoin);

@@ -10,18 +10,14 @@ static bool is_tiled(const wk_stage *stage, const wk_operand *operand) {
     return wk_is_plain(operand) && wk_is_large(stage, operand);
 }
 
-/* The bytes that lie end to end in a box of these extents, and the axis along which they could grow, or -1.
- */
-static int64_t span_in(const wk_axes *axes, const wk_operand *operand, const int64_t *extents, int *growing) {
-    int order[WK_MAX_AXES];
-    const int count = wk_axes_by_stride(axes, &operand->place, order);
-    int64_t span = 1;
-    *growing = -1;
-    for (int i = 0; i < count && *growing < 0 && operand->place.strides[order[i]] == span; i++) {
-        span *= extents[order[i]];
-        *growing = extents[order[i]] < axes->lengths[order[i]] ? order[i] : -1;
-    }
-    return span * wk_operand_size(operand);
+/* In a small stage with a very short side, a wave's single elements lie in a few lines, and the cache serves
+ * them sooner than LDS could. Measured. */
+static bool cache_turns(const wk_problem *problem, const wk_operand *operand) {
+    enum { SHORT_SIDE = 8 };
+    const wk_axes *const axes = &problem->stage->axes;
+    const int64_t stride = wk_abs(operand->place.strides[axes->rank - 1]);
+    return !problem->options->dynamic && wk_element_count(axes) <= 2 * wk_resident_lanes(problem->device) &&
+           wk_min(stride, axes->lengths[axes->rank - 1]) <= SHORT_SIDE && stride != 1;
 }
 
 static wk_fit applies(const wk_problem *problem) {
@@ -32,15 +28,18 @@ static wk_fit applies(const wk_problem *problem) {
     for (int i = 0; last > 0 && i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
         int growing;
-        if (!is_tiled(stage, operand) || span_in(axes, operand, axes->lengths, &growing) < WK_SECTOR_BYTES)
+        if (!is_tiled(stage, operand) ||
+            wk_span_bytes(axes, operand, axes->lengths, &growing) < WK_SECTOR_BYTES)
             continue;
         /* Where it leaves the stage's order, it has gone on for this long. */
         int64_t in_order = 1;
         for (int axis = last; axis >= 0 && operand->place.strides[axis] == in_order; axis--)
             in_order *= axes->lengths[axis];
         const int64_t bytes = in_order * wk_operand_size(operand);
-        if (bytes < span_in(axes, operand, axes->lengths, &growing) && bytes < WK_LINE_BYTES)
-            fit = bytes < 2 * WK_SECTOR_BYTES ? WK_FIT_PREFERRED : wk_max(fit, WK_FIT_POSSIBLE);
+        if (bytes < wk_span_bytes(axes, operand, axes->lengths, &growing) && bytes < WK_LINE_BYTES)
+            fit = bytes < 2 * WK_SECTOR_BYTES && !cache_turns(problem, operand)
+                      ? WK_FIT_PREFERRED
+                      : wk_max(fit, WK_FIT_POSSIBLE);
     }
     return fit;
 }
@@ -61,15 +60,17 @@ static bool writes_partial_sectors(const wk_stage *stage, int index) {
 
 /* Doubles the box along whichever operand has the shortest spans. An axis that is nearly covered is taken
  * whole. */
-static void grow_box(const wk_stage *stage, int64_t most_elements, int64_t *extents) {
+static void grow_box(const wk_stage *stage, int64_t most_elements, bool fitted, int64_t *extents) {
     const wk_axes *const axes = &stage->axes;
+    for (int axis = 0; axis < WK_MAX_AXES; axis++)
+        extents[axis] = 1;
     for (int64_t elements = 1;;) {
         int chosen = -1;
         int64_t shortest = INT64_MAX;
         for (int i = wk_operand_count(&stage->elements) - 1; i >= 0; i--) {
             const wk_operand *const operand = wk_operand_at(&stage->elements, i);
             int growing = -1;
-            const int64_t span = is_tiled(stage, operand) ? span_in(axes, operand, extents, &growing) *
+            const int64_t span = is_tiled(stage, operand) ? wk_span_bytes(axes, operand, extents, &growing) *
                                                                 (writes_partial_sectors(stage, i) ? 1 : 3)
                                                           : 0;
             if (growing >= 0 && span < shortest) {
@@ -82,7 +83,8 @@ static void grow_box(const wk_stage *stage, int64_t most_elements, int64_t *exte
         if (chosen < 0)
             return;
         const int64_t doubled = 2 * extents[chosen], length = axes->lengths[chosen];
-        const int64_t grown = length <= doubled + doubled / 2 ? length : doubled;
+        const int64_t grown =
+            length <= doubled + doubled / 2 || (fitted && length < 2 * doubled) ? length : doubled;
         elements = elements / extents[chosen] * grown;
         if (elements > most_elements + most_elements / 2)
             return;
@@ -113,6 +115,29 @@ static wk_tiling deal_box(const wk_axes *axes, const int64_t *extents, int block
     return tiling;
 }
 
+static int64_t count_runs(const wk_axes *axes, const wk_tiling *tiling) {
+    return wk_saturating_mul(wk_count_boxes(axes, tiling, false, NULL), wk_runs_per_lane(axes, tiling));
+}
+
+/* For sides that powers of two fill badly. One that is taken whole, or has no alignment to lose, is cut into
+ * equal boxes, and has any number of lanes. */
+static wk_tiling fit_box(const wk_axes *axes, const int64_t *extents, int block) {
+    wk_tiling best = deal_box(axes, extents, block), tiling = best;
+    const int last = axes->rank - 1;
+    for (int along_last = LANES_ALONG_LAST / 2; along_last <= 4 * LANES_ALONG_LAST; along_last++) {
+        for (int axis = last, lanes = block; axis >= 0; lanes /= tiling.lanes[axis--]) {
+            const int64_t length = axes->lengths[axis], most = axis == last ? along_last : lanes;
+            const bool is_free = extents[axis] == length || (length % 2 && length < 8 * extents[axis]);
+            const int64_t extent = is_free ? wk_even_share(length, extents[axis]) : extents[axis];
+            tiling.lanes[axis] =
+                (int)(is_free ? wk_even_share(extent, most) : wk_min(extent, wk_floor_pow2(most)));
+            tiling.repeats[axis] = (int)wk_ceil_div(extent, tiling.lanes[axis]);
+        }
+        best = count_runs(axes, &tiling) < count_runs(axes, &best) ? tiling : best;
+    }
+    return best;
+}
+
 /* The part of the box that a lane has in registers at once. Its steps along `*axis` make the box exactly. */
 static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
     *axis = 0;
@@ -127,6 +152,12 @@ static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
     return step;
 }
 
+static float edge_share(const wk_stage *stage, const wk_tiling *box) {
+    int axis;
+    const wk_tiling step = step_of(&stage->axes, box, &axis);
+    return wk_tiled_demand(stage, &step, 1).edge_share;
+}
+
 static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tiling, wk_access **accesses,
                                int64_t *lds_bytes) {
     WK_TRY(wk_choose_accesses(problem, &problem->stage->axes, &problem->stage->elements, &(wk_run_shape){1},
@@ -136,26 +167,56 @@ static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tilin
     return WK_OK;
 }
 
-static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs) {
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted) {
+    const wk_axes *const axes = &problem->stage->axes;
     if (!wk_wants_more(list) || runs < 1 || runs > MOST_RUNS || block > problem->device->max_block)
         return;
-    int64_t extents[WK_MAX_AXES], lds_bytes;
-    for (int axis = 0; axis < WK_MAX_AXES; axis++)
-        extents[axis] = 1;
-    grow_box(problem->stage, block * runs, extents);
-    const wk_config config = {.block = block,
-                              .width = 1,
-                              .runs = (int)runs,
-                              .staged_inputs = true,
-                              .staged_outputs = true,
-                              .tiling = deal_box(&problem->stage->axes, extents, block)};
+    int64_t extents[WK_MAX_AXES];
+    grow_box(problem->stage, block * runs, false, extents);
+    wk_tiling tiling = deal_box(axes, extents, block);
+    if (fitted) {
+        const int64_t plain_runs = count_runs(axes, &tiling);
+        grow_box(problem->stage, block * runs, true, extents);
+        tiling = fit_box(axes, extents, block);
+        if (count_runs(axes, &tiling) > plain_runs - plain_runs / 12)
+            return;
+    }
+    wk_config config = {.block = wk_tiling_block(axes, &tiling, problem->device->wave_size),
+                        .width = 1,
+                        .runs = (int)runs,
+                        .staged_inputs = true,
+                        .staged_outputs = true,
+                        .tiling = tiling,
+                        .demand = wk_tiled_demand(problem->stage, &tiling, 1)};
+    config.demand.edge_share = edge_share(problem->stage, &tiling);
     wk_access *accesses;
-    list->failed |= plan_accesses(problem, &config.tiling, &accesses, &lds_bytes) != WK_OK;
-    if (!list->failed && lds_bytes <= problem->device->lds_per_block)
-        wk_offer(problem, list, &config, "block=%d:runs=%d", block, config.runs);
+    list->failed |= plan_accesses(problem, &tiling, &accesses, &config.demand.lds_bytes) != WK_OK;
+    if (!list->failed && config.demand.lds_bytes <= problem->device->lds_per_block)
+        wk_offer(problem, list, &config, "block=%d:runs=%d%s", block, config.runs, fitted ? ":fitted" : "");
 }
 
-static void candidates(const wk_problem *problem, wk_candidates *list) {
+/* Of the operands' spans in a box of this many elements, the shortest. Partial sectors count against one. */
+static int64_t least_span(const wk_stage *stage, int64_t elements) {
+    int64_t extents[WK_MAX_AXES], least = INT64_MAX;
+    grow_box(stage, elements, false, extents);
+    for (int i = 0, growing; i < wk_operand_count(&stage->elements); i++) {
+        const wk_operand *const operand = wk_operand_at(&stage->elements, i);
+        if (is_tiled(stage, operand))
+            least = wk_min(least, wk_span_bytes(&stage->axes, operand, extents, &growing) /
+                                      (writes_partial_sectors(stage, i) ? 4 : 1));
+    }
+    return least;
+}
+
+/* Steps at an edge are masked, which is slow. */
+static bool is_mostly_edges(const wk_stage *stage, int block, int64_t runs) {
+    int64_t extents[WK_MAX_AXES];
+    grow_box(stage, block * runs, false, extents);
+    const wk_tiling box = deal_box(&stage->axes, extents, block);
+    return edge_share(stage, &box) >= 0.45F;
+}
+
+static int64_t usual_runs(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     const int block = wk_cooperative_block(problem->device);
     int64_t bytes = 0;
@@ -171,13 +232,28 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int64_t in_lds = wk_tile_budget(problem->device) / (block * wk_max(bytes, 1));
     const int64_t filling_device =
         wk_element_count(&stage->axes) / block / ((int64_t)8 * problem->device->compute_units);
-    const int64_t runs = wk_floor_pow2(wk_min(wk_min(in_lds, wanted), wk_max(filling_device, 4)));
-    offer(problem, list, block, runs);
+    int64_t runs = wk_floor_pow2(wk_min(wk_min(in_lds, wanted), wk_max(filling_device, bytes < 4 ? 8 : 4)));
+    /* Once its spans are long, a smaller box lets more blocks take turns. Measured. */
+    while (runs / 2 * bytes >= 2 * WK_VECTOR_BYTES &&
+           least_span(stage, block * runs / 2) >= 2 * WK_LINE_BYTES)
+        runs /= 2;
+    return runs;
+}
 
-    offer(problem, list, block, runs / 2);
-    for (int lanes = block / 2; lanes <= 2 * block; lanes *= 2)
-        for (int64_t more = 2 * runs; more >= runs / 2 && more; more /= 2)
-            offer(problem, list, lanes, more);
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const int block = wk_cooperative_block(problem->device);
+    const int64_t runs = usual_runs(problem);
+    offer(problem, list, block, runs, true);
+    if (is_mostly_edges(problem->stage, block, runs))
+        offer(problem, list, block, runs / 2, true);
+    for (int i = 0; i < 3; i++)
+        for (int fitted = 1; fitted >= 0; fitted--)
+            offer(problem, list, block, (int64_t[]){runs, runs / 2, 2 * runs}[i], fitted);
+    offer(problem, list, block / 2, runs, false);
+    for (int fitted = 0; fitted < 2; fitted++)
+        for (int lanes = block / 2; lanes <= 2 * block; lanes *= 2)
+            for (int64_t more = wk_max(runs / 4, 1); more <= (fitted ? 2 * runs : MOST_RUNS); more *= 2)
+                offer(problem, list, lanes, more, fitted);
 }
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {

@@ -31,27 +31,20 @@ static int place_of(const char *name, const wk_config *configs, int count) {
     return -1;
 }
 
-/* The winner of a wide search is not among the usual candidates, so its algorithm is asked for more. */
+/* The winner of a wide search is not among the usual candidates. */
 static wk_status add_from_wide_search(const wk_problem *problem, const char *name, wk_choice *choice) {
-    for (int i = 0; i < wk_algorithm_count; i++) {
-        const wk_algorithm *const algorithm = wk_algorithms[i];
-        const size_t length = strlen(algorithm->name);
-        if (strncmp(name, algorithm->name, length) != 0 || name[length] != ':' ||
-            algorithm->kind != problem->stage->kind || algorithm->applies(problem) == WK_FIT_NONE)
-            continue;
-        wk_options options = *problem->options;
-        wk_problem wide = *problem;
-        options.wide_search = true;
-        wide.options = &options;
-        wk_candidates list = {algorithm, .limit = WK_WIDE_CANDIDATES};
-        algorithm->candidates(&wide, &list);
-        const int found = place_of(name, list.configs, list.count);
-        if (list.failed || found < 0)
-            return list.failed ? wk_out_of_memory() : WK_OK;
-        wk_config *configs = (wk_config *)choice->candidates;
-        WK_APPEND(problem->arena, configs, choice->count, list.configs[found]);
-        choice->candidates = configs;
-    }
+    wk_options options = *problem->options;
+    wk_problem wide = *problem;
+    options.wide_search = true;
+    wide.options = &options;
+    const wk_config *configs;
+    int count;
+    WK_TRY(wk_list_candidates(&wide, &configs, &count));
+    const int found = place_of(name, configs, count);
+    wk_config *usual = (wk_config *)choice->candidates;
+    if (found >= 0)
+        WK_APPEND(problem->arena, usual, choice->count, configs[found]);
+    choice->candidates = usual;
     return WK_OK;
 }
 

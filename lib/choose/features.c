@@ -38,6 +38,7 @@ typedef struct {
         const wk_stage *stage;
         const wk_operand *largest;
     } read, written;
+    double small_input_bytes;
     int operands, broadcasts, alignment;
 } census;
 
@@ -52,6 +53,7 @@ static void count_operand(void *context, const wk_stage *stage, const wk_operand
         side->largest = operand;
     }
     c->operands++;
+    c->small_input_bytes += !written && !wk_is_large(stage, operand) ? (double)bytes : 0;
     c->broadcasts += !written && bytes / size < wk_element_count(&stage->axes);
     c->alignment = (int)wk_min(
         c->alignment, size * wk_pow2_factor(operand->place.offset,
@@ -65,12 +67,31 @@ static int count_operations(const wk_body *body) {
     return count;
 }
 
+/* Instructions an element, roughly; of a concat, the most of any piece. */
+static int cost_of(const wk_stage *stage) {
+    const wk_body *const body = &stage->elements;
+    int cost = 0;
+    for (const wk_value *value = body->values; value < body->values + body->value_count; value++)
+        if (value->kind == WK_VALUE_OPERATION)
+            cost += wk_operators[value->op].cost * (wk_dtypes[value->type].size == 8 ? 4 : 1);
+    for (int i = 0; i < stage->reduction_count; i++) {
+        const wk_reduction *const reduction = &stage->reductions[i];
+        cost += wk_operators[reduction->paired ? WK_OP_LOGSUMEXP : reduction->op].cost *
+                (wk_dtypes[reduction->type].size == 8 ? 2 : 1);
+    }
+    for (int i = 0; i < stage->piece_count; i++)
+        cost = (int)wk_max(cost, cost_of(&stage->pieces[i]));
+    return cost;
+}
+
 static void add_largest_input(const wk_stage *stage, const wk_operand *operand, wk_features *out) {
     const wk_axes *const axes = &stage->axes;
     const int size = wk_operand_size(operand);
     const int64_t fastest = wk_saturating_mul(axes->lengths[axes->rank - 1], size);
     int order[WK_MAX_AXES];
     SET(read_size, size);
+    SET(is_float, operand->dtype >= WK_F16);
+    SET(packed_reads, wk_is_packed(axes, &operand->place));
     SET(rank, axes->rank);
     SET(fastest_bytes, fastest);
     SET(fastest_alignment, wk_pow2_factor(fastest, WK_LINE_BYTES));
@@ -83,6 +104,7 @@ static void add_largest_input(const wk_stage *stage, const wk_operand *operand, 
 static void add_rows(const wk_problem *problem, wk_features *out) {
     const wk_rows rows = wk_study_rows(problem);
     SET(rows_per_unit, (double)wk_kept_count(&problem->stage->axes) / problem->device->compute_units);
+    SET(row_length, rows.length);
     SET(row_bytes, rows.bytes);
     SET(along_rows, rows.along_rows);
     SET(awkward, rows.awkward);
@@ -120,6 +142,9 @@ wk_features wk_stage_features(const wk_problem *problem) {
     SET(kind, stage->kind);
     SET(bytes_per_unit, (c.read.bytes + c.written.bytes) / problem->device->compute_units);
     SET(written_share, c.written.bytes / fmax(c.read.bytes + c.written.bytes, 1));
+    SET(elements_per_unit, (double)wk_element_count(&stage->axes) / problem->device->compute_units);
+    SET(element_cost, cost_of(stage));
+    SET(small_input_bytes, c.small_input_bytes);
     SET(operands, c.operands);
     SET(broadcasts, c.broadcasts);
     SET(buffer_alignment, c.alignment);
@@ -135,44 +160,40 @@ wk_features wk_stage_features(const wk_problem *problem) {
     return features;
 }
 
-/* Returns its count of blocks. */
-static double add_reduce_config(const wk_axes *axes, const wk_config *config, wk_features *out) {
-    const double parts = (double)wk_max(config->parts, 1);
-    SET(staged, config->staged_inputs + config->staged_outputs);
-    SET(resident_chunks, config->resident_chunks);
-    SET(parts, parts);
-    SET(completion, config->completion);
-    SET(folded, config->folded);
-    if (config->folded) /* its tiling is over other axes */
-        return parts;
-    const double tiles = (double)wk_count_boxes(axes, &config->tiling, false, NULL),
-                 chunks = (double)wk_count_boxes(axes, &config->tiling, true, NULL);
-    SET(reduced_lanes, wk_product_over(axes, config->tiling.lanes, true));
-    SET(chunks_per_block, chunks / parts);
-    SET(busy_share, (double)wk_element_count(axes) /
-                        fmax(tiles * chunks * config->block * config->runs * config->tiling.width, 1));
-    return tiles * parts;
+static void add_demand(const wk_device_props *device, const wk_config *config, wk_features *out) {
+    const wk_demand *const demand = &config->demand;
+    const double lanes = (double)demand->blocks * config->block;
+    SET(blocks_per_unit, (double)demand->blocks / device->compute_units);
+    SET(device_fills, lanes / (double)wk_resident_lanes(device));
+    SET(chunks_per_block, demand->steps);
+    SET(busy_share, (double)GET(elements_per_unit) * device->compute_units /
+                        (lanes * (double)demand->steps * (double)demand->lane_elements));
+    SET(edge_share, demand->edge_share);
+    SET(lds_bytes, demand->lds_bytes);
+    SET(lane_elements, demand->lane_elements);
+    SET(load_words, if_known(demand->load_words));
+    SET(lane_outputs, if_known(demand->lane_outputs));
+    SET(reduced_lanes, if_known(demand->merged_lanes));
+    SET(read_span, if_known(demand->read_span));
+    SET(written_span, if_known(demand->written_span));
 }
 
 wk_features wk_candidate_features(const wk_problem *problem, const wk_features *stage,
                                   const wk_config *config) {
-    const wk_device_props *const device = problem->device;
     wk_features features = *stage, *const out = &features;
-    const int width = config->width ? config->width : config->tiling.width;
-    SET(block_waves, if_known(config->block / device->wave_size));
-    SET(run_bytes, if_known(width) * GET(read_size));
+    SET(block_waves, if_known(config->block / problem->device->wave_size));
+    SET(width, if_known(config->width));
+    SET(run_bytes, GET(width) * GET(read_size));
     SET(runs, if_known(config->runs));
     SET(tile_bytes, if_known(config->tile_bytes));
-
-    const double written = (double)GET(bytes_per_unit) * GET(written_share) * device->compute_units;
-    const double block_bytes = config->tile_bytes
-                                   ? config->tile_bytes
-                                   : (double)if_known(config->block) * if_known(config->runs) *
-                                         (width ? GET(written_size) * (double)width : WK_VECTOR_BYTES);
-    const double blocks = problem->stage->kind == WK_STAGE_REDUCE
-                              ? add_reduce_config(&problem->stage->axes, config, out)
-                              : ceil(written / block_bytes);
-    SET(blocks_per_unit, blocks / device->compute_units);
-    SET(device_fills, blocks * config->block / (double)wk_resident_lanes(device));
+    if (problem->stage->kind == WK_STAGE_REDUCE) {
+        SET(staged, config->staged_inputs + config->staged_outputs);
+        SET(resident_chunks, config->resident_chunks);
+        SET(parts, config->parts);
+        SET(completion, config->completion);
+        SET(folded, config->folded);
+    }
+    if (config->demand.blocks)
+        add_demand(problem->device, config, out);
     return features;
 }

@@ -10,17 +10,21 @@
     X(max_cluster) X(chiplets) X(l2_bytes) X(last_level_bytes) X(clock_mhz) X(bandwidth_gb_s)               \
     X(memory_bytes)                                                                                         \
     /* Any stage */                                                                                         \
-    X(kind) X(bytes_per_unit) X(written_share) X(rank) X(fastest_bytes) X(fastest_alignment)                \
-    X(second_length) X(read_size) X(written_size) X(operands) X(broadcasts) X(operations)                   \
-    X(read_stretch_bytes) X(buffer_alignment)                                                               \
+    X(kind) X(bytes_per_unit) X(elements_per_unit) X(written_share) X(rank) X(fastest_bytes)                \
+    X(fastest_alignment) X(second_length) X(read_size) X(written_size) X(is_float) X(operands)              \
+    X(broadcasts) X(small_input_bytes) X(operations) X(element_cost) X(packed_reads) X(read_stretch_bytes)  \
+    X(buffer_alignment)                                                                                     \
     /* A reduction */                                                                                       \
-    X(rows_per_unit) X(row_bytes) X(along_rows) X(awkward) X(rereads) X(phases) X(state_words) X(row_ends)  \
+    X(rows_per_unit) X(row_length) X(row_bytes) X(along_rows) X(awkward) X(rereads) X(phases)               \
+    X(state_words) X(row_ends)                                                                              \
     /* A concat */                                                                                          \
     X(pieces) X(narrowest_piece_bytes) X(mean_piece_bytes) X(piece_alignment)                               \
     /* The candidate. An algorithm is known by its place in the model's own list. */                        \
-    X(algorithm) X(block_waves) X(run_bytes) X(runs) X(tile_bytes)                                          \
-    X(blocks_per_unit) X(device_fills) X(reduced_lanes) X(staged) X(resident_chunks) X(parts) X(completion) \
-    X(folded) X(chunks_per_block) X(busy_share)
+    X(algorithm) X(block_waves) X(width) X(run_bytes) X(runs) X(tile_bytes) X(reduced_lanes) X(staged)      \
+    X(resident_chunks) X(parts) X(completion) X(folded)                                                     \
+    /* Its demand */                                                                                        \
+    X(blocks_per_unit) X(device_fills) X(chunks_per_block) X(busy_share) X(edge_share) X(lds_bytes)         \
+    X(lane_elements) X(load_words) X(lane_outputs) X(read_span) X(written_span)
 /* clang-format on */
 
 #define WK_FEATURE_ENUM(name) WK_FEATURE_##name,

@@ -50,9 +50,12 @@ static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *ou
 static int usual_tile_bytes(const wk_problem *problem) {
     /* Measured. */
     enum { ELEMENTS_A_LANE = 32, MOST_SIZE = 2 };
-    const int64_t size = wk_min(wk_operand_size(problem->stage->pieces[0].elements.outputs), MOST_SIZE);
+    const wk_stage *const stage = problem->stage;
+    const bool has_few_rows = stage->join.columns > WK_LINE_BYTES;
+    const int64_t size =
+        has_few_rows ? MOST_SIZE : wk_min(wk_operand_size(stage->pieces[0].elements.outputs), MOST_SIZE);
     const int64_t filling_device =
-        wk_stage_bytes(problem->stage) / 2 / ((int64_t)6 * problem->device->compute_units);
+        wk_stage_bytes(problem->stage) / 2 / ((int64_t)3 * problem->device->compute_units);
     return (int)wk_floor_pow2(
         wk_clamp(filling_device, 32 * WK_LINE_BYTES,
                  wk_min(wk_tile_budget(problem->device) / 2,
@@ -74,7 +77,7 @@ static wk_fit applies(const wk_problem *problem) {
             awkward += width;
     }
     /* The cache joins the scattered stores of a small stage, which saves the trips through LDS. Measured. */
-    const bool is_small = wk_stage_bytes(stage) < wk_brief_bytes(problem->device) / 4;
+    const bool is_small = wk_stage_bytes(stage) < wk_brief_bytes(problem->device) / 8 * wk_min(size, 4);
     return !is_small && 16 * awkward >= stage->join.columns ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
@@ -144,37 +147,47 @@ static wk_access stage_output(const tile_shape *tile, int64_t *lds_bytes) {
     return access;
 }
 
-/* The LDS of the largest group. */
-static int64_t most_lds_bytes(const tile_shape *tile) {
+/* As if one launch took every piece. The LDS is that of the largest group. */
+static wk_demand demand_of(const tile_shape *tile, int block) {
     const wk_stage *const stage = tile->problem->stage;
-    int64_t output_bytes = 0, most = 0, lds_bytes = 0, columns = 0;
+    int64_t output_bytes = 0, most = 0, lds_bytes = 0, columns = 0, groups = 1, narrowest = tile->widest;
     stage_output(tile, &output_bytes);
     for (int i = 0; i < stage->piece_count; columns += width_of(stage, i++)) {
-        if (columns + width_of(stage, i) > tile->group_columns)
+        if (columns + width_of(stage, i) > tile->group_columns) {
             columns = lds_bytes = 0;
+            groups++;
+        }
         plan_piece(tile, &stage->pieces[i], NULL, &lds_bytes);
         most = wk_max(most, lds_bytes);
+        narrowest = wk_min(narrowest, width_of(stage, i));
     }
-    return output_bytes + most;
+    const int64_t mean_columns = wk_ceil_div(stage->join.columns, groups);
+    return (wk_demand){.blocks = wk_saturating_mul(wk_ceil_div(stage->join.rows, tile->rows), groups),
+                       .lds_bytes = output_bytes + most,
+                       .steps = 1,
+                       .lane_elements = wk_ceil_div(tile->rows * mean_columns, block),
+                       .read_span = tile->rows * narrowest * tile->size,
+                       .written_span = (groups == 1 ? tile->rows : 1) * mean_columns * tile->size};
 }
 
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int tile_bytes) {
     tile_shape tile;
-    if (wk_wants_more(list) && shape_tile(problem, tile_bytes, &tile) &&
-        most_lds_bytes(&tile) <= problem->device->lds_per_block)
-        wk_offer(problem, list, &(wk_config){.block = block, .tile_bytes = tile_bytes}, "block=%d:tile=%d",
-                 block, tile_bytes);
+    if (!wk_wants_more(list) || !shape_tile(problem, tile_bytes, &tile))
+        return;
+    const wk_config config = {.block = block, .tile_bytes = tile_bytes, .demand = demand_of(&tile, block)};
+    if (config.demand.lds_bytes <= problem->device->lds_per_block)
+        wk_offer(problem, list, &config, "block=%d:tile=%d", block, tile_bytes);
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int usual = wk_cooperative_block(problem->device), bytes = usual_tile_bytes(problem);
-    for (int block = usual; block >= usual / 2; block /= 2) {
-        offer(problem, list, block, bytes);
-        offer(problem, list, block, bytes / 2);
-        offer(problem, list, block, 2 * bytes);
-        offer(problem, list, block, bytes / 4);
-    }
-    offer(problem, list, 2 * usual, bytes);
+    offer(problem, list, usual, bytes);
+    offer(problem, list, usual, bytes / 2);
+    offer(problem, list, usual, 2 * bytes);
+    offer(problem, list, usual / 2, bytes / 2);
+    for (int block = usual / 2; block <= 2 * usual; block *= 2)
+        for (int more = bytes / 8; more <= 4 * bytes; more *= 2)
+            offer(problem, list, block, more);
 }
 
 /* A piece costs each of its lanes some set-up, so pieces of like width are dealt to teams of few waves, and
@@ -183,7 +196,7 @@ static int form_teams(const tile_shape *tile, int64_t pieces_a_group, int *block
     const int wave = tile->problem->device->wave_size, waves = *block / wave;
     if (pieces_a_group < waves && tile->widest * pieces_a_group > 2 * tile->group_columns)
         return *block;
-    const int teams = (int)wk_ceil_div(pieces_a_group, wk_ceil_div(pieces_a_group, waves + waves / 4));
+    const int teams = (int)wk_even_share(pieces_a_group, waves + waves / 4);
     const int team = wave * (int)wk_max((waves + teams / 2) / teams, 1);
     *block = teams * team;
     return team;

@@ -8,17 +8,41 @@ static wk_fit applies(const wk_problem *problem) {
     return WK_FIT_PREFERRED;
 }
 
+/* For a piece whose run takes this many registers. */
+static int runs_of(const wk_config *config, int words) {
+    return (int)wk_min(config->runs, wk_floor_pow2(WK_LOAD_WORDS / words));
+}
+
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int runs) {
+    const wk_stage *const stage = problem->stage;
+    wk_config config = {.block = block, .runs = runs, .demand = {.steps = 1}};
+    int64_t lanes = 0;
+    for (const wk_stage *piece = stage->pieces; piece < stage->pieces + stage->piece_count; piece++) {
+        const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
+        const int words = wk_words_in_flight(problem, piece, &walk.run, false);
+        const int64_t own_lanes = wk_ceil_div(walk.run_count, runs_of(&config, words));
+        lanes = wk_saturating_add(lanes, own_lanes);
+        config.demand.blocks = wk_saturating_add(config.demand.blocks, wk_ceil_div(own_lanes, block));
+        config.demand.load_words = (int)wk_max(config.demand.load_words, words * runs_of(&config, words));
+        config.demand.edge_share += (float)(walk.run.ends != WK_ENDS_WHOLE) / (float)stage->piece_count;
+    }
+    config.demand.lane_elements = wk_ceil_div(wk_element_count(&stage->axes), wk_max(lanes, 1));
+    wk_offer(problem, list, &config, "block=%d:runs=%d", block, runs);
+}
+
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_stage *const first = problem->stage->pieces;
     const wk_walk walk = wk_choose_walk(problem, first, wk_usual_width(first));
     const int usual = wk_pointwise_block(problem->device);
     const int runs =
         wk_usual_unroll(problem, first, &walk, wk_element_count(&problem->stage->axes) / walk.run.width);
-    for (int block = usual; block <= 4 * usual; block *= 2) {
-        wk_offer(problem, list, &(wk_config){.block = block, .runs = runs}, "block=%d:runs=%d", block, runs);
-        wk_offer(problem, list, &(wk_config){.block = block, .runs = 1}, "block=%d:runs=1", block);
-        wk_offer(problem, list, &(wk_config){.block = block, .runs = 2 * runs}, "block=%d:runs=%d", block,
-                 2 * runs);
+    offer(problem, list, usual, runs);
+    offer(problem, list, 2 * usual, 1);
+    offer(problem, list, usual, runs == 1 ? 2 : runs / 2);
+    for (int block = usual; block <= 4 * usual && wk_wants_more(list); block *= 2) {
+        offer(problem, list, block, runs);
+        offer(problem, list, block, 1);
+        offer(problem, list, block, 2 * runs);
     }
 }
 
@@ -36,8 +60,7 @@ static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const
                              const wk_stage *piece, int64_t rounds, int64_t *blocks_a_round,
                              wk_steps *steps) {
     const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
-    const int runs = (int)wk_min(
-        config->runs, wk_floor_pow2(WK_LOAD_WORDS / wk_words_in_flight(problem, piece, &walk.run, false)));
+    const int runs = runs_of(config, wk_words_in_flight(problem, piece, &walk.run, false));
     /* Whole lines, so that no two rounds share a sector. */
     const int64_t runs_a_round =
         wk_round_up(wk_ceil_div(walk.run_count, rounds), WK_LINE_BYTES / WK_VECTOR_BYTES);

@@ -34,19 +34,34 @@ static bool spread_in_registers(const wk_rows *rows, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
     const int block = wk_cooperative_block(device), runs = wk_usual_runs(rows);
     const wk_config unsplit = wk_stream(rows, block, runs);
-    const bool has_spare_units = wk_tile_count(rows, &unsplit) * device->max_cluster <= device->compute_units;
-    if (rows->class_bytes > wk_brief_bytes(device) / (rows->rereads ? 1 : 2))
+    const bool has_spare_units =
+        wk_tile_count(rows, &unsplit) * device->max_cluster <= device->compute_units * 7 / 8;
+    if (!wk_is_brief(rows, rows->rereads ? 4 : 2))
         return false;
     const int most_lanes = rows->rereads && has_spare_units ? device->max_block : block;
     for (int lanes = has_spare_units ? block : block / 2; lanes <= most_lanes; lanes *= 2)
-        if (in_registers(rows, lanes, device->max_cluster, out) && (out->runs <= runs || lanes == most_lanes))
+        if (in_registers(rows, lanes, device->max_cluster, out) &&
+            (out->runs <= runs || (lanes == most_lanes && (lanes == block || out->runs <= runs + 1))))
+            return true;
+    return false;
+}
+
+/* In blocks of the usual size and runs, as few as hold the row; past a full cluster of those, in larger. */
+static bool share_in_registers(const wk_rows *rows, wk_config *out) {
+    const wk_device_props *const device = rows->problem->device;
+    const int usual = wk_cooperative_block(device), runs = wk_usual_runs(rows);
+    const wk_config unsplit = wk_stream(rows, usual, runs);
+    const int parts = (int)wk_clamp(wk_floor_pow2(wk_saturating_mul(wk_chunk_count(rows, &unsplit), 3) / 2),
+                                    2, device->max_cluster);
+    for (int block = usual; block <= 2 * usual; block *= 2)
+        if (in_registers(rows, block, parts, out) && (out->runs <= runs + runs / 2 || block > usual))
             return true;
     return false;
 }
 
 /* A block's share is small, so that many are resident and take turns to load and compute. Across odd columns
  * a block has many states to post, so there the shares are larger and the blocks fewer. Measured. */
-static bool share_in_lds(const wk_rows *rows, wk_config *out) {
+static bool share_in_lds(const wk_rows *rows, bool finely, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
     const int block = wk_cooperative_block(device);
     const int64_t budget = wk_tile_budget(device);
@@ -60,44 +75,104 @@ static bool share_in_lds(const wk_rows *rows, wk_config *out) {
     const int64_t tile_bytes =
         wk_saturating_mul(rows->bytes, rows->along_rows ? 1 : WK_LINE_BYTES / rows->element_size);
     const int64_t wanted = tile_bytes / (budget / 5);
+    if (finely && wanted <= (int64_t)2 * device->max_cluster)
+        return in_lds(rows, block / 2, 4, (int)wk_clamp(2 * wanted, 2, device->max_cluster), out);
     return in_lds(rows, wanted <= (int64_t)2 * device->max_cluster ? block / 2 : block,
                   rows->along_rows ? 2 : wk_usual_runs(rows), (int)wk_clamp(wanted, 2, device->max_cluster),
                   out);
 }
 
+/* With few rows, smaller shares even out the compute units. Measured. */
+static bool shares_finely(const wk_rows *rows) { return rows->along_rows && wk_is_brief(rows, 8); }
+
+/* Such blocks are few to a compute unit, so a split does better while the cache keeps its rows. Measured. */
+static int64_t most_lds_bytes(const wk_rows *rows) {
+    const wk_device_props *const device = rows->problem->device;
+    const bool is_cached =
+        rows->along_rows && !rows->awkward && rows->class_bytes <= device->last_level_bytes;
+    return (is_cached ? wk_tile_budget(device) : device->lds_per_unit) * 2 / 3;
+}
+
 /* False where a cluster cannot keep the row on chip, or has too few blocks for the work. */
 static bool usual_config(const wk_rows *rows, wk_config *out) {
+    const int units = rows->problem->device->compute_units;
+    if (spread_in_registers(rows, out))
+        return true;
+    /* Narrow elements take as many registers to compute on, and so do better in LDS. Measured. */
+    const bool suits_registers = rows->rereads ? rows->element_size >= 4 : rows->along_rows;
+    if (suits_registers && share_in_registers(rows, out) &&
+        wk_tile_count(rows, out) * out->parts >= units / 2)
+        return true;
+    return share_in_lds(rows, shares_finely(rows), out) &&
+           wk_reduce_lds_bytes(rows, out) <= most_lds_bytes(rows) &&
+           wk_tile_count(rows, out) * out->parts >= units / 4;
+}
+
+/* A few blocks for each compute unit, each with a long row to stream, would leave many idle at the end.
+ * Measured. */
+static bool evens_out_streams(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
-    return spread_in_registers(rows, out) ||
-           (share_in_lds(rows, out) && wk_reduce_lds_bytes(rows, out) <= device->lds_per_unit * 2 / 3 &&
-            wk_tile_count(rows, out) * out->parts >= device->compute_units / 4);
+    const bool is_one_stretch = rows->along_rows && rows->axes.reduced == 1u << (rows->axes.rank - 1);
+    return is_one_stretch && rows->count > device->compute_units &&
+           rows->count <= (int64_t)4 * device->compute_units &&
+           rows->runs >= (int64_t)4 * wk_cooperative_block(device) * wk_usual_runs(rows);
+}
+
+/* While compute units are idle, one block's arithmetic on a long row takes longer than a cluster's merge.
+ * Measured. */
+static bool is_too_much_work(const wk_rows *rows, const wk_config *held) {
+    const wk_device_props *const device = rows->problem->device;
+    const int64_t tiles = wk_tile_count(rows, held), units = device->compute_units;
+    const int64_t elements = (int64_t)held->block * held->runs * held->width;
+    const int64_t least = (int64_t)wk_cooperative_block(device) * WK_LOAD_WORDS * (rows->rereads ? 1 : 2);
+    return rows->along_rows && (rows->rereads || rows->state_words > 1) && tiles < units &&
+           elements * units >= least * (units + 3 * tiles);
+}
+
+static bool gains_by_sharing(const wk_rows *rows) {
+    wk_config held;
+    if (!wk_hold_in_block(rows, &held))
+        return rows->rereads || evens_out_streams(rows);
+    /* Rows that fill a block's LDS are slow to load and few to a compute unit. Measured. */
+    if (held.resident_chunks > 1)
+        return wk_tile_count(rows, &held) <= (int64_t)4 * rows->problem->device->compute_units;
+    return is_too_much_work(rows, &held);
 }
 
 static wk_fit applies(const wk_problem *problem) {
-    const wk_rows rows = wk_study_rows(problem);
+    const wk_rows *const rows = problem->rows;
     const wk_options *const options = problem->options;
-    if (problem->device->max_cluster < 2 || !rows.length ||
+    if (problem->device->max_cluster < 2 || !rows->length ||
         (wk_writer_for(problem, 0).wide && !options->batch_invariant))
         return WK_FIT_NONE;
     wk_config config;
-    const bool gains = wk_should_split(&rows) || (rows.rereads && !wk_hold_in_block(&rows, &config));
-    return gains && !options->split_mode && usual_config(&rows, &config) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    const bool gains = wk_should_split(rows) || gains_by_sharing(rows);
+    return gains && !options->split_mode && usual_config(rows, &config) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    const wk_rows rows = wk_study_rows(problem);
+    const wk_rows *const rows = problem->rows;
     const int usual = wk_cooperative_block(problem->device);
     wk_config config;
-    if (usual_config(&rows, &config))
-        wk_offer_reduce(&rows, list, &config);
+    if (usual_config(rows, &config)) {
+        wk_offer_reduce(rows, list, &config);
+        if (!config.staged_inputs && config.runs > 1 &&
+            in_registers(rows, 2 * config.block, (int)config.parts, &config))
+            wk_offer_reduce(rows, list, &config);
+    }
+    if (wk_wants_more(list) && share_in_registers(rows, &config))
+        wk_offer_reduce(rows, list, &config);
+    for (int other = 0; other < 2 && wk_wants_more(list); other++)
+        if (share_in_lds(rows, shares_finely(rows) != other, &config))
+            wk_offer_reduce(rows, list, &config);
     for (int parts = problem->device->max_cluster; parts >= 4 && wk_wants_more(list); parts /= 2) {
         for (int block = usual / 2; block <= problem->device->max_block; block *= 2) {
-            if (in_registers(&rows, block, parts, &config))
-                wk_offer_reduce(&rows, list, &config);
-            if (block <= usual && in_lds(&rows, block, 4, parts, &config))
-                wk_offer_reduce(&rows, list, &config);
-            if (in_lds(&rows, block, 2, parts, &config) || streamed(&rows, block, parts, &config))
-                wk_offer_reduce(&rows, list, &config);
+            if (in_registers(rows, block, parts, &config))
+                wk_offer_reduce(rows, list, &config);
+            if (block <= usual && in_lds(rows, block, 4, parts, &config))
+                wk_offer_reduce(rows, list, &config);
+            if (in_lds(rows, block, 2, parts, &config) || streamed(rows, block, parts, &config))
+                wk_offer_reduce(rows, list, &config);
         }
     }
 }

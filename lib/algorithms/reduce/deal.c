@@ -40,8 +40,7 @@ static void deal_kept_lanes(const wk_rows *rows, wk_tiling *tiling, int lanes) {
         const int64_t count = units(rows, tiling, axis);
         const bool is_batch = axis == 0 && rows->count > 1;
         const bool leaves_idle = wk_round_up(count, lanes) - count > count / 4;
-        tiling->lanes[axis] =
-            is_batch || !leaves_idle ? lanes : (int)wk_ceil_div(count, wk_ceil_div(count, lanes));
+        tiling->lanes[axis] = is_batch || !leaves_idle ? lanes : (int)wk_even_share(count, lanes);
         lanes /= tiling->lanes[axis];
     }
 }
@@ -52,7 +51,7 @@ static int deal_repeats(const wk_rows *rows, wk_tiling *tiling, bool reduced, in
         if (wk_is_reduced(&rows->axes, axis) != reduced)
             continue;
         const int64_t needed = wk_ceil_div(units(rows, tiling, axis), tiling->lanes[axis]);
-        tiling->repeats[axis] = (int)wk_ceil_div(needed, wk_ceil_div(needed, repeats));
+        tiling->repeats[axis] = (int)wk_even_share(needed, repeats);
         repeats = needed > repeats ? 1 : repeats / tiling->repeats[axis];
     }
     return repeats;
@@ -102,8 +101,8 @@ wk_config wk_deal_staged(const wk_rows *rows, int block, int runs) {
             if (wk_is_reduced(axes, axis) != (pass == 0))
                 continue;
             const int64_t count = units(rows, &tiling, axis);
-            const int64_t taken = pass == 0 ? wk_min(wanted, wk_ceil_pow2(count))
-                                            : wk_ceil_div(count, wk_ceil_div(count, lanes));
+            const int64_t taken =
+                pass == 0 ? wk_min(wanted, wk_ceil_pow2(count)) : wk_even_share(count, lanes);
             tiling.lanes[axis] = (int)taken;
             tiling.repeats[axis] = (int)wk_ceil_div(count, taken);
             wanted /= pass == 0 ? taken : 1;
@@ -144,7 +143,7 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
 }
 
 /* A line at least, and a short fastest axis whole, so that a block's reads are contiguous. */
-static int least_lanes_across(const wk_rows *rows) {
+int wk_least_lanes_across(const wk_rows *rows) {
     const int64_t count = units(rows, &rows->unit, rows->axes.rank - 1), line = lanes_in_line(rows);
     if (rows->is_folded)
         return (int)(count <= WK_MOST_WHOLE_RUNS ? count : 2 * line);
@@ -154,7 +153,7 @@ static int least_lanes_across(const wk_rows *rows) {
 /* Lanes go down the rows only as far as filling the device needs, and leave a full line across. */
 static int lanes_down_columns(const wk_rows *rows, int block, int runs) {
     const int64_t across = wk_ceil_div(rows->count, rows->unit.width);
-    const int64_t least_across = least_lanes_across(rows);
+    const int64_t least_across = wk_least_lanes_across(rows);
     int lanes = 1;
     while (2 * least_across * lanes <= block + block / 4 && (int64_t)lanes * runs < rows->runs &&
            (wk_saturating_mul(across, lanes) < wk_resident_lanes(rows->problem->device) ||
@@ -171,9 +170,9 @@ wk_config wk_stream(const wk_rows *rows, int block, int runs) {
     }
     const int lanes = rows->along_rows ? (int)wk_min(wk_lanes_to_hold(rows, runs), block)
                                        : lanes_down_columns(rows, block, runs);
-    return wk_deal(rows,
-                   rows->along_rows ? block : (int)wk_max(block, (int64_t)lanes * least_lanes_across(rows)),
-                   lanes, runs);
+    return wk_deal(
+        rows, rows->along_rows ? block : (int)wk_max(block, (int64_t)lanes * wk_least_lanes_across(rows)),
+        lanes, runs);
 }
 
 int wk_staged_runs(const wk_rows *rows, int block) {
@@ -186,107 +185,6 @@ int wk_staged_runs(const wk_rows *rows, int block) {
         wk_min(in_lds,
                wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 4,
                         copies > 1 && wk_reduced_count(&rows->axes) > (int64_t)5 * WK_LOAD_WORDS ? 16 : 32)));
-}
-
-bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {
-    if (block > rows->problem->device->max_block || reduced_lanes > block || reduced_lanes < 1 ||
-        !rows->length)
-        return false;
-    const int64_t least = wk_ceil_div(rows->runs, reduced_lanes * parts);
-    for (int64_t runs = least; runs <= wk_most_runs(rows); runs++) {
-        *out =
-            wk_deal(rows, block, reduced_lanes, (int)(parts == 1 ? wk_max(runs, wk_usual_runs(rows)) : runs));
-        if (wk_count_boxes(&rows->axes, &out->tiling, true, NULL) <= parts) {
-            out->parts = wk_chunk_count(rows, out);
-            out->resident_chunks = 1;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A staged box takes a kept axis whole, which may be more rows than the blocks can hold. It can take less, as
- * long as its spans are whole sectors and at least a line. */
-static wk_config deal_fewer_rows(const wk_rows *rows, int block, int64_t parts) {
-    wk_rows fewer = *rows;
-    int axis = rows->axes.rank - 1;
-    int64_t row_bytes = rows->element_size, *length;
-    for (; wk_is_reduced(&rows->axes, axis); axis--)
-        row_bytes *= rows->axes.lengths[axis];
-    for (length = &fewer.axes.lengths[axis]; axis > 0 && *length % 2 == 0; *length /= 2) {
-        const int64_t halved = *length / 2 * row_bytes;
-        if (*length * rows->bytes / parts <= wk_tile_budget(rows->problem->device) * 2 / 3 ||
-            halved < WK_LINE_BYTES || halved % WK_SECTOR_BYTES)
-            break;
-    }
-    return wk_deal_staged(&fewer, block, wk_staged_runs(rows, block));
-}
-
-bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out) {
-    if (!rows->length || rows->bytes / parts > rows->problem->device->lds_per_block)
-        return false;
-    if (rows->awkward) {
-        *out = deal_fewer_rows(rows, block, parts);
-    } else if (rows->along_rows) {
-        *out = wk_stream(rows, block, runs);
-    } else if (wk_has_odd_columns(rows)) {
-        /* Outputs go through LDS too, and misaligned spans of them need to be long. */
-        const int64_t across = wk_tile_budget(rows->problem->device) * 2 / 3 / wk_max(rows->bytes / parts, 1);
-        const int64_t lanes = wk_clamp(wk_floor_pow2(across), WK_LINE_BYTES / rows->element_size, block);
-        *out = wk_deal(rows, block, (int)wk_max(block / lanes, 1), 16);
-        out->staged_outputs = true;
-    } else {
-        *out = wk_deal(rows, block, (int)wk_floor_pow2(block / least_lanes_across(rows)), runs);
-    }
-    const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
-    const int64_t own_chunks = wk_chunk_count(rows, out);
-    if (chunks > WK_MOST_CHUNKS_A_BLOCK * parts)
-        return false;
-    out->resident_chunks =
-        (int)wk_ceil_div(rows->problem->options->dynamic ? own_chunks : chunks, wk_min(parts, own_chunks));
-    out->parts = rows->problem->options->dynamic ? wk_min(parts, own_chunks)
-                                                 : wk_ceil_div(own_chunks, out->resident_chunks);
-    out->staged_inputs = true;
-    return wk_reduce_lds_bytes(rows, out) <= rows->problem->device->lds_per_block;
-}
-
-bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
-    const wk_device_props *const device = rows->problem->device;
-    const int block = wk_cooperative_block(device), runs = wk_usual_runs(rows);
-    if (rows->awkward) {
-        for (int lanes = wk_pointwise_block(device); lanes <= block; lanes *= 2) {
-            *out = wk_stream(rows, lanes, runs);
-            if (out->resident_chunks)
-                return true;
-        }
-    } else if (rows->along_rows) {
-        const int lanes = wk_lanes_to_hold(rows, runs);
-        /* Past these, blocks are too few on a compute unit to take turns, and LDS or streaming is faster.
-         * Measured. */
-        const bool is_few =
-            rows->count <= device->compute_units || rows->class_bytes <= wk_brief_bytes(device);
-        const int most_lanes = is_few                             ? 2 * block
-                               : !rows->rereads                   ? block
-                               : rows->unit.ends == WK_ENDS_WHOLE ? 2 * block
-                                                                  : block / 2;
-        if (lanes <= most_lanes &&
-            wk_hold_in_registers(rows, (int)wk_max(lanes, wk_pointwise_block(device)), lanes, 1, out))
-            return true;
-    } else {
-        const int lanes = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, 2 * runs)), device->max_block);
-        const int across = least_lanes_across(rows);
-        if (lanes * across <= 2 * block && (!wk_has_odd_columns(rows) || rows->runs <= runs) &&
-            wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out))
-            return true;
-    }
-    const int lanes =
-        rows->along_rows && rows->bytes <= wk_tile_budget(device) / 3 ? wk_pointwise_block(device) : block;
-    if (wk_hold_in_lds(rows, lanes, rows->along_rows ? (runs + 1) / 2 : runs, 1, out) &&
-        wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device))
-        return true;
-    /* Where LDS is small, the registers of a full block are the larger store. */
-    return rows->along_rows && !rows->awkward && device->max_cluster == 1 &&
-           wk_hold_in_registers(rows, device->max_block, device->max_block, 1, out);
 }
 
 int64_t wk_tile_count(const wk_rows *rows, const wk_config *config) {

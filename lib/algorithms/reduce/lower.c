@@ -1,6 +1,5 @@
 /* Writes a launch of wk::reduce for any reduce configuration. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "algorithms/reduce/launch.h"
 #include "algorithms/staging.h"
@@ -11,13 +10,12 @@ typedef struct {
     const wk_config *config;
     wk_access *element_accesses, *row_accesses;
     int64_t merge_bytes, lds_bytes;
-
 } reduce_kernel;
 
 /* A block's outputs, times the bytes of the widest state: a wk::state_table's part. */
 static int64_t table_bytes(const wk_rows *rows, const wk_tiling *tiling) {
     return (int64_t)4 * rows->state_words * wk_product_over(&rows->axes, tiling->lanes, false) *
-           wk_product_over(&rows->axes, tiling->repeats, false) * (rows->along_rows ? 1 : tiling->width);
+           wk_lane_outputs(rows, tiling);
 }
 
 /* As wk::block_merger has it, which checks this figure. */
@@ -68,29 +66,6 @@ int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
     reduce_kernel kernel = {rows, config, accesses};
     plan_lds(&kernel, true);
     return kernel.lds_bytes;
-}
-
-void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config) {
-    static const char *const completions[] = {"", "", ":last_block", ":two_launches", ":atomic"};
-    const wk_device_props *const device = rows->problem->device;
-    const bool splits = config->completion > WK_COMPLETION_CLUSTER;
-    if (!wk_wants_more(list) || config->block > device->max_block || config->runs > 2 * WK_LOAD_WORDS ||
-        (!splits && wk_chunk_count(rows, config) > WK_MOST_CHUNKS_A_BLOCK * config->parts) ||
-        wk_reduce_lds_bytes(rows, config) > device->lds_per_block)
-        return;
-    /* A grid of several launches could be cut within a cluster. */
-    if (config->completion == WK_COMPLETION_CLUSTER &&
-        wk_count_boxes(&rows->problem->stage->axes, &config->tiling, false, NULL) > INT32_MAX / config->parts)
-        return;
-    char groups[32] = "";
-    if (config->completion != WK_COMPLETION_NONE)
-        snprintf(groups, sizeof groups, "groups=%" PRId64 ":", config->parts);
-    wk_offer(rows->problem, list, config, "%sblock=%d:lanes=%d:runs=%d%s%s", groups, config->block,
-             wk_product_over(&rows->axes, config->tiling.lanes, true), config->runs,
-             config->staged_inputs ? ":lds"
-             : config->folded      ? ":folded"
-                                   : "",
-             completions[config->completion]);
 }
 
 /* Large inputs are held between passes. Where latency is all that counts, the small ones are loaded early

@@ -5,7 +5,7 @@
 #include "algorithms/access.h"
 #include "algorithms/thresholds.h"
 
-typedef struct {
+typedef struct wk_rows {
     const wk_problem *problem;
     wk_axes axes;      /* with the lengths of the stage's size class, so that one tiling serves the class */
     wk_tiling unit;    /* the run that lanes take from global memory */
@@ -15,7 +15,7 @@ typedef struct {
 
     bool along_rows; /* the fastest axis is reduced; else lanes lie across outputs */
     bool awkward;    /* the fastest axis is too short and odd to be read in full vectors */
-    bool is_folded;
+    bool is_folded, is_narrowed;
     bool rereads; /* there is more than one pass over a row */
 
     int64_t count, length; /* of rows, and of a row */
@@ -34,31 +34,50 @@ static inline bool wk_has_odd_columns(const wk_rows *rows) {
            rows->problem->stage->elements.output_count;
 }
 
+/* Its largest input is no more than this many quarters of wk_brief_bytes. */
+static inline bool wk_is_brief(const wk_rows *rows, int quarters) {
+    return rows->class_bytes <= wk_brief_bytes(rows->problem->device) / 4 * quarters;
+}
+
+static inline int wk_lane_outputs(const wk_rows *rows, const wk_tiling *tiling) {
+    return wk_product_over(&rows->axes, tiling->repeats, false) * (rows->along_rows ? 1 : tiling->width);
+}
+
 /* rows.c */
 wk_rows wk_study_rows(const wk_problem *problem);
 wk_run_shape wk_run_of(const wk_rows *rows, const wk_tiling *tiling);
 int wk_most_runs(const wk_rows *rows);  /* that a lane has registers for */
 int wk_usual_runs(const wk_rows *rows); /* that it needs in flight */
 
-/* deal.c: configurations with no completion yet. Those that return bool may not fit. */
+/* views.c: the rows as studied, and as they are with narrower runs or with no staging. The rules' view is
+ * first. */
+enum { WK_MOST_VIEWS = 3 };
+int wk_list_views(const wk_problem *problem, wk_rows *views);
+
+/* deal.c: configurations with no completion yet. */
 wk_config wk_deal(const wk_rows *rows, int block, int reduced_lanes, int runs);
 wk_config wk_deal_staged(const wk_rows *rows, int block, int runs);
 int wk_lanes_to_hold(const wk_rows *rows, int runs); /* a row, along rows */
+int wk_least_lanes_across(const wk_rows *rows);
 int wk_staged_runs(const wk_rows *rows, int block);
 wk_config wk_stream(const wk_rows *rows, int block, int runs);
-bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out);
-bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out);
-bool wk_hold_in_block(const wk_rows *rows, wk_config *out); /* as the rules would, in one block */
-
 int64_t wk_tile_count(const wk_rows *rows, const wk_config *config);
 int64_t wk_chunk_count(const wk_rows *rows, const wk_config *config);
+
+/* hold.c. Those that return bool may not fit. */
+int wk_usual_lanes(const wk_rows *rows); /* that hold a row, along rows */
+bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out);
+bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out);
+bool wk_hold_in_tile(const wk_rows *rows, wk_config *out);      /* in the LDS that one block usually has */
+bool wk_hold_long_columns(const wk_rows *rows, wk_config *out); /* in registers, a line across */
+bool wk_hold_in_block(const wk_rows *rows, wk_config *out);     /* as the rules would, in one block */
 
 /* A lane adds its chunks one after another, so past this many a float sum would lose its accuracy. */
 enum { WK_MOST_CHUNKS_A_BLOCK = 256 };
 
 enum { WK_MOST_ELEMENT_OPERANDS = WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_WINDOWS + WK_MOST_OUTPUTS };
 
-/* lower.c and completion.c */
+/* offer.c, lower.c and completion.c */
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
 void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);

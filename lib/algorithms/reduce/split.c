@@ -32,7 +32,9 @@ wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
 
     /* A split costs about two trips to memory, so it pays from about four chunks. Measured. */
     const int64_t from = 4 * box[1];
-    const int64_t most_rows = wk_resident_blocks(problem->device, config.block) / 2 * box[0];
+    /* Long rows that leave the last round of blocks half empty lose more than a split costs. Measured. */
+    const bool is_long = rows->along_rows && rows->length >= 4 * from;
+    const int64_t most_rows = wk_resident_blocks(problem->device, config.block) / (is_long ? 1 : 2) * box[0];
     /* An atomic saves the last block its gather, which counts only while the data is small. */
     const bool is_launch_bound = wk_stage_bytes(problem->stage) < problem->device->last_level_bytes / 4;
     return (wk_split_thresholds){
@@ -57,13 +59,36 @@ static bool gains_by_folding(const wk_rows *rows, wk_fold *fold) {
            rows->bytes >= share * 4 * rows->state_words * wk_columns_an_output(fold);
 }
 
+/* In one pass, staging does as well but for the simplest states; and a few columns of bytes fold into too
+ * many. Measured. */
+static bool prefers_folding(const wk_rows *rows, wk_fold *fold) {
+    const bool are_few_bytes = rows->element_size == 1 && rows->count <= WK_SECTOR_BYTES;
+    return (rows->rereads || (!are_few_bytes && (!rows->awkward || rows->state_words == 1))) &&
+           gains_by_folding(rows, fold);
+}
+
 bool wk_should_fold(const wk_rows *rows) {
     wk_fold fold;
     wk_config held;
     /* A smaller stage is bound by its launches. */
     const bool is_large =
         wk_saturating_mul(rows->bytes, rows->count) >= rows->problem->device->last_level_bytes / 8;
-    return is_large && gains_by_folding(rows, &fold) && !(rows->rereads && wk_hold_in_block(rows, &held));
+    return is_large && prefers_folding(rows, &fold) && !wk_hold_in_block(rows, &held);
+}
+
+/* For rows that one block each could hold. Measured. */
+static bool leaves_too_many_idle(const wk_rows *rows, const wk_config *held) {
+    const wk_device_props *const device = rows->problem->device;
+    const int64_t tiles = wk_tile_count(rows, held);
+    /* A row that stays on chip is read once, which is worth some idle compute units. */
+    if (rows->rereads)
+        return device->max_cluster > 1 && tiles < device->compute_units / 2 &&
+               (rows->along_rows || held->staged_inputs);
+    /* One block loads such a row in about the time that several take to merge, unless it has much to compute.
+     */
+    const bool computes_much = 2 * rows->state_words > rows->element_size;
+    return rows->problem->options->split_from || rows->awkward ||
+           (rows->along_rows && tiles < device->compute_units / (computes_much ? 3 : 24));
 }
 
 bool wk_should_split(const wk_rows *rows) {
@@ -77,21 +102,18 @@ bool wk_should_split(const wk_rows *rows) {
     /* With a row for nearly every compute unit, a large block each does as well, and merges nothing.
      * Measured. */
     const int units = rows->problem->device->compute_units;
-    if (rows->along_rows && !rows->awkward && !rows->rereads && count <= units &&
+    if (rows->along_rows && !rows->awkward && !rows->rereads && rows->element_size > 1 && count <= units &&
         count >= units - units / 8 && !rows->problem->options->split_most_rows)
         return false;
-    /* A row that stays on chip is read once, which is worth some idle compute units. */
     wk_config held;
-    return !rows->rereads || !wk_hold_in_block(rows, &held) ||
-           (wk_tile_count(rows, &held) < rows->problem->device->compute_units / 2 &&
-            rows->problem->device->max_cluster > 1);
+    return !wk_hold_in_block(rows, &held) || leaves_too_many_idle(rows, &held);
 }
 
 static wk_fit applies(const wk_problem *problem) {
-    const wk_rows rows = wk_study_rows(problem);
-    return !rows.length                                      ? WK_FIT_NONE
-           : wk_should_split(&rows) || wk_should_fold(&rows) ? WK_FIT_PREFERRED
-                                                             : WK_FIT_POSSIBLE;
+    const wk_rows *const rows = problem->rows;
+    return !rows->length                                   ? WK_FIT_NONE
+           : wk_should_split(rows) || wk_should_fold(rows) ? WK_FIT_PREFERRED
+                                                           : WK_FIT_POSSIBLE;
 }
 
 /* The grid is `rounds` times what runs at once. Blocks that start as others end even out the compute units,
@@ -109,7 +131,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         wk_max(wk_max(filling, folded ? 1 : 2), wk_ceil_div(chunks, most_chunks(rows->problem))), MOST_PARTS);
     if (chunks < 2 && !folded)
         return;
-    config.parts = wk_ceil_div(chunks, wk_ceil_div(chunks, most));
+    config.parts = wk_even_share(chunks, most);
     config.resident_chunks = 0;
     config.completion = completion;
     config.folded = folded;
@@ -145,29 +167,29 @@ static void offer_around(const wk_rows *rows, bool folded, wk_candidates *list, 
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    const wk_rows rows = wk_study_rows(problem);
-    const int block = wk_cooperative_block(problem->device), runs = split_runs(&rows),
-              rounds = usual_rounds(&rows);
+    const wk_rows *const rows = problem->rows;
+    const int block = wk_cooperative_block(problem->device), runs = split_runs(rows),
+              rounds = usual_rounds(rows);
     /* A dependent launch costs less than a fence and an atomic in every block (measured); a plain one more.
      */
     const bool overlaps = problem->device->dependent_launch;
     const wk_completion usual = overlaps ? WK_COMPLETION_LAUNCH : WK_COMPLETION_LAST_BLOCK;
     wk_fold fold;
-    const bool folds = gains_by_folding(&rows, &fold),
-               folds_first =
-                   folds && (rows.class_bytes > wk_brief_bytes(problem->device) / 2 || wk_should_fold(&rows));
-    if (wk_split_thresholds_of(&rows).atomic)
-        offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    const bool folds = gains_by_folding(rows, &fold),
+               folds_first = prefers_folding(rows, &fold) && (!wk_is_brief(rows, 2) || wk_should_fold(rows));
+    if (wk_split_thresholds_of(rows).atomic)
+        offer(rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
     if (folds_first)
         offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
-    offer(&rows, false, list, block, runs, rounds, usual);
+    offer(rows, false, list, block, runs, rounds, usual);
     if (folds)
         offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
-    offer(&rows, false, list, block, runs, rounds,
-          overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
+    offer(rows, false, list, block, runs / 2, 2 * rounds, usual);
+    offer(rows, false, list, rows->awkward ? block / 2 : 2 * block, runs, rounds, usual);
+    offer(rows, false, list, block, runs, rounds, overlaps ? WK_COMPLETION_LAST_BLOCK : WK_COMPLETION_LAUNCH);
     if (can_add_atomically(problem))
-        offer(&rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
-    offer_around(folds ? &fold.rows : &rows, folds, list, folds ? WK_COMPLETION_LAUNCH : usual);
+        offer(rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
+    offer_around(folds ? &fold.rows : rows, folds, list, folds ? WK_COMPLETION_LAUNCH : usual);
 }
 
 const wk_algorithm wk_split_algorithm = {

@@ -2,11 +2,11 @@
 #include "algorithms/reduce/rows.h"
 
 static wk_fit applies(const wk_problem *problem) {
-    const wk_rows rows = wk_study_rows(problem);
+    const wk_rows *const rows = problem->rows;
     const wk_axes *const axes = &problem->stage->axes;
     const bool is_short =
-        rows.length && axes->lengths[axes->rank - 1] <= 8 * WK_LINE_BYTES / rows.element_size;
-    return rows.awkward                                     ? WK_FIT_PREFERRED
+        rows->length && axes->lengths[axes->rank - 1] <= 8 * WK_LINE_BYTES / rows->element_size;
+    return rows->awkward                                    ? WK_FIT_PREFERRED
            : is_short && !problem->options->batch_invariant ? WK_FIT_POSSIBLE
                                                             : WK_FIT_NONE;
 }
@@ -19,15 +19,19 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs)
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    const wk_rows rows = wk_study_rows(problem);
-    const int usual = wk_pointwise_block(problem->device), runs = wk_staged_runs(&rows, usual);
+    const wk_rows *const rows = problem->rows;
+    const int usual = wk_pointwise_block(problem->device), runs = wk_staged_runs(rows, usual);
     wk_config config;
-    if (rows.awkward && rows.rereads && wk_hold_in_block(&rows, &config))
-        wk_offer_reduce(&rows, list, &config);
-    offer(&rows, list, usual, runs);
+    if (rows->awkward && wk_hold_in_block(rows, &config))
+        wk_offer_reduce(rows, list, &config);
+    else if (rows->awkward)
+        offer(rows, list, wk_cooperative_block(problem->device), runs);
+    offer(rows, list, usual, runs);
+    offer(rows, list, usual, runs / 2);
+    offer(rows, list, 2 * usual, runs);
     for (int block = usual; block <= 4 * usual; block *= 2)
         for (int more = 2 * runs; more >= runs / 2 && more; more /= 2)
-            offer(&rows, list, block, more);
+            offer(rows, list, block, more);
 }
 
 const wk_algorithm wk_staged_algorithm = {

@@ -2,11 +2,10 @@
 #include "algorithms/reduce/rows.h"
 
 static wk_fit applies(const wk_problem *problem) {
-    const wk_rows rows = wk_study_rows(problem);
-    if (!rows.along_rows || rows.runs > (int64_t)problem->device->wave_size * wk_most_runs(&rows))
+    const wk_rows *const rows = problem->rows;
+    if (!rows->along_rows || rows->runs > (int64_t)problem->device->wave_size * wk_most_runs(rows))
         return WK_FIT_NONE;
-    return wk_lanes_to_hold(&rows, wk_usual_runs(&rows)) <= problem->device->wave_size ? WK_FIT_PREFERRED
-                                                                                       : WK_FIT_POSSIBLE;
+    return wk_usual_lanes(rows) <= problem->device->wave_size ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
 static void offer(const wk_rows *rows, wk_candidates *list, int block, int lanes) {
@@ -17,14 +16,17 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int lanes
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    const wk_rows rows = wk_study_rows(problem);
-    const int lanes = (int)wk_min(wk_lanes_to_hold(&rows, wk_usual_runs(&rows)), problem->device->wave_size);
+    const wk_rows *const rows = problem->rows;
+    const int lanes = (int)wk_min(wk_usual_lanes(rows), problem->device->wave_size);
     for (int block = wk_pointwise_block(problem->device); block <= 2 * wk_cooperative_block(problem->device);
          block *= 2) {
-        offer(&rows, list, block, lanes);
-        offer(&rows, list, block, lanes / 2);
-        offer(&rows, list, block, 2 * lanes);
+        offer(rows, list, block, lanes);
+        offer(rows, list, block, 2 * lanes);
+        offer(rows, list, block, lanes / 2);
     }
+    for (int block = wk_pointwise_block(problem->device); block <= 2 * wk_cooperative_block(problem->device);
+         block *= 2)
+        offer(rows, list, block, lanes / 4);
 }
 
 const wk_algorithm wk_subwave_algorithm = {

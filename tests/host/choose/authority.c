@@ -107,6 +107,27 @@ static void keys_stay_as_released(void **state) {
                      0x895559236be20e9a);
 }
 
+/* Release 0.1.0 listed these, so a store may name them. */
+static void released_configurations_are_still_found(void **state) {
+    static const struct {
+        matrix_problem problem;
+        const char *config;
+    } released[] = {
+        {{"y = x + 1", 4096, 1024}, "pointwise:block=256:width=4:runs=4"},
+        {{"y = sum(x, axis=1)", 64, 20480}, "cluster:groups=14:block=128:lanes=128:runs=3"},
+        {{"y = sum(x, axis=1)", 2000, 256}, "large_block:block=256:lanes=32:runs=1"},
+        {{"y = softmax(x, axis=0)", 40, 6161}, "columns:block=256:lanes=1:runs=14:lds"},
+        {{"y = softmax(x, axis=0)", 48, 1024}, "columns:block=256:lanes=8:runs=6"},
+        {{"y = softmax(x, axis=1)", 100, 65536}, "cluster:groups=16:block=128:lanes=128:runs=2:lds"},
+    };
+    for (int i = 0; i < WK_COUNT(released); i++) {
+        store_choice(*state, choice_for(*state, released[i].problem, NULL).key, released[i].config);
+        const choice_made made = choice_for(*state, released[i].problem, NULL);
+        assert_int_equal(made.by, WK_CHOSEN_BY_TUNING);
+        assert_string_equal(made.config, released[i].config);
+    }
+}
+
 static void a_candidate_can_be_for_one_stage(void **state) {
     const matrix_problem two = {"y = x - mean(x, axis=0) - mean(x, axis=1)", 512, 512};
     wk_plan *plan;
@@ -142,6 +163,7 @@ int main(void) {
         context_test(a_wide_winner_is_found_and_a_vanished_one_skipped),
         context_test(a_result_is_for_one_device_and_problem),
         context_test(keys_stay_as_released),
+        context_test(released_configurations_are_still_found),
         context_test(a_candidate_can_be_for_one_stage),
         context_test(an_unknown_feature_is_missing),
     };

@@ -47,15 +47,21 @@ static void pointwise_blocks_are_four_waves(void **state) {
     }
 }
 
-static void small_crops_take_single_elements(void **state) {
+/* Up to an element for each lane that the device can hold. */
+static void small_stages_with_edges_take_single_elements(void **state) {
     (void)state;
-    static const int64_t least_wide[] = {7354, 2323, 3193};
-    for (int arch = 0; arch < PINNED_COUNT; arch++)
-        for (int64_t rows = least_wide[arch] - 1; rows <= least_wide[arch]; rows++)
+    static const int64_t lanes[] = {304 * 2048, 96 * 1024, 132 * 2048};
+    for (int arch = 0; arch < PINNED_COUNT; arch++) {
+        for (int64_t rows = lanes[arch] / 127; rows <= lanes[arch] / 127 + 1; rows++)
             assert_named(choice(arch, NULL, "y = -x",
                                 TENSORS(STRIDED("x", WK_F32, LENGTHS(130, 1), rows, 127),
                                         TENSOR("y", WK_F32, rows, 127))),
-                         rows < least_wide[arch] ? "width=1:" : "width=4:");
+                         rows * 127 <= lanes[arch] ? "width=1:" : "width=4:");
+        for (int64_t count = 50000; count <= 50001; count++)
+            assert_named(
+                choice(arch, NULL, "y = -x", TENSORS(TENSOR("x", WK_F32, count), TENSOR("y", WK_F32, count))),
+                count % 4 ? "width=1:" : "width=4:");
+    }
 }
 
 /* One side of the matrix is fixed. The other grows in steps, and each algorithm takes over at its length. */
@@ -85,17 +91,19 @@ static const sweep sweeps[] = {
     {SM_90, SOFTMAX, 65536, 0, 2, {{3, "staged"}, {257, "subwave"}}},
     /* Few rows, by their length. */
     {GFX942, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {520, "block"}, {32768, "split"}}},
-    {GFX1100, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {32768, "split"}}},
-    {SM_90, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {20488, "large_block"}, {32768, "cluster"},
-                                {262152, "split"}}},
+    {GFX1100, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {65544, "split"}}},
+    {SM_90, ROW_SUMS, 4, 0, 8, {{8, "subwave"}, {264, "block"}, {32768, "cluster"}, {262152, "split"}}},
+    {SM_90, SOFTMAX, 8, 0, 8, {{8, "subwave"}, {264, "block"}, {8200, "cluster"}}},
+    /* More of them: a block each, while it can hold one. */
+    {SM_90, ROW_SUMS, 64, 0, 8, {{264, "block"}, {65544, "cluster"}}},
     /* Long rows, by their count. About one for each compute unit need no split. */
-    {GFX942, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {266, "large_block"}, {305, "split"}, {609, "large_block"}}},
-    {GFX1100, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {84, "large_block"}}},
-    {SM_90, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {116, "large_block"}, {133, "split"}, {265, "large_block"}}},
+    {GFX942, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {266, "large_block"}, {305, "split"}, {1217, "large_block"}}},
+    {GFX1100, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {84, "large_block"}, {97, "split"}, {193, "large_block"}}},
+    {SM_90, ROW_SUMS, 0, 1 << 20, 1, {{1, "split"}, {116, "large_block"}, {133, "split"}, {529, "large_block"}}},
     /* Columns, by their height and by their count. */
-    {GFX942, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "split"}}},
-    {GFX1100, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "split"}}},
-    {SM_90, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {512, "cluster"}, {3169, "split"}}},
+    {GFX942, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {1025, "split"}}},
+    {GFX1100, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {1025, "split"}}},
+    {SM_90, COLUMN_SUMS, 0, 1024, 1, {{2, "columns"}, {1025, "cluster"}, {3169, "split"}}},
     {GFX942, COLUMN_SUMS, 4096, 0, 8, {{8, "split"}, {38920, "columns"}}},
     {GFX1100, COLUMN_SUMS, 4096, 0, 8, {{8, "split"}, {6152, "columns"}}},
     {SM_90, COLUMN_SUMS, 4096, 0, 8, {{256, "cluster"}, {800, "split"}, {16904, "columns"}}},
@@ -181,8 +189,8 @@ static void narrow_or_odd_pieces_are_tiled(void **state) {
         assert_named(concat_choice(arch, 3, 1 << 18, 16), "simple:");
         assert_named(concat_choice(arch, 3, 1 << 18, 255), "block_tile:");
         assert_named(concat_choice(arch, 3, 1 << 18, 257), "simple:");
-        /* But not in a stage that moves less than 24 KiB for each compute unit. */
-        static const int64_t least_rows[] = {62260, 19661, 27034};
+        /* But not in a stage that has fewer than 6 Ki elements for each compute unit. */
+        static const int64_t least_rows[] = {124519, 39322, 54068};
         assert_named(concat_choice(arch, 3, least_rows[arch], 5), "block_tile:");
         assert_named(concat_choice(arch, 3, least_rows[arch] - 1, 5), "simple:");
         /* Sixteen whole rows of these, in and out, would not fit in 64 KB. */
@@ -203,6 +211,53 @@ static void short_stretches_are_transposed(void **state) {
         assert_named(permute_choice(arch, 1), "transpose:");
         assert_named(permute_choice(arch, 15), "transpose:");
         assert_named(permute_choice(arch, 16), "pointwise:");
+    }
+}
+
+static const char *turn_choice(int arch, int64_t batch, int64_t rows, int64_t columns) {
+    return choice(arch, NULL, "y = x",
+                  TENSORS(STRIDED("x", WK_F16, LENGTHS(rows * columns, 1, rows), batch, rows, columns),
+                          TENSOR("y", WK_F16, batch, rows, columns)));
+}
+
+static void transposes_suit_their_sides(void **state) {
+    (void)state;
+    for (int arch = 0; arch < PINNED_COUNT; arch++) {
+        assert_named(turn_choice(arch, 4000, 97, 97), ":fitted");
+        assert_null(strstr(turn_choice(arch, 4000, 128, 128), ":fitted"));
+        assert_named(turn_choice(arch, 10, 4, 4096), "pointwise:");
+        assert_named(turn_choice(arch, 10, 128, 128), "transpose:");
+        assert_named(turn_choice(arch, 1000, 4, 4096), "transpose:");
+    }
+}
+
+static const char *middle_choice(int arch, const char *program, wk_dtype result, int64_t batch, int64_t rows,
+                                 int64_t columns) {
+    return choice(arch, NULL, program,
+                  TENSORS(TENSOR("x", WK_F16, batch, rows, columns), TENSOR("y", result, batch, 1, columns)));
+}
+
+static void runs_across_columns_are_narrowed(void **state) {
+    (void)state;
+    for (int arch = 0; arch < PINNED_COUNT; arch++) {
+        assert_null(strstr(middle_choice(arch, "y = sum(x, 1)", WK_F16, 1000, 64, 1024), "width"));
+        assert_named(middle_choice(arch, "y = sum(x, 1)", WK_F16, 10, 64, 1024), ":width=2:");
+        assert_named(middle_choice(arch, "y = sum(x, 1)", WK_F16, 1000, 64, 1023), ":width=4:");
+        assert_named(middle_choice(arch, "y = var(x, 1)", WK_F16, 1000, 64, 1024), ":width=4:");
+        assert_named(middle_choice(arch, "y = argmax(x, 1)", WK_I64, 16000, 4, 1024), "lanes=1:width=2:");
+        assert_null(strstr(middle_choice(arch, "y = argmax(x, 1)", WK_U8, 16000, 4, 1024), "width"));
+    }
+}
+
+static void groups_of_whole_sectors_are_read_directly(void **state) {
+    (void)state;
+    for (int arch = 0; arch < PINNED_COUNT; arch++) {
+        for (int64_t channels = 8; channels <= 16; channels *= 2) {
+            const char *const name = choice(arch, NULL, "y = x / sum(x, (1, 3))",
+                                            TENSORS(TENSOR("x", WK_F16, 2048, 256, 8, channels),
+                                                    TENSOR("y", WK_F16, 2048, 256, 8, channels)));
+            assert_int_equal(!strstr(name, ":lds") && !strstr(name, ":folded"), channels == 16);
+        }
     }
 }
 
@@ -235,13 +290,16 @@ static void slow_paths_are_noted(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pointwise_blocks_are_four_waves),
-        cmocka_unit_test(small_crops_take_single_elements),
+        cmocka_unit_test(small_stages_with_edges_take_single_elements),
         cmocka_unit_test(reduce_thresholds),
         cmocka_unit_test(options_move_the_split),
         cmocka_unit_test(splits_complete_as_the_device_allows),
         cmocka_unit_test(atomics_only_on_request),
         cmocka_unit_test(narrow_or_odd_pieces_are_tiled),
         cmocka_unit_test(short_stretches_are_transposed),
+        cmocka_unit_test(transposes_suit_their_sides),
+        cmocka_unit_test(runs_across_columns_are_narrowed),
+        cmocka_unit_test(groups_of_whole_sectors_are_read_directly),
         cmocka_unit_test(slow_paths_are_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,6 +50,20 @@ static void folded_with_broadcasts(void **state) {
                             TENSOR("i", WK_I32, 2, 1, 3)));
 }
 
+static void narrowed_runs(void **state) {
+    check_candidate(*state, "width=2", "", "y = argmax(x, 1)",
+                    TENSORS(TENSOR("x", WK_F16, 3, 4, 1001), TENSOR("y", WK_I64, 3, 1, 1001)));
+    check_candidate(*state, "width=4:runs", "", "y = var(x, 0)",
+                    TENSORS(TENSOR("x", WK_F16, 3000, 1003), TENSOR("y", WK_F32, 1003)));
+}
+
+/* The block is not whole waves of busy lanes, and the last box along each side is short. */
+static void fitted_boxes(void **state) {
+    check_candidate(
+        *state, "fitted", "", "y = x",
+        TENSORS(STRIDED("x", WK_F16, LENGTHS(97 * 97, 1, 97), 3, 97, 97), TENSOR("y", WK_F16, 3, 97, 97)));
+}
+
 static void atomic_splits(void **state) {
     check_candidate(*state, "atomic", "deterministic=0", "m = mean(x, 1); y = sum(abs(x - m), 1)",
                     TENSORS(TENSOR("x", WK_F16, 3, 40001), TENSOR("y", WK_F32, 3)));
@@ -119,7 +133,7 @@ static void two_thousand_inputs(void **state) {
     }
     int tiled = 0;
     /* The first of each algorithm. */
-    static const char *const options[] = {"candidate=0", "candidate=3"};
+    static const char *const options[] = {"candidate=0", "candidate=4"};
     for (int i = 0; i < WK_COUNT(options); i++) {
         static int32_t output[ELEMENTS];
         wk_plan *plan;
@@ -186,6 +200,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(folded_rows_in_one_box),
         cmocka_unit_test(folded_with_broadcasts),
+        cmocka_unit_test(narrowed_runs),
+        cmocka_unit_test(fitted_boxes),
         cmocka_unit_test(atomic_splits),
         cmocka_unit_test(positions_over_transposed_axes),
         cmocka_unit_test(in_place),
