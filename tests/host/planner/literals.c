@@ -1,4 +1,6 @@
 /* Pieces of a concat that differ only in their literals share their code, and still get their own values. */
+#include <stdio.h>
+
 #include "../plan/job.h"
 #include "planned.h"
 
@@ -53,6 +55,20 @@ static void a_few_pieces_keep_their_literals(void **state) {
     wk_arena_release(&arena);
 }
 
+/* The first candidate whose kernel is `entry`. */
+static wk_plan *plan_with(wk_context *context, const char *program, const job *j, const char *entry) {
+    for (int candidate = 0;; candidate++) {
+        char options[32];
+        snprintf(options, sizeof options, "candidate=%d", candidate);
+        wk_plan *plan;
+        assert_ok(wk_plan_create(context, program, j->tensors, 2, options, &plan));
+        if (strcmp(plan->variants->steps.steps->entry, entry) == 0)
+            return plan;
+        assert_true(candidate + 1 < plan->variants->choices[0].count);
+        wk_plan_destroy(plan);
+    }
+}
+
 static void each_piece_gets_its_own(void **state) {
     enum { PIECES = 40, ROWS = 9, WIDTH = 3 };
     static const struct {
@@ -64,8 +80,6 @@ static void each_piece_gets_its_own(void **state) {
         {"x // -%d", WK_I32},
         {"where(%d %% 2, x, -(%d << 40))", WK_I64},
     };
-    /* The first of each algorithm. */
-    static const char *const options[] = {"candidate=0", "candidate=3"};
     for (int i = 0; i < WK_COUNT(cases); i++) {
         wk_arena arena = {0};
         const char *const program = concat_of(&arena, cases[i].piece, PIECES);
@@ -74,11 +88,8 @@ static void each_piece_gets_its_own(void **state) {
                   TENSORS(TENSOR("x", cases[i].dtype, ROWS, WIDTH),
                           TENSOR("y", cases[i].dtype, ROWS, PIECES * WIDTH)),
                   0);
-        wk_plan *plan;
-        assert_ok(wk_plan_create(*state, program, j.tensors, 2, options[i % 2], &plan));
+        wk_plan *const plan = plan_with(*state, program, &j, i % 2 ? "wk_concat_tile" : "wk_concat_simple");
         assert_int_equal(plan->variants->steps.step_count, 1);
-        assert_string_equal(plan->variants->steps.steps->entry,
-                            i % 2 ? "wk_concat_tile" : "wk_concat_simple");
         job_reset(&j);
         assert_ok(wk_plan_run(plan, j.data, NULL));
         assert_right(&j, NULL);
