@@ -11,6 +11,7 @@ typedef struct {
     int64_t read_span, written_span; /* the fewest bytes of a large operand that lie end to end in a step */
     int load_words;                  /* registers that a lane's loads take in a step */
     int lane_outputs, merged_lanes;  /* of a reduction: a lane's states, and the lanes that share each */
+    int bank_turns;                  /* for the worst access to a tile in LDS */
     float edge_share;                /* of the steps, those that need masks */
 } wk_demand;
 

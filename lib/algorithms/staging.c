@@ -34,6 +34,16 @@ static int conflicts(const wk_box *box, const wk_staging *staging, int size) {
     return most;
 }
 
+int wk_bank_turns(const wk_stage *stage, const wk_tiling *tiling, const wk_access *accesses) {
+    const wk_box box = wk_box_of(&stage->axes, tiling);
+    int most = 0;
+    for (int i = 0; i < wk_operand_count(&stage->elements); i++)
+        if (accesses[i].staging.span_axes)
+            most = (int)wk_max(most, conflicts(&box, &accesses[i].staging,
+                                               wk_operand_size(wk_operand_at(&stage->elements, i))));
+    return most;
+}
+
 /* The span takes in axes, fastest first, while they lie end to end. An input's may have small gaps, which are
  * read too. Returns how many axes of `order` it has. */
 static int find_span(const wk_box *box, const wk_operand *operand, bool is_output, const int *order,
@@ -119,11 +129,13 @@ bool wk_stage_operand(const wk_problem *problem, const wk_box *box, const wk_ope
     return true;
 }
 
-/* Its box is worth the trip through LDS: it is not broadcast within the box, and its spans fill sectors. */
+/* Its box is worth the trip through LDS: it is not broadcast within the box or from one chunk to the next,
+ * and its spans fill sectors. */
 static bool gains_by_staging(const wk_box *box, const wk_operand *operand, bool is_output) {
     enum { LEAST_SPAN_BYTES = 32 };
     for (int axis = 0; axis < box->axes->rank; axis++)
-        if (!operand->place.strides[axis] && room_along(box, axis) > 1)
+        if (!operand->place.strides[axis] &&
+            (wk_is_reduced(box->axes, axis) ? box->axes->lengths[axis] : room_along(box, axis)) > 1)
             return false;
     int order[WK_MAX_AXES];
     int64_t span;

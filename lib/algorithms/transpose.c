@@ -152,12 +152,6 @@ static wk_tiling step_of(const wk_axes *axes, const wk_tiling *box, int *axis) {
     return step;
 }
 
-static float edge_share(const wk_stage *stage, const wk_tiling *box) {
-    int axis;
-    const wk_tiling step = step_of(&stage->axes, box, &axis);
-    return wk_tiled_demand(stage, &step, 1).edge_share;
-}
-
 static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tiling, wk_access **accesses,
                                int64_t *lds_bytes) {
     WK_TRY(wk_choose_accesses(problem, &problem->stage->axes, &problem->stage->elements, &(wk_run_shape){1},
@@ -167,31 +161,44 @@ static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tilin
     return WK_OK;
 }
 
-static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted) {
-    const wk_axes *const axes = &problem->stage->axes;
-    if (!wk_wants_more(list) || runs < 1 || runs > MOST_RUNS || block > problem->device->max_block)
-        return;
+/* False if it is to be fitted and would gain little, or if it does not fit. */
+static bool configure(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted,
+                      wk_config *out) {
+    const wk_stage *const stage = problem->stage;
+    const wk_axes *const axes = &stage->axes;
+    if (runs < 1 || runs > MOST_RUNS || block > problem->device->max_block)
+        return false;
     int64_t extents[WK_MAX_AXES];
-    grow_box(problem->stage, block * runs, false, extents);
+    grow_box(stage, block * runs, false, extents);
     wk_tiling tiling = deal_box(axes, extents, block);
     if (fitted) {
         const int64_t plain_runs = count_runs(axes, &tiling);
-        grow_box(problem->stage, block * runs, true, extents);
+        grow_box(stage, block * runs, true, extents);
         tiling = fit_box(axes, extents, block);
         if (count_runs(axes, &tiling) > plain_runs - plain_runs / 12)
-            return;
+            return false;
     }
-    wk_config config = {.block = wk_tiling_block(axes, &tiling, problem->device->wave_size),
-                        .width = 1,
-                        .runs = (int)runs,
-                        .staged_inputs = true,
-                        .staged_outputs = true,
-                        .tiling = tiling,
-                        .demand = wk_tiled_demand(problem->stage, &tiling, 1)};
-    config.demand.edge_share = edge_share(problem->stage, &tiling);
+    *out = (wk_config){.block = wk_tiling_block(axes, &tiling, problem->device->wave_size),
+                       .width = 1,
+                       .runs = (int)runs,
+                       .staged_inputs = true,
+                       .staged_outputs = true,
+                       .tiling = tiling,
+                       .demand = wk_tiled_demand(stage, &tiling, 1)};
+    int axis;
+    const wk_tiling step = step_of(axes, &tiling, &axis);
+    out->demand.edge_share = wk_tiled_demand(stage, &step, 1).edge_share;
     wk_access *accesses;
-    list->failed |= plan_accesses(problem, &tiling, &accesses, &config.demand.lds_bytes) != WK_OK;
-    if (!list->failed && config.demand.lds_bytes <= problem->device->lds_per_block)
+    list->failed |= plan_accesses(problem, &tiling, &accesses, &out->demand.lds_bytes) != WK_OK;
+    if (list->failed)
+        return false;
+    out->demand.bank_turns = wk_bank_turns(stage, &tiling, accesses);
+    return out->demand.lds_bytes <= problem->device->lds_per_block;
+}
+
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted) {
+    wk_config config;
+    if (wk_wants_more(list) && configure(problem, list, block, runs, fitted, &config))
         wk_offer(problem, list, &config, "block=%d:runs=%d%s", block, config.runs, fitted ? ":fitted" : "");
 }
 
@@ -206,14 +213,6 @@ static int64_t least_span(const wk_stage *stage, int64_t elements) {
                                       (writes_partial_sectors(stage, i) ? 4 : 1));
     }
     return least;
-}
-
-/* Steps at an edge are masked, which is slow. */
-static bool is_mostly_edges(const wk_stage *stage, int block, int64_t runs) {
-    int64_t extents[WK_MAX_AXES];
-    grow_box(stage, block * runs, false, extents);
-    const wk_tiling box = deal_box(&stage->axes, extents, block);
-    return edge_share(stage, &box) >= 0.45F;
 }
 
 static int64_t usual_runs(const wk_problem *problem) {
@@ -244,8 +243,15 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_cooperative_block(problem->device);
     const int64_t runs = usual_runs(problem);
     offer(problem, list, block, runs, true);
-    if (is_mostly_edges(problem->stage, block, runs))
-        offer(problem, list, block, runs / 2, true);
+    /* Steps at an edge are masked, and a box that is one span cannot be padded for the banks. Where either is
+     * slow, half the box does better. Measured. */
+    wk_config plain;
+    if (configure(problem, list, block, runs, false, &plain)) {
+        if (plain.demand.edge_share >= 0.45F)
+            offer(problem, list, block, runs / 2, true);
+        if (plain.demand.bank_turns >= 16)
+            offer(problem, list, block, runs / 2, false);
+    }
     for (int i = 0; i < 3; i++)
         for (int fitted = 1; fitted >= 0; fitted--)
             offer(problem, list, block, (int64_t[]){runs, runs / 2, 2 * runs}[i], fitted);

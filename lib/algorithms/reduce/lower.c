@@ -55,17 +55,27 @@ static int64_t nominal_tile_bytes(const wk_rows *rows, const wk_config *config) 
     return bytes;
 }
 
-int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
-    if (!config->staged_inputs)
-        return merge_bytes(rows, config);
-    if (rows->problem->options->batch_invariant)
-        return merge_bytes(rows, config) + nominal_tile_bytes(rows, config);
+void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand) {
+    const wk_problem *const problem = rows->problem;
     wk_access accesses[WK_MOST_ELEMENT_OPERANDS];
-    if (wk_operand_count(&rows->problem->stage->elements) > WK_COUNT(accesses))
-        return INT64_MAX;
-    reduce_kernel kernel = {rows, config, accesses};
-    plan_lds(&kernel, true);
-    return kernel.lds_bytes;
+    if (!config->staged_inputs) {
+        demand->lds_bytes = merge_bytes(rows, config);
+    } else if (problem->options->batch_invariant) {
+        demand->lds_bytes = merge_bytes(rows, config) + nominal_tile_bytes(rows, config);
+    } else if (wk_operand_count(&problem->stage->elements) > WK_COUNT(accesses)) {
+        demand->lds_bytes = INT64_MAX;
+    } else {
+        reduce_kernel kernel = {rows, config, accesses};
+        plan_lds(&kernel, true);
+        demand->lds_bytes = kernel.lds_bytes;
+        demand->bank_turns = wk_bank_turns(problem->stage, &config->tiling, accesses);
+    }
+}
+
+int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
+    wk_demand demand;
+    wk_add_lds_demand(rows, config, &demand);
+    return demand.lds_bytes;
 }
 
 /* Large inputs are held between passes. Where latency is all that counts, the small ones are loaded early

@@ -19,7 +19,7 @@ static wk_demand demand_of(const wk_rows *rows, const wk_config *config) {
     const wk_problem *const problem = rows->problem;
     const wk_run_shape run = wk_run_of(rows, &config->tiling);
     wk_demand demand = wk_tiled_demand(problem->stage, &config->tiling, config->parts);
-    demand.lds_bytes = wk_reduce_lds_bytes(rows, config);
+    wk_add_lds_demand(rows, config, &demand);
     demand.load_words = config->runs * wk_words_in_flight(problem, problem->stage, &run, false);
     demand.lane_outputs = wk_lane_outputs(rows, &config->tiling);
     demand.merged_lanes = wk_product_over(&rows->axes, config->tiling.lanes, true);

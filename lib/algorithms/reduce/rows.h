@@ -79,6 +79,7 @@ enum { WK_MOST_ELEMENT_OPERANDS = WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_
 
 /* offer.c, lower.c and completion.c */
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
+void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand);
 void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 

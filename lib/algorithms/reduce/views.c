@@ -33,12 +33,16 @@ static wk_rows narrowed(const wk_rows *rows, int width) {
 
 /* A row is many short stretches, as in a group norm over channels that lie last. Neighbouring rows run at the
  * same time, so the cache makes whole lines of their sectors, and in a brief stage of less. Measured. */
-static int64_t least_direct_stretch(const wk_rows *rows) {
-    if (wk_is_brief(rows, rows->rereads ? 1 : 4))
-        return !rows->rereads && wk_is_brief(rows, 1) ? WK_SECTOR_BYTES / 4 : WK_SECTOR_BYTES / 2;
-    const bool stores_parts =
-        rows->problem->stage->elements.output_count && fastest_bytes(rows) % WK_SECTOR_BYTES;
-    return stores_parts ? WK_SECTOR_BYTES * 3 / 2 : WK_SECTOR_BYTES;
+static bool are_stretches_long_enough(const wk_rows *rows) {
+    const int64_t bytes = fastest_bytes(rows);
+    if (!rows->rereads)
+        return bytes >= WK_SECTOR_BYTES / (wk_is_brief(rows, 1) ? 4 : wk_is_brief(rows, 4) ? 2 : 1);
+    if (bytes % WK_SECTOR_BYTES == 0)
+        return true;
+    /* Stores within sectors, and narrow ones most of all, soon cost more than staging. */
+    const bool are_vectors = rows->aligned_width * rows->element_size >= WK_VECTOR_BYTES / 2;
+    return bytes > WK_SECTOR_BYTES && rows->element_size >= WORD_BYTES ? are_vectors || wk_is_brief(rows, 4)
+                                                                       : are_vectors && wk_is_brief(rows, 2);
 }
 
 /* The row must fit the registers of a block, or of a cluster if that saves reading it again. */
@@ -46,8 +50,7 @@ static bool reads_stretches_directly(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
     const int64_t blocks =
         rows->rereads && fastest_bytes(rows) > WK_SECTOR_BYTES ? wk_max(device->max_cluster / 4, 1) : 1;
-    return fastest_bytes(rows) >= least_direct_stretch(rows) &&
-           rows->unit.width * rows->element_size >= WORD_BYTES &&
+    return are_stretches_long_enough(rows) && rows->unit.width * rows->element_size >= WORD_BYTES &&
            rows->runs <= blocks * device->max_block * wk_min(wk_usual_runs(rows), 6);
 }
 
@@ -57,7 +60,8 @@ static bool reads_columns_directly(const wk_rows *rows) {
     if (rows->length > BLOCK_COLUMN)
         return rows->length >= 4 * BLOCK_COLUMN &&
                rows->aligned_width * rows->element_size >= WK_VECTOR_BYTES;
-    return wk_is_brief(rows, 2) && fastest_bytes(rows) >= 2 * WK_SECTOR_BYTES;
+    return wk_is_brief(rows, 2) && fastest_bytes(rows) >= 2 * WK_SECTOR_BYTES &&
+           (rows->rereads || rows->aligned_width * rows->element_size >= WORD_BYTES);
 }
 
 static int largest_row_output(const wk_stage *stage) {
@@ -74,9 +78,11 @@ static int usual_width(const wk_rows *rows) {
     /* With a word a run, lanes are many and each holds more of its column, so there is less to merge. */
     if ((wk_is_brief(rows, 4) && rows->length <= BLOCK_COLUMN) || (is_ragged && rows->length <= LANE_COLUMN))
         return word;
-    /* A long column's lanes each merge a state for every element of their run. */
+    /* The many lanes down a long column each merge a state for every element of their run. */
+    if (rows->length > BLOCK_COLUMN && rows->state_words > (rows->element_size < WORD_BYTES ? 1 : 2))
+        return 2 * word;
     if (rows->rereads)
-        return rows->state_words > 2 && rows->length > BLOCK_COLUMN ? 2 * word : rows->unit.width;
+        return rows->unit.width;
     int64_t width = wk_min(wk_floor_pow2(WK_LOAD_WORDS / 2 / rows->state_words), WK_LOAD_WORDS / 4);
     /* A shifted vector takes the registers of two, and leaves few in flight. */
     width = is_ragged ? wk_min(width, 2 * word) : width;
