@@ -7,7 +7,7 @@
 #include "jobs.h"
 #include "problem.h"
 
-enum { SWEEP_VERSION = 1, FLOAT_DIGITS = 9 };
+enum { SWEEP_VERSION = 1, FLOAT_DIGITS = 4 };
 
 typedef struct {
     wk_pool pool;
@@ -48,9 +48,10 @@ static wk_status print_header(const wk_device *device) {
 static json_t *describe_candidate(const wk_plan *plan, int rank, wk_timing timing) {
     wk_variant *const variant = plan->variants;
     const wk_problem stage = wk_problem_of(plan, variant, 0);
-    const wk_config *const config = &variant->choices[0].candidates[rank];
+    const wk_config *const candidates = variant->choices[0].candidates, *const config = &candidates[rank];
     const wk_features shared = wk_stage_features(&stage),
-                      features = wk_candidate_features(&stage, &shared, config);
+                      first = wk_candidate_features(&stage, &shared, candidates, 0, NULL),
+                      features = wk_candidate_features(&stage, &shared, config, rank, &first);
     json_t *const values = json_array();
     for (int i = 0; i < WK_FEATURE_COUNT; i++)
         json_array_append_new(values, number(features.at[i]));

@@ -7,7 +7,7 @@ import numpy as np
 from ranker import Ranker, Verdict, table
 from sweeps import Problem
 
-VECTOR_PROBLEMS = 40
+VECTOR_PROBLEMS = 24
 LARGEST = np.finfo(np.float32).max
 
 
@@ -59,7 +59,7 @@ def model(ranker: Ranker, problems: list[Problem], verdict: Verdict) -> str:
     return f"""{heading(problems)}#include "choose/picker.h"
 
 #define S(feature, most, missing_first, to_second) {{most, WK_FEATURE_##feature, missing_first, to_second}}
-#define L(score) {{score, WK_LEAF}}
+#define L(score) {{score}}
 
 /* A tree a line. */
 static const wk_tree_node nodes[] = {{
@@ -73,6 +73,7 @@ const wk_model_trees wk_picker_model = {{
     .tree_count = {len(trees)},
     .least_bytes_per_unit = {literal(least)},
     .margin = {literal(verdict.margin)},
+    .large_margin = {literal(verdict.large_margin)},
     .beats_the_rules = {str(verdict.beats_the_rules).lower()},
 }};
 """

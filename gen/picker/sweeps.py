@@ -32,13 +32,19 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Problem:
-    source: str
     arch: str
     product: str
     synthetic: bool
+    partial: bool  # its candidates are not the list that the library makes, so it trains but does not judge
     family: str
     words: list[str]
     candidates: list[Candidate]  # in the rules' order
+
+    @property
+    def is_large(self) -> bool:
+        """It moves more than the last-level cache holds."""
+        features = self.candidates[0].features
+        return features["bytes_per_unit"] * features["compute_units"] > features["last_level_bytes"]
 
     def share_of_best(self, picked: int) -> float:
         """Of the plan that results: the planner gives up a kernel that spills for the next by rule."""
@@ -47,7 +53,7 @@ class Problem:
         return min(c.ns for c in self.candidates) / taken.ns
 
 
-def parse_problem(source: str, header: dict[str, Any], line: dict[str, Any]) -> Problem:
+def parse_problem(header: dict[str, Any], line: dict[str, Any]) -> Problem:
     candidates = []
     for row in line["candidates"]:
         if not 0 < row["ns"] < math.inf:
@@ -56,10 +62,10 @@ def parse_problem(source: str, header: dict[str, Any], line: dict[str, Any]) -> 
         features = {name: value for name, value in named if value is not None and name in FEATURES}
         candidates.append(Candidate(row["config"], row["ns"], row["scratch_bytes"] > 0, features))
     return Problem(
-        source,
         header["arch"],
         header["product"],
         header["synthetic"],
+        header.get("partial", False),
         line["family"],
         line["problem"],
         candidates,
@@ -81,6 +87,6 @@ def read(path: Path) -> Iterator[Problem]:
                 if header.get("wavekit_sweep") != VERSION:
                     raise ValueError(f"expected the heading of a sweep of version {VERSION}")
                 if line is not header and not line["options"] and len(line["candidates"]) > 1:
-                    yield parse_problem(path.name, header, line)
+                    yield parse_problem(header, line)
             except (ValueError, KeyError, TypeError) as error:
                 raise ValueError(f"{path}, line {number}: {error!r}") from error

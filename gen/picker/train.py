@@ -7,28 +7,36 @@ from pathlib import Path
 import emit
 import numpy as np
 import sweeps
-from ranker import Verdict, fit, geometric_mean, judge
+from ranker import Verdict, fit, geometric_mean, judge, slowed
 
 HERE = Path(__file__).resolve().parent
 MODEL = HERE.parents[1] / "lib/choose/model.c"
 VECTORS = HERE.parents[1] / "tests/host/choose/vectors.inc"
 
 
-def report(problems: list[sweeps.Problem], verdict: Verdict) -> str:
+def report(verdict: Verdict) -> str:
     lines = [
         "| Held out | Problems | Rules: mean | 5th percentile | Model: mean | 5th percentile "
         "| Faster | Slower |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
-    groups = [{p.arch, f"{p.arch} {p.family.partition('/')[0]}", f"the file {p.source}"} for p in problems]
+    groups = [
+        {
+            p.arch,
+            f"{p.arch} {p.family.partition('/')[0]}",
+            f"{p.arch}, {'past' if p.is_large else 'within'} the cache",
+        }
+        for p in verdict.problems
+    ]
     for group in sorted(set().union(*groups)):
         among = np.array([group in own for own in groups])
         rule, model = verdict.by_rule[among], verdict.by_model[among]
         cells = [f"{geometric_mean(shares):.1%} | {np.percentile(shares, 5):.1%}" for shares in (rule, model)]
-        changes = f"{(model > 1.03 * rule).sum()} | {(rule > 1.03 * model).sum()}"
+        changes = f"{slowed(rule, model).sum()} | {slowed(model, rule).sum()}"
         lines.append(f"| {group} | {among.sum()} | {' | '.join(cells)} | {changes} |")
     default = "on by default" if verdict.beats_the_rules else "off by default, as it does not safely win"
-    return "\n".join([*lines, f"\nThe model's margin is {verdict.margin}, and it is {default}."])
+    margins = f"{verdict.margin}, or {verdict.large_margin} past the cache"
+    return "\n".join([*lines, f"\nThe model's margin is {margins}, and it is {default}."])
 
 
 def train(paths: list[Path], model: Path, vectors: Path) -> None:
@@ -39,7 +47,7 @@ def train(paths: list[Path], model: Path, vectors: Path) -> None:
     ranker = fit(problems)
     model.write_text(emit.model(ranker, problems, verdict))
     vectors.write_text(emit.vectors(ranker, problems))
-    print(report(problems, verdict))
+    print(report(verdict))
 
 
 def main() -> None:

@@ -5,12 +5,10 @@
 #include <math.h>
 
 #include "algorithms/reduce/rows.h"
+#include "choose/estimate.h"
 
 #define NAME_OF(name) #name,
 const char *const wk_feature_names[] = {WK_FEATURES(NAME_OF)};
-
-#define SET(name, value) (out->at[WK_FEATURE_##name] = (float)(value))
-#define GET(name) (out->at[WK_FEATURE_##name])
 
 static float if_known(int64_t value) { return value ? (float)value : NAN; }
 
@@ -111,6 +109,8 @@ static void add_rows(const wk_problem *problem, wk_features *out) {
     SET(rereads, rows.rereads);
     SET(phases, problem->stage->phase_count);
     SET(state_words, rows.state_words);
+    if (problem->stage->rows.output_count)
+        SET(result_size, wk_operand_size(problem->stage->rows.outputs));
     SET(row_ends, rows.unit.ends);
 }
 
@@ -122,7 +122,7 @@ static void add_pieces(const wk_stage *stage, wk_features *out) {
         narrowest = wk_min(narrowest, bytes);
         total = wk_saturating_add(total, bytes);
         alignment = wk_pow2_factor(bytes, alignment);
-        GET(operations) = fmaxf(GET(operations), (float)count_operations(&piece->elements));
+        SET(operations, fmax(GET(operations), count_operations(&piece->elements)));
     }
     SET(pieces, stage->piece_count);
     SET(narrowest_piece_bytes, narrowest);
@@ -165,8 +165,8 @@ static void add_demand(const wk_device_props *device, const wk_config *config, w
     const double lanes = (double)demand->blocks * config->block;
     SET(blocks_per_unit, (double)demand->blocks / device->compute_units);
     SET(device_fills, lanes / (double)wk_resident_lanes(device));
-    SET(chunks_per_block, demand->steps);
-    SET(busy_share, (double)GET(elements_per_unit) * device->compute_units /
+    SET(steps, demand->steps);
+    SET(busy_share, GET(elements_per_unit) * device->compute_units /
                         (lanes * (double)demand->steps * (double)demand->lane_elements));
     SET(edge_share, demand->edge_share);
     SET(lds_bytes, demand->lds_bytes);
@@ -174,12 +174,24 @@ static void add_demand(const wk_device_props *device, const wk_config *config, w
     SET(load_words, if_known(demand->load_words));
     SET(lane_outputs, if_known(demand->lane_outputs));
     SET(reduced_lanes, if_known(demand->merged_lanes));
+    SET(bank_turns, if_known(demand->bank_turns));
     SET(read_span, if_known(demand->read_span));
     SET(written_span, if_known(demand->written_span));
 }
 
+static void add_comparison(int place, const wk_features *first, wk_features *out) {
+    enum { LAST_PLACE = 4 }; /* past the first few, the order says nothing */
+#define SET_RATIO(ratio, name) SET(ratio, GET(name) / first->at[WK_FEATURE_##name])
+    SET(place, wk_min(place, LAST_PLACE));
+    SET_RATIO(slowdown_ratio, slowdown);
+    SET_RATIO(blocks_ratio, blocks_per_unit);
+    SET_RATIO(block_waves_ratio, block_waves);
+    SET_RATIO(lane_elements_ratio, lane_elements);
+    SET_RATIO(work_ratio, unit_work);
+}
+
 wk_features wk_candidate_features(const wk_problem *problem, const wk_features *stage,
-                                  const wk_config *config) {
+                                  const wk_config *config, int place, const wk_features *first) {
     wk_features features = *stage, *const out = &features;
     SET(block_waves, if_known(config->block / problem->device->wave_size));
     SET(width, if_known(config->width));
@@ -193,7 +205,10 @@ wk_features wk_candidate_features(const wk_problem *problem, const wk_features *
         SET(completion, config->completion);
         SET(folded, config->folded);
     }
-    if (config->demand.blocks)
+    if (config->demand.blocks && config->demand.steps) {
         add_demand(problem->device, config, out);
+        wk_add_estimates(problem->device, out);
+    }
+    add_comparison(place, first ? first : out, out);
     return features;
 }

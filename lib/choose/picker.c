@@ -3,17 +3,32 @@
 #include <math.h>
 #include <string.h>
 
-double wk_score(const wk_model_trees *model, const wk_features *features) {
-    double score = 0;
+/* Nodes to the next one, or 0 at a leaf. It has no branch, as none could be predicted. */
+static int step_from(const wk_tree_node *node, const wk_features *features) {
+    const float value = features->at[node->feature];
+    const int goes_first = (value <= node->value) | (node->missing_goes_first & isunordered(value, value));
+    return node->to_second - (-goes_first & (node->to_second - (node->to_second != 0)));
+}
+
+/* Each step waits for two loads, so the candidates go down a tree side by side. */
+void wk_score(const wk_model_trees *model, const wk_features *features, int count, double *scores) {
+    for (int i = 0; i < count; i++)
+        scores[i] = 0;
     for (int tree = 0; tree < model->tree_count; tree++) {
-        const wk_tree_node *node = &model->nodes[model->roots[tree]];
-        while (node->feature != WK_LEAF) {
-            const float value = features->at[node->feature];
-            node += (isnan(value) ? node->missing_goes_first : value <= node->value) ? 1 : node->to_second;
+        const wk_tree_node *nodes[WK_MOST_SCORED];
+        for (int i = 0; i < count; i++)
+            nodes[i] = &model->nodes[model->roots[tree]];
+        for (int steps = 1; steps;) {
+            steps = 0;
+            for (int i = 0; i < count; i++) {
+                const int step = step_from(nodes[i], &features[i]);
+                nodes[i] += step;
+                steps |= step;
+            }
         }
-        score += node->value;
+        for (int i = 0; i < count; i++)
+            scores[i] += nodes[i]->value;
     }
-    return score;
 }
 
 static int place_in(const char *const *names, const char *name) {
@@ -35,21 +50,23 @@ static bool knows(const wk_model_trees *model, const wk_problem *problem, const 
 }
 
 int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int count) {
-    if (count == 1 || !knows(model, problem, candidates, count))
+    if (count < 2 || count > WK_MOST_SCORED || !knows(model, problem, candidates, count))
         return 0;
     const wk_features stage = wk_stage_features(problem);
     if (stage.at[WK_FEATURE_bytes_per_unit] < model->least_bytes_per_unit)
         return 0;
-    int best = 0;
-    double to_beat = -INFINITY;
+    wk_features features[WK_MOST_SCORED];
     for (int i = 0; i < count; i++) {
-        wk_features features = wk_candidate_features(problem, &stage, &candidates[i]);
-        features.at[WK_FEATURE_algorithm] = (float)place_in(model->algorithms, candidates[i].algorithm->name);
-        const double score = wk_score(model, &features);
-        if (score > to_beat) {
-            best = i;
-            to_beat = i ? score : score + model->margin;
-        }
+        features[i] = wk_candidate_features(problem, &stage, &candidates[i], i, i ? features : NULL);
+        features[i].at[WK_FEATURE_algorithm] =
+            (float)place_in(model->algorithms, candidates[i].algorithm->name);
     }
+    double scores[WK_MOST_SCORED];
+    wk_score(model, features, count, scores);
+    const bool is_large = wk_stage_bytes(problem->stage) > problem->device->last_level_bytes;
+    scores[0] += is_large ? model->large_margin : model->margin;
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        best = scores[i] > scores[best] ? i : best;
     return best;
 }

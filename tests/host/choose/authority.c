@@ -10,11 +10,12 @@ static const matrix_problem large = {"y = x + 1", 4096, 1024}, rows = {"y = sum(
 static const wk_model_trees likes_the_second = {
     (const char *const[]){"sm_90", NULL},
     (const char *const[]){"pointwise", NULL},
-    (const wk_tree_node[]){{4, WK_FEATURE_block_waves, true, 2}, {0, WK_LEAF}, {1, WK_LEAF}},
+    (const wk_tree_node[]){{4, WK_FEATURE_block_waves, true, 2}, {0}, {1}},
     (const uint32_t[]){0},
     .tree_count = 1,
     .least_bytes_per_unit = 1000,
     .margin = 0.5F,
+    .large_margin = 1,
 };
 
 static int open_context(void **state) {
@@ -53,6 +54,7 @@ static void the_model_abstains(void **state) {
     assert_chosen(context, rows, NULL, RULE, 0);
     assert_chosen(context, large, "dynamic=1", RULE, 0);
     assert_chosen(context, ((matrix_problem){large.program, 4, 1024}), NULL, RULE, 0);
+    assert_chosen(context, ((matrix_problem){large.program, 8192, 1024}), NULL, RULE, 0);
     model.margin = 1;
     assert_chosen(context, large, NULL, RULE, 0);
     model = likes_the_second;

@@ -12,7 +12,9 @@ static double score_of(int vector) {
         features.at[i] = NAN;
     for (int i = 0; i < WK_COUNT(vector_features); i++)
         features.at[vector_features[i]] = vectors[vector].values[i];
-    return wk_score(&wk_picker_model, &features);
+    double score;
+    wk_score(&wk_picker_model, &features, 1, &score);
+    return score;
 }
 
 static void scores_and_ranks_agree(void **state) {

@@ -8,7 +8,15 @@ import json
 import sys
 from pathlib import Path
 
-FEATURES = ["wave_size", "clock_mhz", "bytes_per_unit", "block_waves", "run_bytes"]
+FEATURES = [
+    "compute_units",
+    "last_level_bytes",
+    "wave_size",
+    "clock_mhz",
+    "bytes_per_unit",
+    "block_waves",
+    "run_bytes",
+]
 CANDIDATES = [(4, 16), (8, 16), (4, 4)]
 LARGE_BYTES_PER_UNIT = 50_000
 
@@ -25,7 +33,7 @@ for arch, wave_size, clock_mhz, best_when_large in (("gfx942", 64, 2100, 1), ("s
                 "config": f"pointwise:{rank}",
                 "ns": 100 if rank == best else 150,
                 "scratch_bytes": 0,
-                "features": [wave_size, clock_mhz if i % 2 else None, size, *settings],
+                "features": [100, 10**7, wave_size, clock_mhz if i % 2 else None, size, *settings],
             }
             for rank, settings in enumerate(CANDIDATES)
         ]
