@@ -1,35 +1,6 @@
 #include "choose/picker.h"
 
-#include <math.h>
 #include <string.h>
-
-/* Nodes to the next one, or 0 at a leaf. It has no branch, as none could be predicted. */
-static int step_from(const wk_tree_node *node, const wk_features *features) {
-    const float value = features->at[node->feature];
-    const int goes_first = (value <= node->value) | (node->missing_goes_first & isunordered(value, value));
-    return node->to_second - (-goes_first & (node->to_second - (node->to_second != 0)));
-}
-
-/* Each step waits for two loads, so the candidates go down a tree side by side. */
-void wk_score(const wk_model_trees *model, const wk_features *features, int count, double *scores) {
-    for (int i = 0; i < count; i++)
-        scores[i] = 0;
-    for (int tree = 0; tree < model->tree_count; tree++) {
-        const wk_tree_node *nodes[WK_MOST_SCORED];
-        for (int i = 0; i < count; i++)
-            nodes[i] = &model->nodes[model->roots[tree]];
-        for (int steps = 1; steps;) {
-            steps = 0;
-            for (int i = 0; i < count; i++) {
-                const int step = step_from(nodes[i], &features[i]);
-                nodes[i] += step;
-                steps |= step;
-            }
-        }
-        for (int i = 0; i < count; i++)
-            scores[i] += nodes[i]->value;
-    }
-}
 
 static int place_in(const char *const *names, const char *name) {
     for (int i = 0; names[i]; i++)
