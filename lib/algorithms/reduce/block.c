@@ -37,6 +37,13 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
         if (rows->rereads && rows->runs > 2 * lanes && wk_hold_in_lds(rows, lanes, 2, 1, &config))
             wk_offer_reduce(rows, list, &config);
     }
+    /* `staged` has this too, but a tuning store may know it by this name. */
+    if (problem->options->wide_search && rows->awkward) {
+        config = wk_stream(rows, wk_cooperative_block(device), wk_usual_runs(rows));
+        if (config.resident_chunks &&
+            wk_product_over(&rows->axes, config.tiling.lanes, true) > device->wave_size)
+            wk_offer_reduce(rows, list, &config);
+    }
 }
 
 const wk_algorithm wk_block_algorithm = {

@@ -175,6 +175,10 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
                 wk_offer_reduce(rows, list, &config);
         }
     }
+    /* Rows that LDS could hold may be streamed too, and a tuning store may say so. */
+    for (int parts = problem->device->max_cluster; parts >= 4 && problem->options->wide_search; parts /= 2)
+        if (streamed(rows, usual / 2, parts, &config))
+            wk_offer_reduce(rows, list, &config);
 }
 
 const wk_algorithm wk_cluster_algorithm = {
