@@ -239,9 +239,26 @@ static int64_t usual_runs(const wk_problem *problem) {
     return runs;
 }
 
+/* Where every operand's fastest axis is long, few boxes are at an edge, and a large stage loses more by
+ * uneven spans than fitting saves. Measured. */
+static bool gains_by_fitting(const wk_problem *problem) {
+    enum { LONGEST_SIDE = 256 };
+    const wk_stage *const stage = problem->stage;
+    for (int i = 0, order[WK_MAX_AXES]; i < wk_operand_count(&stage->elements); i++) {
+        const wk_operand *const operand = wk_operand_at(&stage->elements, i);
+        if (is_tiled(stage, operand) && wk_axes_by_stride(&stage->axes, &operand->place, order) &&
+            stage->axes.lengths[order[0]] <= LONGEST_SIDE)
+            return true;
+    }
+    return wk_stage_bytes(stage) <= wk_brief_bytes(problem->device);
+}
+
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_cooperative_block(problem->device);
     const int64_t runs = usual_runs(problem);
+    wk_config fitting;
+    if (!gains_by_fitting(problem) && configure(problem, list, block, runs, true, &fitting))
+        offer(problem, list, block, runs, false);
     offer(problem, list, block, runs, true);
     /* Steps at an edge are masked, and a box that is one span cannot be padded for the banks. Where either is
      * slow, half the box does better. Measured. */

@@ -59,6 +59,13 @@ static bool share_in_registers(const wk_rows *rows, wk_config *out) {
     return false;
 }
 
+/* With the masks of ragged rows, large blocks are too few on a compute unit to keep memory busy. Measured. */
+static bool starves_memory(const wk_rows *rows, const wk_config *shared) {
+    const wk_device_props *const device = rows->problem->device;
+    return !rows->rereads && rows->unit.ends != WK_ENDS_WHOLE &&
+           shared->block > wk_cooperative_block(device) && rows->class_bytes > device->last_level_bytes;
+}
+
 /* A block's share is small, so that many are resident and take turns to load and compute. Across odd columns
  * a block has many states to post, so there the shares are larger and the blocks fewer. Measured. */
 static bool share_in_lds(const wk_rows *rows, bool finely, wk_config *out) {
@@ -100,7 +107,7 @@ static bool usual_config(const wk_rows *rows, wk_config *out) {
         return true;
     /* Narrow elements take as many registers to compute on, and so do better in LDS. Measured. */
     const bool suits_registers = rows->rereads ? rows->element_size >= 4 : rows->along_rows;
-    if (suits_registers && share_in_registers(rows, out) &&
+    if (suits_registers && share_in_registers(rows, out) && !starves_memory(rows, out) &&
         wk_tile_count(rows, out) * out->parts >= units / 2)
         return true;
     return share_in_lds(rows, shares_finely(rows), out) &&

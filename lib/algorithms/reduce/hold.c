@@ -143,6 +143,11 @@ static bool hold_across(const wk_rows *rows, wk_config *out) {
     const bool is_brief = wk_is_brief(rows, wk_has_odd_columns(rows) ? 8 : 2);
     if (rows->rereads && !is_brief && !rows->is_narrowed && !wk_has_odd_columns(rows))
         return wk_hold_long_columns(rows, out);
+    /* Taller columns of an odd width store spans too short for memory, unless they go through LDS. Measured.
+     */
+    if (rows->rereads && !is_brief && rows->axes.lengths[rows->axes.rank - 1] % 2 &&
+        rows->runs > 2 * MOST_RUNS)
+        return false;
     const int elements = rows->state_words > 1 || rows->rereads ? WK_LOAD_WORDS : 2 * WK_LOAD_WORDS;
     const int64_t runs = wk_clamp(elements / rows->unit.width, 1, wk_min(wk_most_runs(rows), MOST_RUNS));
     const int64_t across = least_lanes_to_hold_across(rows, is_brief), usual = wk_cooperative_block(device);

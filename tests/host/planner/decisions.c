@@ -214,6 +214,18 @@ static void short_stretches_are_transposed(void **state) {
     }
 }
 
+static void large_odd_stages_keep_memory_busy(void **state) {
+    (void)state;
+    assert_named(reduce_choice(SM_90, NULL, ROW_SUMS, 256, 262144), "cluster:");
+    assert_named(reduce_choice(SM_90, NULL, ROW_SUMS, 256, 262143), "split:");
+    for (int64_t rows = 31; rows <= 33; rows += 2) {
+        const char *const name =
+            choice(SM_90, NULL, "y = softmax(x, 0)",
+                   TENSORS(TENSOR("x", WK_F16, rows, 2033601), TENSOR("y", WK_F16, rows, 2033601)));
+        assert_int_equal(strstr(name, ":lds") != NULL, rows > 32);
+    }
+}
+
 static const char *turn_choice(int arch, int64_t batch, int64_t rows, int64_t columns) {
     return choice(arch, NULL, "y = x",
                   TENSORS(STRIDED("x", WK_F16, LENGTHS(rows * columns, 1, rows), batch, rows, columns),
@@ -225,6 +237,7 @@ static void transposes_suit_their_sides(void **state) {
     for (int arch = 0; arch < PINNED_COUNT; arch++) {
         assert_named(turn_choice(arch, 4000, 97, 97), ":fitted");
         assert_null(strstr(turn_choice(arch, 4000, 128, 128), ":fitted"));
+        assert_null(strstr(turn_choice(arch, 220, 389, 389), ":fitted"));
         assert_named(turn_choice(arch, 10, 4, 4096), "pointwise:");
         assert_named(turn_choice(arch, 10, 128, 128), "transpose:");
         assert_named(turn_choice(arch, 1000, 4, 4096), "transpose:");
@@ -324,6 +337,7 @@ int main(void) {
         cmocka_unit_test(atomics_only_on_request),
         cmocka_unit_test(narrow_or_odd_pieces_are_tiled),
         cmocka_unit_test(short_stretches_are_transposed),
+        cmocka_unit_test(large_odd_stages_keep_memory_busy),
         cmocka_unit_test(transposes_suit_their_sides),
         cmocka_unit_test(runs_across_columns_are_narrowed),
         cmocka_unit_test(groups_of_whole_sectors_are_read_directly),
