@@ -48,7 +48,11 @@ const sample samples[] = {
      MATRICES(WK_F32, WK_F32, 8192, 3001)},
     {"long_rows", "large_block:*", "streamed", STREAMS | ONLY_WIDE | CROSS_LANE, "y = argmax(x, axis=-1)",
      ROWS(WK_F32, WK_I64, 4096, 1 << 17)},
-    {"columns", "columns:*", "streamed", STREAMS | ONLY_WIDE, "y = var(x, axis=1)",
+    {"columns", "columns:*", "streamed", STREAMS | ONLY_WIDE, "y = sum(x, axis=1)",
+     TENSORS(TENSOR("x", WK_F32, 256, 512, 1024), TENSOR("y", WK_F32, 256, 1, 1024))},
+    /* The candidate with no `width=`. The rules' choice has narrower runs, for the sake of its wide states.
+     */
+    {"column_variances", "columns:*:lanes=?:runs=*", "streamed", STREAMS | ONLY_WIDE, "y = var(x, axis=1)",
      TENSORS(TENSOR("x", WK_F32, 256, 512, 1024), TENSOR("y", WK_F32, 256, 1, 1024))},
     {"flags", "staged:*", "op::any<bool>", WIDE_LOADS, "y = any(x > 7, axis=0)",
      TENSORS(TENSOR("x", WK_I16, 19, 23), TENSOR("y", WK_BOOL, 1, 23))},
