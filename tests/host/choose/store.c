@@ -50,9 +50,13 @@ static void merging_keeps_both_and_prefers_the_newcomer(void **state) {
     wk_context_destroy(context);
 }
 
-static void keep_line(wk_log_level level, const char *message, void *kept) {
+enum { LOG_BYTES = 2048 };
+
+/* All of them, since a machine with no GPU compiler warns of that too. */
+static void keep_lines(wk_log_level level, const char *message, void *kept) {
     (void)level;
-    snprintf(kept, 256, "%s", message);
+    const size_t used = strlen(kept);
+    snprintf((char *)kept + used, LOG_BYTES - used, "%s\n", message);
 }
 
 static void a_damaged_or_newer_file_is_reported_and_left(void **state) {
@@ -70,9 +74,9 @@ static void a_damaged_or_newer_file_is_reported_and_left(void **state) {
     };
     write_file("other", HEADING SECOND "\n");
     for (int i = 0; i < WK_COUNT(cases); i++) {
-        char warning[256] = "";
+        char warning[LOG_BYTES] = "";
         write_file("store", cases[i].text);
-        wk_set_log_callback(WK_LOG_WARNING, keep_line, warning);
+        wk_set_log_callback(WK_LOG_WARNING, keep_lines, warning);
         wk_context *const context = open_context();
         wk_set_log_callback(WK_LOG_OFF, NULL, NULL);
         assert_non_null(strstr(warning, cases[i].cause));
