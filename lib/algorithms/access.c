@@ -28,13 +28,13 @@ static bool base_is_aligned(const wk_problem *problem, const wk_operand *operand
 bool wk_rows_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
                          int64_t elements) {
     return base_is_aligned(problem, operand, elements) &&
-           rows_agree(axes, &operand->place, &(wk_affine){0}, elements);
+           rows_agree(axes, &operand->map.affine, &(wk_affine){0}, elements);
 }
 
 /* Its window and its indices are the same for every element of a run. */
 static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, const wk_run_shape *run) {
     const int last = axes->rank - 1;
-    if (operand->indices && operand->indices->place.strides[last])
+    if (operand->indices && operand->indices->map.affine.strides[last])
         return false;
     if (!operand->window || !operand->window->strides[last])
         return true;
@@ -47,14 +47,15 @@ static bool runs_are_aligned(const wk_problem *problem, const wk_axes *axes, con
                              bool packed, const wk_run_shape *run) {
     const int64_t elements = wk_min(run->width, WK_VECTOR_BYTES / wk_operand_size(operand));
     if (packed)
-        return base_is_aligned(problem, operand, elements) && operand->place.offset % elements == 0;
+        return base_is_aligned(problem, operand, elements) && operand->map.affine.offset % elements == 0;
     if (run->span != WK_IN_ONE_ROW)
         return false;
     if (run->ends != WK_ENDS_PEELED)
         return wk_rows_are_aligned(problem, axes, operand, elements);
     return operand == run->anchor ||
            (base_is_aligned(problem, operand, elements) && base_is_aligned(problem, run->anchor, elements) &&
-            wk_is_plain(run->anchor) && rows_agree(axes, &operand->place, &run->anchor->place, elements));
+            wk_is_plain(run->anchor) &&
+            rows_agree(axes, &operand->map.affine, &run->anchor->map.affine, elements));
 }
 
 wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
@@ -62,8 +63,8 @@ wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const
     wk_access access = {WK_ACCESS_SINGLE};
     if (operand->kind != WK_OPERAND_MEMORY)
         return access;
-    access.packed = run->flat && wk_is_plain(operand) && wk_is_packed(axes, &operand->place);
-    const int64_t step = access.packed ? 1 : operand->place.strides[axes->rank - 1];
+    access.packed = run->flat && wk_is_plain(operand) && wk_is_packed(axes, &operand->map.affine);
+    const int64_t step = access.packed ? 1 : operand->map.affine.strides[axes->rank - 1];
     if (run->width == 1 || !is_found_once_a_run(axes, operand, run) ||
         (run->span == WK_IN_MANY_ROWS && !access.packed))
         return access;
@@ -76,7 +77,7 @@ wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const
 
     /* Two shifted loads cost more than fetching each element from the cache. */
     if (access.mode == WK_ACCESS_SHIFTED && run->span == WK_IN_TWO_ROWS && !access.packed &&
-        wk_footprint(axes, &operand->place) < wk_element_count(axes) && wk_is_plain(operand))
+        wk_footprint(axes, &operand->map.affine) < wk_element_count(axes) && wk_is_plain(operand))
         access.mode = WK_ACCESS_SINGLE;
     access.bounded = !is_output && (access.mode == WK_ACCESS_SHIFTED ||
                                     (access.mode == WK_ACCESS_ALIGNED && run->ends != WK_ENDS_WHOLE));
@@ -96,8 +97,8 @@ wk_status wk_note_scattered(const wk_problem *problem, const wk_stage *stage, co
     const int last = stage->axes.rank - 1;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
-        const bool is_apart = wk_abs(operand->place.strides[last]) > 1 && !accesses[i].staging.span_axes &&
-                              !accesses[i].unfolded;
+        const bool is_apart = wk_abs(operand->map.affine.strides[last]) > 1 &&
+                              !accesses[i].staging.span_axes && !accesses[i].unfolded;
         if (!is_apart || !wk_is_large(stage, operand) || wk_operand_bytes(stage, operand) < WK_NOTED_BYTES)
             continue;
         const bool by_rows = problem->options->batch_invariant && stage->kind == WK_STAGE_REDUCE;

@@ -102,9 +102,9 @@ static const int64_t most_narrow_index = INT32_MAX - (1 << 24);
 static bool has_wide_operand(const wk_problem *problem, const wk_stage *stage, const wk_operand *operand) {
     const wk_buffer *const buffer =
         operand->kind == WK_OPERAND_MEMORY ? &problem->buffers[operand->buffer] : NULL;
-    return wk_reach(&stage->axes, &operand->place) > most_narrow_index ||
-           (buffer && wk_max(wk_abs(buffer->high - operand->place.offset),
-                             wk_abs(buffer->low - operand->place.offset)) > most_narrow_index) ||
+    return wk_reach(&stage->axes, &operand->map.affine) > most_narrow_index ||
+           (buffer && wk_max(wk_abs(buffer->high - operand->map.affine.offset),
+                             wk_abs(buffer->low - operand->map.affine.offset)) > most_narrow_index) ||
            (operand->indices && (operand->indexed_length > most_narrow_index ||
                                  has_wide_operand(problem, stage, operand->indices)));
 }

@@ -4,10 +4,10 @@
 
 int64_t wk_span_bytes(const wk_axes *axes, const wk_operand *operand, const int64_t *extents, int *growing) {
     int order[WK_MAX_AXES];
-    const int count = wk_axes_by_stride(axes, &operand->place, order);
+    const int count = wk_axes_by_stride(axes, &operand->map.affine, order);
     int64_t span = 1;
     *growing = -1;
-    for (int i = 0; i < count && *growing < 0 && operand->place.strides[order[i]] == span; i++) {
+    for (int i = 0; i < count && *growing < 0 && operand->map.affine.strides[order[i]] == span; i++) {
         span *= wk_min(extents[order[i]], axes->lengths[order[i]]);
         *growing = extents[order[i]] < axes->lengths[order[i]] ? order[i] : -1;
     }

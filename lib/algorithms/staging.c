@@ -52,7 +52,7 @@ static int find_span(const wk_box *box, const wk_operand *operand, bool is_outpu
     int taken = 0;
     for (; taken < count && !(taken && box->rows_apart); taken++) {
         const int axis = order[taken];
-        const int64_t stride = operand->place.strides[axis];
+        const int64_t stride = operand->map.affine.strides[axis];
         const bool follows = is_output
                                  ? stride == *elements && (!taken || room_along(box, order[taken - 1]) ==
                                                                          box->axes->lengths[order[taken - 1]])
@@ -68,9 +68,9 @@ static int find_span(const wk_box *box, const wk_operand *operand, bool is_outpu
 
 static bool spans_are_whole_chunks(const wk_problem *problem, const wk_box *box, const wk_operand *operand,
                                    const wk_staging *staging, int64_t span) {
-    int64_t edges = operand->place.offset | span;
+    int64_t edges = operand->map.affine.offset | span;
     for (int axis = 0; axis < box->axes->rank; axis++) {
-        const int64_t stride = operand->place.strides[axis], length = box->axes->lengths[axis];
+        const int64_t stride = operand->map.affine.strides[axis], length = box->axes->lengths[axis];
         if (!(staging->span_axes >> axis & 1))
             edges |= stride;
         else if (box->extents[axis] < length)
@@ -85,7 +85,7 @@ bool wk_stage_operand(const wk_problem *problem, const wk_box *box, const wk_ope
     const int rank = box->axes->rank, size = wk_operand_size(operand);
     const int64_t chunk = CHUNK / size;
     int order[WK_MAX_AXES];
-    const int count = wk_axes_by_stride(box->axes, &operand->place, order);
+    const int count = wk_axes_by_stride(box->axes, &operand->map.affine, order);
     wk_staging staging = {0};
     int64_t span;
     const int in_span = find_span(box, operand, is_output, order, count, &staging, &span);
@@ -101,7 +101,8 @@ bool wk_stage_operand(const wk_problem *problem, const wk_box *box, const wk_ope
     staging.grid[rank] = wk_ceil_div(span + slack, chunk);
     for (int i = in_span; i < count; i++) {
         const int axis = order[i];
-        const int64_t least = used + slack + ((operand->place.strides[axis] - used - slack) & (chunk - 1));
+        const int64_t least =
+            used + slack + ((operand->map.affine.strides[axis] - used - slack) & (chunk - 1));
         int64_t best = least;
         int fewest = INT32_MAX;
         for (int64_t pad = 0;
@@ -134,12 +135,12 @@ bool wk_stage_operand(const wk_problem *problem, const wk_box *box, const wk_ope
 static bool gains_by_staging(const wk_box *box, const wk_operand *operand, bool is_output) {
     enum { LEAST_SPAN_BYTES = 32 };
     for (int axis = 0; axis < box->axes->rank; axis++)
-        if (!operand->place.strides[axis] &&
+        if (!operand->map.affine.strides[axis] &&
             (wk_is_reduced(box->axes, axis) ? box->axes->lengths[axis] : room_along(box, axis)) > 1)
             return false;
     int order[WK_MAX_AXES];
     int64_t span;
-    find_span(box, operand, is_output, order, wk_axes_by_stride(box->axes, &operand->place, order),
+    find_span(box, operand, is_output, order, wk_axes_by_stride(box->axes, &operand->map.affine, order),
               &(wk_staging){0}, &span);
     return span * wk_operand_size(operand) >= LEAST_SPAN_BYTES;
 }

@@ -15,7 +15,7 @@ static bool is_tiled(const wk_stage *stage, const wk_operand *operand) {
 static bool cache_turns(const wk_problem *problem, const wk_operand *operand) {
     enum { SHORT_SIDE = 8 };
     const wk_axes *const axes = &problem->stage->axes;
-    const int64_t stride = wk_abs(operand->place.strides[axes->rank - 1]);
+    const int64_t stride = wk_abs(operand->map.affine.strides[axes->rank - 1]);
     return !problem->options->dynamic && wk_element_count(axes) <= 2 * wk_resident_lanes(problem->device) &&
            wk_min(stride, axes->lengths[axes->rank - 1]) <= SHORT_SIDE && stride != 1;
 }
@@ -33,7 +33,7 @@ static wk_fit applies(const wk_problem *problem) {
             continue;
         /* Where it leaves the stage's order, it has gone on for this long. */
         int64_t in_order = 1;
-        for (int axis = last; axis >= 0 && operand->place.strides[axis] == in_order; axis--)
+        for (int axis = last; axis >= 0 && operand->map.affine.strides[axis] == in_order; axis--)
             in_order *= axes->lengths[axis];
         const int64_t bytes = in_order * wk_operand_size(operand);
         if (bytes < wk_span_bytes(axes, operand, axes->lengths, &growing) && bytes < WK_LINE_BYTES)
@@ -47,13 +47,13 @@ static wk_fit applies(const wk_problem *problem) {
 /* Its spans start or end within sectors, each of which memory must read before it can write. */
 static bool writes_partial_sectors(const wk_stage *stage, int index) {
     const wk_operand *const operand = wk_operand_at(&stage->elements, index);
-    int64_t edges = operand->place.offset;
+    int64_t edges = operand->map.affine.offset;
     for (int axis = 0; axis < stage->axes.rank; axis++)
-        edges |= operand->place.strides[axis] == 1 ? 0 : operand->place.strides[axis];
+        edges |= operand->map.affine.strides[axis] == 1 ? 0 : operand->map.affine.strides[axis];
     int order[WK_MAX_AXES];
-    const bool is_taken_whole = wk_axes_by_stride(&stage->axes, &operand->place, order) > 1 &&
+    const bool is_taken_whole = wk_axes_by_stride(&stage->axes, &operand->map.affine, order) > 1 &&
                                 stage->axes.lengths[order[0]] <= WK_LINE_BYTES &&
-                                operand->place.strides[order[1]] == stage->axes.lengths[order[0]];
+                                operand->map.affine.strides[order[1]] == stage->axes.lengths[order[0]];
     return index >= stage->elements.input_count && !is_taken_whole &&
            edges % (WK_SECTOR_BYTES / wk_operand_size(operand));
 }
@@ -246,7 +246,7 @@ static bool gains_by_fitting(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     for (int i = 0, order[WK_MAX_AXES]; i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
-        if (is_tiled(stage, operand) && wk_axes_by_stride(&stage->axes, &operand->place, order) &&
+        if (is_tiled(stage, operand) && wk_axes_by_stride(&stage->axes, &operand->map.affine, order) &&
             stage->axes.lengths[order[0]] <= LONGEST_SIDE)
             return true;
     }

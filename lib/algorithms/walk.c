@@ -18,7 +18,7 @@ wk_walk wk_choose_walk(const wk_problem *problem, const wk_stage *stage, int wid
     const wk_axes *const axes = &stage->axes;
     const wk_operand *const output = stage->elements.outputs;
     const int64_t length = axes->lengths[axes->rank - 1], count = wk_element_count(axes);
-    const bool contiguous = output->place.strides[axes->rank - 1] == 1;
+    const bool contiguous = output->map.affine.strides[axes->rank - 1] == 1;
     const int64_t elements = wk_min(width, WK_VECTOR_BYTES / wk_operand_size(output));
     if (width == 1 ||
         (length % width == 0 && (!contiguous || wk_rows_are_aligned(problem, axes, output, elements))))
@@ -46,8 +46,8 @@ int wk_usual_width(const wk_stage *stage) {
     const int last = stage->axes.rank - 1;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
-        const bool scattered = (operand->place.strides[last] | 1) != 1 ||
-                               (operand->indices && operand->indices->place.strides[last]);
+        const bool scattered = (operand->map.affine.strides[last] | 1) != 1 ||
+                               (operand->indices && operand->indices->map.affine.strides[last]);
         if (scattered && wk_is_large(stage, operand))
             return 1;
     }

@@ -1,6 +1,6 @@
 #include "base/dtype.h"
 
-const wk_dtype_info wk_dtypes[WK_DTYPE_COUNT] = {
+const wk_dtype_info wk_dtypes[WK_VALUE_TYPE_COUNT] = {
     [WK_BOOL] = {"bool", 1, false, false, WK_BOOL},
     [WK_I8] = {"i8", 1, false, true, WK_I32},
     [WK_U8] = {"u8", 1, false, false, WK_I32},
@@ -18,4 +18,8 @@ const wk_dtype_info wk_dtypes[WK_DTYPE_COUNT] = {
     [WK_F8E5M2] = {"f8e5m2", 1, true, true, WK_F32},
     [WK_F8E4M3FNUZ] = {"f8e4m3fnuz", 1, true, true, WK_F32},
     [WK_F8E5M2FNUZ] = {"f8e5m2fnuz", 1, true, true, WK_F32},
+    [WK_I4] = {"i4", 1, false, true, WK_I32},
+    [WK_U4] = {"u4", 1, false, false, WK_I32},
+    [WK_F4E2M1] = {"f4e2m1", 1, true, true, WK_F32},
+    [WK_F8E8M0] = {"f8e8m0", 1, true, false, WK_F32},
 };

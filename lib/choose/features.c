@@ -54,7 +54,7 @@ static void count_operand(void *context, const wk_stage *stage, const wk_operand
     c->small_input_bytes += !written && !wk_is_large(stage, operand) ? (double)bytes : 0;
     c->broadcasts += !written && bytes / size < wk_element_count(&stage->axes);
     c->alignment = (int)wk_min(
-        c->alignment, size * wk_pow2_factor(operand->place.offset,
+        c->alignment, size * wk_pow2_factor(operand->map.affine.offset,
                                             wk_max(c->buffers[operand->buffer].alignment / size, 1)));
 }
 
@@ -89,13 +89,13 @@ static void add_largest_input(const wk_stage *stage, const wk_operand *operand, 
     int order[WK_MAX_AXES];
     SET(read_size, size);
     SET(is_float, operand->dtype >= WK_F16);
-    SET(packed_reads, wk_is_packed(axes, &operand->place));
+    SET(packed_reads, wk_is_packed(axes, &operand->map.affine));
     SET(rank, axes->rank);
     SET(fastest_bytes, fastest);
     SET(fastest_alignment, wk_pow2_factor(fastest, WK_LINE_BYTES));
     if (axes->rank > 1)
         SET(second_length, axes->lengths[axes->rank - 2]);
-    if (wk_axes_by_stride(axes, &operand->place, order))
+    if (wk_axes_by_stride(axes, &operand->map.affine, order))
         SET(read_stretch_bytes, wk_saturating_mul(axes->lengths[order[0]], size));
 }
 

@@ -12,10 +12,10 @@ static wk_digest add_body(wk_digest key, const wk_problem *problem, const wk_axe
         if (operand->kind != WK_OPERAND_MEMORY)
             continue;
         key = ADD_NUMBERS(key, i < body->input_count, operand->dtype,
-                          problem->buffers[operand->buffer].alignment, operand->place.offset,
+                          problem->buffers[operand->buffer].alignment, operand->map.affine.offset,
                           operand->window ? operand->window_width : 0,
                           operand->indices ? operand->indexed_length : 0);
-        key = wk_digest_add(key, operand->place.strides, (size_t)axes->rank * sizeof(int64_t));
+        key = wk_digest_add(key, operand->map.affine.strides, (size_t)axes->rank * sizeof(int64_t));
     }
     for (int i = 0; i < body->value_count; i++)
         if (body->values[i].kind == WK_VALUE_OPERATION)

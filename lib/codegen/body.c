@@ -155,7 +155,7 @@ void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *b
 /* Positions grow along the stage's axes, unless those were flipped or reordered. */
 static bool positions_ascend(const wk_stage *stage, const wk_reduction *reduction) {
     const wk_affine *const counter =
-        &stage->elements.inputs[stage->elements.values[reduction->position].source].place;
+        &stage->elements.inputs[stage->elements.values[reduction->position].source].map.affine;
     int64_t slower = INT64_MAX;
     for (int axis = 0; axis < stage->axes.rank; axis++) {
         if (!wk_is_reduced(&stage->axes, axis))

@@ -21,7 +21,7 @@ static void write_nested_locator(wk_writer *writer, int rank, const wk_operand *
     if (operand->indices)
         wk_write(writer, "looked_up<out_of_range::%s, %s>(", is_output ? "skip" : "clamp",
                  wk_index_type(writer));
-    write_strides(writer, rank, &operand->place);
+    write_strides(writer, rank, &operand->map.affine);
     if (operand->indices) {
         put(writer, ", ");
         wk_write_operand(writer, rank, operand->indices, false, &(wk_access){WK_ACCESS_SINGLE});
@@ -55,12 +55,13 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input", wk_dtypes[operand->dtype].name,
              mode_names[access->mode]);
     wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
-                                    operand->place.offset * wk_operand_size(operand)});
+                                    operand->map.affine.offset * wk_operand_size(operand)});
     put(writer, ", ");
     wk_write_locator(writer, rank, operand, is_output, access);
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
-        write_pair(writer, buffer->low - operand->place.offset, buffer->high - operand->place.offset);
+        write_pair(writer, buffer->low - operand->map.affine.offset,
+                   buffer->high - operand->map.affine.offset);
     }
     put(writer, ")");
 }
@@ -93,12 +94,12 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         put(writer, ")");
     } else if (operand->kind == WK_OPERAND_LITERAL) {
         wk_write(writer, "scalar<%s>(", type);
-        wk_write_number(writer, operand->place.offset);
+        wk_write_number(writer, operand->map.affine.offset);
         put(writer, ")");
     } else if (operand->kind == WK_OPERAND_COUNTER) {
         wk_write(writer, "counter<%s>(", type);
-        if (operand->place.offset)
-            wk_write_number(writer, operand->place.offset);
+        if (operand->map.affine.offset)
+            wk_write_number(writer, operand->map.affine.offset);
         else
             put(writer, "0");
         put(writer, ", ");

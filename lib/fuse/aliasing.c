@@ -21,7 +21,7 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
         per_element |= operand == wk_operand_at(&stage->elements, i);
     const bool only_way = use->stage != finder->stage && part == stage && stage->kind != WK_STAGE_PRODUCT &&
                           wk_is_plain(operand) && (per_row || per_element);
-    *use = (wk_last_use){finder->stage, only_way ? &operand->place : NULL, per_row,
+    *use = (wk_last_use){finder->stage, only_way ? &operand->map.affine : NULL, per_row,
                          use->stage < 0 ? finder->stage : use->first_stage};
 }
 

@@ -41,7 +41,7 @@ static wk_status add_select(wk_body_builder *builder, int condition, int a, int 
 
 static bool same_operand(const wk_axes *axes, const wk_operand *a, const wk_operand *b) {
     return a->kind == b->kind && a->dtype == b->dtype && a->buffer == b->buffer &&
-           wk_affine_equal(axes, &a->place, &b->place) && !a->window && !b->window && !a->indices &&
+           wk_affine_equal(axes, &a->map.affine, &b->map.affine) && !a->window && !b->window && !a->indices &&
            !b->indices;
 }
 
@@ -94,7 +94,7 @@ static wk_status value_of_concat(wk_body_builder *builder, const wk_frame *in, i
             continue;
         }
         wk_operand counter = {WK_OPERAND_COUNTER, end > INT32_MAX ? WK_I64 : WK_I32, -1};
-        counter.place.strides[axis] = 1;
+        counter.map.affine.strides[axis] = 1;
         WK_TRY(wk_add_input(builder, &counter, &position));
         WK_TRY(add_integer(builder, counter.dtype, sub.window_end, &boundary));
         WK_TRY(add_operation(builder, WK_OP_LESS, WK_BOOL, position, boundary, 0, &inside));

@@ -38,7 +38,7 @@ static wk_status pass_literals(wk_arena *arena, wk_body *body, const literals *p
         if (value->kind != WK_VALUE_CONSTANT || places[i].others < MOST_COMPILED_VARIANTS)
             continue;
         WK_APPEND(arena, body->inputs, body->input_count,
-                  (wk_operand){WK_OPERAND_LITERAL, value->type, -1, {bits_of(value)}});
+                  (wk_operand){WK_OPERAND_LITERAL, value->type, -1, {{bits_of(value)}}});
         *value = (wk_value){WK_VALUE_INPUT, value->type, body->input_count - 1};
     }
     return WK_OK;

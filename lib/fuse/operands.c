@@ -40,7 +40,7 @@ wk_status wk_memory_operand(wk_body_builder *builder, const wk_frame *in, int bu
         if (!(out->indices = wk_arena_copy(fuser->arena, in->indices, 1, sizeof *in->indices)))
             return wk_out_of_memory();
     }
-    out->place = moved(builder, in, place);
+    out->map.affine = moved(builder, in, place);
     if (in->window_axis >= 0) {
         WK_NEW(fuser->arena, out->window, 1);
         out->window->offset = -in->window_begin;
@@ -62,7 +62,7 @@ wk_status wk_operand_of(wk_body_builder *builder, const wk_frame *in, int node, 
         wk_affine counts = {at->op == WK_OP_CONSTANT ? at->constant.integer : 0};
         if (at->op == WK_OP_INDEX)
             counts.strides[at->axis] = at->shape[at->axis] != 1;
-        *out = (wk_operand){WK_OPERAND_COUNTER, at->type, -1, moved(builder, in, counts)};
+        *out = (wk_operand){WK_OPERAND_COUNTER, at->type, -1, {moved(builder, in, counts)}};
         return WK_OK;
     }
     wk_frame read = *in;

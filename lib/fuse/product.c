@@ -80,8 +80,8 @@ wk_status wk_place_product(wk_fuser *fuser, int node) {
 }
 
 static wk_operand operand_in(const wk_fuser *fuser, int buffer) {
-    return (wk_operand){WK_OPERAND_MEMORY, fuser->pipeline->buffers[buffer].dtype, buffer,
-                        fuser->places[buffer]};
+    return (wk_operand){
+        WK_OPERAND_MEMORY, fuser->pipeline->buffers[buffer].dtype, buffer, {fuser->places[buffer]}};
 }
 
 static wk_status find_input(wk_fuser *fuser, int product, int which, wk_operand *out) {
@@ -101,8 +101,8 @@ static wk_status find_output(wk_fuser *fuser, int product, wk_operand *out) {
         WK_TRY(wk_temporary_for(fuser, product, &buffer));
     *out = operand_in(fuser, buffer);
     for (int axis = 0; is_delivered && axis < fuser->graph->rank; axis++) {
-        out->place.offset += origin[axis] * out->place.strides[axis];
-        out->place.strides[axis] *= fuser->graph->nodes[product].shape[axis] != 1;
+        out->map.affine.offset += origin[axis] * out->map.affine.strides[axis];
+        out->map.affine.strides[axis] *= fuser->graph->nodes[product].shape[axis] != 1;
     }
     return WK_OK;
 }
@@ -112,7 +112,8 @@ wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_operand *operands;
     WK_NEW(fuser->arena, operands, 3);
-    wk_affine *const x = &operands[0].place, *const w = &operands[1].place, *const y = &operands[2].place;
+    wk_affine *const x = &operands[0].map.affine, *const w = &operands[1].map.affine,
+                     *const y = &operands[2].map.affine;
     WK_TRY(find_input(fuser, node, 0, &operands[0]));
     WK_TRY(find_input(fuser, node, 1, &operands[1]));
     WK_TRY(find_output(fuser, node, &operands[2]));

@@ -44,7 +44,7 @@ static wk_status add_position(wk_body_builder *builder, int *out) {
     int64_t step = 1;
     for (int axis = axes->rank - 1; axis >= 0; axis--) {
         if (wk_is_reduced(axes, axis)) {
-            counter.place.strides[axis] = step;
+            counter.map.affine.strides[axis] = step;
             step *= axes->lengths[axis];
         }
     }

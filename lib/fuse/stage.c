@@ -4,9 +4,9 @@
 int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand) {
     if (operand->kind != WK_OPERAND_MEMORY)
         return 0;
-    wk_affine varies = operand->place;
+    wk_affine varies = operand->map.affine;
     for (int axis = 0; operand->indices && axis < stage->axes.rank; axis++)
-        varies.strides[axis] |= operand->indices->place.strides[axis];
+        varies.strides[axis] |= operand->indices->map.affine.strides[axis];
     return wk_saturating_mul(wk_footprint(&stage->axes, &varies), wk_operand_size(operand));
 }
 
@@ -69,11 +69,11 @@ static void list_body(affine_list *list, const wk_stage *stage, wk_body *body) {
     for (int i = 0; i < wk_operand_count(body); i++) {
         wk_operand *const operand = (wk_operand *)wk_operand_at(body, i);
         const bool leads = stage->kind == WK_STAGE_POINTWISE && i == body->input_count;
-        insert(list, &operand->place, leads ? INT64_MAX : wk_operand_bytes(stage, operand));
+        insert(list, &operand->map.affine, leads ? INT64_MAX : wk_operand_bytes(stage, operand));
         if (operand->window)
             insert(list, operand->window, 0);
         if (operand->indices)
-            insert(list, &operand->indices->place, 0);
+            insert(list, &operand->indices->map.affine, 0);
     }
 }
 

@@ -1,7 +1,7 @@
 /* A stage: work that one algorithm does, as axes, operands that are strided over them, and a scalar body. */
 #pragma once
 
-#include "layout/axes.h"
+#include "layout/index_map.h"
 #include "program/graph.h"
 
 /* The memory behind operands: the caller's tensors in their order, then temporaries in the workspace. */
@@ -33,7 +33,7 @@ typedef struct wk_operand {
     wk_operand_kind kind;
     wk_dtype dtype;
     int buffer;
-    wk_affine place;
+    wk_index_map map;
 
     /* A piece of a concat, which has only the elements where 0 <= window < window_width. Or NULL. */
     wk_affine *window;

@@ -3,7 +3,7 @@
 
 #include <wavekit.h>
 
-#include "base/numbers.h"
+#include "base/extent.h"
 
 /* One more than a tensor's, since a reduction over everything is given a kept axis. */
 enum { WK_MAX_AXES = WK_MAX_RANK + 1 };
@@ -12,13 +12,38 @@ typedef struct {
     int rank;
     uint32_t reduced; /* as bits */
     int64_t lengths[WK_MAX_AXES];
+    const struct wk_formula *formulas[WK_MAX_AXES];
 } wk_axes;
 
 /* offset + sum of coordinate * stride, in elements. An axis of length 1 has stride 0. */
 typedef struct {
     int64_t offset;
     int64_t strides[WK_MAX_AXES];
+    const struct wk_formula *offset_formula, *formulas[WK_MAX_AXES];
 } wk_affine;
+
+/* Rules read the planned numbers. Whatever goes into a launch is computed from these extents. */
+static inline wk_extent wk_length(const wk_axes *axes, int axis) {
+    return (wk_extent){axes->lengths[axis], axes->formulas[axis]};
+}
+static inline wk_extent wk_stride(const wk_affine *affine, int axis) {
+    return (wk_extent){affine->strides[axis], affine->formulas[axis]};
+}
+static inline wk_extent wk_offset(const wk_affine *affine) {
+    return (wk_extent){affine->offset, affine->offset_formula};
+}
+static inline void wk_set_length(wk_axes *axes, int axis, wk_extent length) {
+    axes->lengths[axis] = length.value;
+    axes->formulas[axis] = length.formula;
+}
+static inline void wk_set_stride(wk_affine *affine, int axis, wk_extent stride) {
+    affine->strides[axis] = stride.value;
+    affine->formulas[axis] = stride.formula;
+}
+static inline void wk_set_offset(wk_affine *affine, wk_extent offset) {
+    affine->offset = offset.value;
+    affine->offset_formula = offset.formula;
+}
 
 static inline bool wk_is_reduced(const wk_axes *axes, int axis) { return axes->reduced >> axis & 1; }
 

@@ -8,11 +8,15 @@
  *   put      (v, i) is only ever the value of one output, and has that output's shape but on its axis,
  *            where it has as many elements as are written
  *   conv1x1  (x, w) has x's shape, with K for C; w does not broadcast to it
+ *   view     (x) slices, transposes, broadcasts or takes windows of x, which is no view itself
+ *   reshape  (x) has x's elements in row-major order; more than axes of length 1 have changed
+ *   bitcast  (x) has x's bits, of type `from`, as the type `stored`; its last axis scales by their widths
  *
  * A reduction may have no axes (that of a scalar has none). A cast gives the compute type of `stored`. */
 #pragma once
 
 #include "base/arena.h"
+#include "base/extent.h"
 #include "program/operators.h"
 
 /* A value of a compute type: bool and integers in `integer` (u64 as its bits), floats in `real`. */
@@ -20,6 +24,14 @@ typedef union {
     int64_t integer;
     double real; /* already rounded to the node's type */
 } wk_constant;
+
+/* A view's element is x's at `first`, moved by `step[axis]` along x's axis `source[axis]` for each unit of
+ * each of its own coordinates. The step is 0 where the view has length 1, or repeats x. */
+typedef struct {
+    wk_extent first[WK_MAX_RANK];
+    int64_t step[WK_MAX_RANK];
+    int source[WK_MAX_RANK];
+} wk_view;
 
 typedef struct {
     wk_op op;
@@ -33,7 +45,14 @@ typedef struct {
     int weight_axis;      /* conv1x1: K of w, whose C is next. N of x is the axis before `axis` */
     int tensor;           /* WK_OP_LOAD, WK_OP_HOST; WK_OP_PUT: its output */
     wk_constant constant; /* WK_OP_CONSTANT, whose shape may be any: a pad's filling has the pad's */
+    const wk_view *view;  /* WK_OP_VIEW */
+    wk_dtype from;        /* WK_OP_BITCAST */
+    const struct wk_formula *const *formulas; /* of its shape; or NULL */
 } wk_node;
+
+static inline wk_extent wk_node_length(const wk_node *node, int axis) {
+    return (wk_extent){node->shape[axis], node->formulas ? node->formulas[axis] : NULL};
+}
 
 /* A caller's tensor, at the graph's rank. An output's axes are lined up with those of its value. */
 typedef struct {
@@ -43,7 +62,16 @@ typedef struct {
     int value;                      /* the node that an output stores; -1 for an input */
     bool on_host;                   /* one element in host memory, passed as a launch argument */
     int given_rank;                 /* before it was padded */
+    const struct wk_formula *const *length_formulas, *const *stride_formulas; /* or NULL */
 } wk_graph_tensor;
+
+static inline wk_extent wk_tensor_length(const wk_graph_tensor *tensor, int axis) {
+    return (wk_extent){tensor->shape[axis], tensor->length_formulas ? tensor->length_formulas[axis] : NULL};
+}
+
+static inline wk_extent wk_tensor_stride(const wk_graph_tensor *tensor, int axis) {
+    return (wk_extent){tensor->strides[axis], tensor->stride_formulas ? tensor->stride_formulas[axis] : NULL};
+}
 
 typedef struct {
     int rank;

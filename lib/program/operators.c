@@ -103,6 +103,9 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
     [WK_OP_TAKE] = {STRUCTURAL(take, 2, OWN, 4, 2, "x", "i", "axis")},
     [WK_OP_PUT] = {STRUCTURAL(put, 2, OWN, 4, 2, "v", "i", "axis")},
     [WK_OP_CONV1X1] = {STRUCTURAL(conv1x1, 2, FLOAT, 1, 2, "x", "w")},
+    [WK_OP_VIEW] = {"[]", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
+    [WK_OP_RESHAPE] = {"reshape", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
+    [WK_OP_BITCAST] = {"bitcast", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
 
     [WK_OP_SOFTMAX] = {REDUCTION(softmax, FLOAT, 0)},
     [WK_OP_LOG_SOFTMAX] = {REDUCTION(log_softmax, FLOAT, 0)},

@@ -90,6 +90,9 @@ typedef enum {
     WK_OP_TAKE,
     WK_OP_PUT,
     WK_OP_CONV1X1,
+    WK_OP_VIEW,
+    WK_OP_RESHAPE,
+    WK_OP_BITCAST,
     /* Lowered to the others by the checker, so never in a graph. */
     WK_OP_SOFTMAX,
     WK_OP_LOG_SOFTMAX,

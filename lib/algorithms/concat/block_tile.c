@@ -23,7 +23,7 @@ static int64_t width_of(const wk_stage *stage, int piece) {
 }
 
 static int64_t column_of(const wk_stage *stage, int piece) {
-    return stage->pieces[piece].elements.outputs->place.offset;
+    return stage->pieces[piece].elements.outputs->map.affine.offset;
 }
 
 /* False if the widest piece leaves too few rows. */
@@ -32,7 +32,7 @@ static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *ou
     const wk_join join = stage->join;
     *out = (tile_shape){problem, .output = *stage->pieces[0].elements.outputs,
                         .axes = {2, 0, {join.rows, join.columns}}};
-    out->output.place = (wk_affine){0, {join.row_stride, 1}};
+    out->output.map.affine = (wk_affine){0, {join.row_stride, 1}};
     out->size = wk_operand_size(&out->output);
     int64_t widest = 1;
     for (int i = 0; i < stage->piece_count; i++)
@@ -88,8 +88,9 @@ static int run_width(const tile_shape *tile, const wk_stage *piece) {
     const int widest =
         (int)wk_min(wk_usual_width(piece), tile->problem->buffers[output->buffer].alignment / tile->size);
     const int64_t width = wk_element_count(&piece->axes) / tile->axes.lengths[0];
-    return (int)wk_pow2_factor(
-        piece->axes.lengths[last] | width | output->place.offset | tile->output.place.strides[0], widest);
+    return (int)wk_pow2_factor(piece->axes.lengths[last] | width | output->map.affine.offset |
+                                   tile->output.map.affine.strides[0],
+                               widest);
 }
 
 /* Packed inputs are staged, as tensors of one axis. Grows `lds_bytes`; writes nothing if `writer` is NULL. */
@@ -111,7 +112,7 @@ static void plan_piece(const tile_shape *tile, const wk_stage *piece, wk_writer 
         wk_operand input = body->inputs[i];
         wk_access access = wk_choose_access(tile->problem, &piece->axes, &input, false, &walk.run);
         if (access.packed) {
-            input.place = (wk_affine){input.place.offset, {1}};
+            input.map.affine = (wk_affine){input.map.affine.offset, {1}};
             wk_stage_operand(tile->problem, &box, &input, false, 1, &access, lds_bytes);
             access.staging.moves = true;
         }

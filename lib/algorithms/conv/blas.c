@@ -47,12 +47,12 @@ typedef struct {
 static bool express_along(const wk_product *p, const wk_axes *positions, const wk_affine *x,
                           const wk_affine *y, int line, gemm_call *out) {
     const int64_t lines = positions->lengths[line];
-    const int64_t *const w_strides = p->w.place.strides;
+    const int64_t *const w_strides = p->w.map.affine.strides;
     wk_gemm_matrix in, weights, result;
-    if (!view_matrix(lines, x->strides[line], p->channels, p->x.place.strides[p->channel_axis], &in) ||
+    if (!view_matrix(lines, x->strides[line], p->channels, p->x.map.affine.strides[p->channel_axis], &in) ||
         !view_matrix(p->filters, w_strides[p->filter_axis], p->channels, w_strides[p->channel_axis],
                      &weights) ||
-        !view_matrix(p->filters, p->y.place.strides[p->filter_axis], lines, y->strides[line], &result))
+        !view_matrix(p->filters, p->y.map.affine.strides[p->filter_axis], lines, y->strides[line], &result))
         return false;
     const int batch_axis = !line;
     const int64_t batch = p->positions / lines;
@@ -73,7 +73,7 @@ static bool express(const wk_stage *stage, const wk_product *p, gemm_call *out) 
     wk_axes positions = stage->axes;
     positions.rank = p->filter_axis;
     positions.reduced = 0;
-    wk_affine x = p->x.place, y = p->y.place;
+    wk_affine x = p->x.map.affine, y = p->y.map.affine;
     wk_simplify_axes(&positions, (wk_affine *const[]){&y, &x}, 2, WK_ORDER_BY_MEMORY);
     return positions.rank <= 2 && (express_along(p, &positions, &x, &y, positions.rank - 1, out) ||
                                    express_along(p, &positions, &x, &y, 0, out));
@@ -83,9 +83,9 @@ static bool express(const wk_stage *stage, const wk_product *p, gemm_call *out) 
 static wk_operand packed(const wk_axes *axes, wk_dtype dtype, int first, int end, int last) {
     wk_operand operand = {WK_OPERAND_MEMORY, dtype, -1};
     int64_t step = axes->lengths[last];
-    operand.place.strides[last] = step > 1;
+    operand.map.affine.strides[last] = step > 1;
     for (int axis = end - 1; axis >= first; axis--) {
-        operand.place.strides[axis] = axes->lengths[axis] > 1 ? step : 0;
+        operand.map.affine.strides[axis] = axes->lengths[axis] > 1 ? step : 0;
         step = wk_saturating_mul(step, axes->lengths[axis]);
     }
     return operand;
@@ -180,7 +180,7 @@ static wk_status run(const wk_library_call *call, wk_device *device, const uint6
 }
 
 static wk_word address_of(const wk_operand *operand) {
-    return (wk_word){WK_WORD_ADDRESS, operand->buffer, operand->place.offset * wk_operand_size(operand)};
+    return (wk_word){WK_WORD_ADDRESS, operand->buffer, operand->map.affine.offset * wk_operand_size(operand)};
 }
 
 static wk_status add_call(wk_arena *arena, const wk_product *p, gemm_call *call, wk_steps *steps) {
@@ -228,7 +228,7 @@ static wk_fit applies(const wk_problem *problem) {
 
 /* Narrow rows an odd number of elements apart, as NCHW has for 19 x 19, which would be aligned in NHWC. */
 static bool has_odd_rows(const wk_product *p) {
-    const int64_t pitch = p->x.place.strides[p->channel_axis];
+    const int64_t pitch = p->x.map.affine.strides[p->channel_axis];
     return p->x.dtype == p->w.dtype && wk_operand_size(&p->x) == 2 && pitch > 1 && pitch % 2 &&
            (p->channels | p->filters) % (WK_VECTOR_BYTES / 2) == 0;
 }

@@ -68,7 +68,7 @@ wk_status wk_add_copy(const wk_problem *problem, const wk_operand *from, const w
     wk_stage stage = {WK_STAGE_POINTWISE, problem->stage->axes};
     stage.axes.reduced = 0;
     for (int axis = 0; axis < stage.axes.rank; axis++)
-        if (!to->place.strides[axis])
+        if (!to->map.affine.strides[axis])
             stage.axes.lengths[axis] = 1;
     wk_operand output = *to;
     WK_TRY(add_input(arena, &stage.elements, from, from->dtype != to->dtype, &output.value));

@@ -31,19 +31,19 @@ typedef struct {
 
 /* The step between neighbouring lines, which is endless where there is only one. */
 static int64_t line_step(const factor *f, const wk_operand *operand) {
-    const int64_t stride = wk_abs(operand->place.strides[f->first_axis + f->rank - 1]);
+    const int64_t stride = wk_abs(operand->map.affine.strides[f->first_axis + f->rank - 1]);
     return stride ? stride : INT64_MAX;
 }
 
 static void write_pointer(wk_writer *writer, const wk_operand *operand) {
     wk_write(writer, "platform::global_pointer<%s>(", wk_dtypes[operand->dtype].name);
     wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
-                                    operand->place.offset * wk_operand_size(operand)});
+                                    operand->map.affine.offset * wk_operand_size(operand)});
     wk_write(writer, ")");
 }
 
 static void write_factor(wk_writer *writer, const wk_axes *axes, const wk_product *product, const factor *f) {
-    const int64_t *const strides = f->operand->place.strides;
+    const int64_t *const strides = f->operand->map.affine.strides;
     const int64_t depth_stride = strides[product->channel_axis];
     wk_write(writer, ",\n        factor<%s>(",
              wk_abs(depth_stride) < line_step(f, f->operand) ? "true" : "false");
@@ -55,7 +55,7 @@ static void write_factor(wk_writer *writer, const wk_axes *axes, const wk_produc
     wk_write(writer, ", ");
     wk_write_size(writer, depth_stride);
     wk_write(writer, ", ");
-    wk_write_strides(writer, "strides", writer->wide, f->rank, product->y.place.strides + f->first_axis);
+    wk_write_strides(writer, "strides", writer->wide, f->rank, product->y.map.affine.strides + f->first_axis);
     wk_write(writer, ")");
 }
 

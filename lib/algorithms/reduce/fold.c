@@ -13,7 +13,7 @@ static int foldable_axis(const wk_axes *axes) {
 /* From `first` on, the operand is packed (a step of 1) or the same everywhere (a step of 0). */
 static bool is_even_from(const wk_axes *axes, const wk_operand *operand, int first, int64_t step) {
     for (int axis = axes->rank - 1; axis >= first; step *= axes->lengths[axis--])
-        if (operand->place.strides[axis] != step)
+        if (operand->map.affine.strides[axis] != step)
             return false;
     return !operand->window && !operand->indices;
 }
@@ -28,8 +28,8 @@ static void fold_operand(wk_fold *fold, int index, int64_t columns) {
     folded->indices = NULL;
     fold->is_irregular[index] = !packed && !is_even_from(&original->axes, operand, fold->axis, 0);
     /* An irregular operand has no stride; any but 0 and 1 gets it an access for each element. */
-    folded->place.strides[fold->axis] = packed ? columns : operand->place.strides[fold->axis];
-    folded->place.strides[fold->axis + 1] = fold->is_irregular[index] ? 2 : packed;
+    folded->map.affine.strides[fold->axis] = packed ? columns : operand->map.affine.strides[fold->axis];
+    folded->map.affine.strides[fold->axis + 1] = fold->is_irregular[index] ? 2 : packed;
 }
 
 bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {

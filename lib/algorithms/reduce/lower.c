@@ -132,7 +132,7 @@ static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_w
         for (int axis = axes->rank - 1; axis >= (reduced ? fold->axis : 0); axis--) {
             if (wk_is_reduced(axes, axis) != reduced)
                 continue;
-            states.place.strides[axis] = spacing;
+            states.map.affine.strides[axis] = spacing;
             spacing *= reduced && axis == fold->axis ? fold->rows_a_fold : axes->lengths[axis];
         }
     }

@@ -17,7 +17,7 @@ static bool counts(const wk_problem *problem, const wk_operand *operand) {
     /* With one row, a weight is as large as the data; it must count or not however many rows there are. */
     const wk_stage *const stage = problem->stage;
     if (problem->options->batch_invariant)
-        return operand->kind == WK_OPERAND_MEMORY && operand->place.strides[stage->axes.rank - 1];
+        return operand->kind == WK_OPERAND_MEMORY && operand->map.affine.strides[stage->axes.rank - 1];
     return wk_is_large(stage, operand);
 }
 
@@ -42,7 +42,7 @@ static void measure_operands(wk_rows *rows, int *widest, bool *contiguous) {
             most_bytes = wk_operand_bytes(stage, operand);
             rows->anchor = i;
             rows->element_size = wk_operand_size(operand);
-            *contiguous = operand->place.strides[stage->axes.rank - 1] == 1;
+            *contiguous = operand->map.affine.strides[stage->axes.rank - 1] == 1;
         }
     }
     /* Loads can be shifted, but stores cannot. */
@@ -55,7 +55,7 @@ static bool rows_start_aligned(const wk_rows *rows, int width) {
     const wk_stage *const stage = rows->problem->stage;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
-        if (counts(rows->problem, operand) && operand->place.strides[stage->axes.rank - 1] == 1 &&
+        if (counts(rows->problem, operand) && operand->map.affine.strides[stage->axes.rank - 1] == 1 &&
             !wk_rows_are_aligned(rows->problem, &stage->axes, operand, width))
             return false;
     }
@@ -80,7 +80,8 @@ static void choose_run(wk_rows *rows, int widest, bool contiguous) {
     wk_row_ends ends = length % width ? WK_ENDS_RAGGED : WK_ENDS_WHOLE;
     if (aligned < width && !problem->options->batch_invariant) {
         const wk_operand *const anchor = wk_operand_at(&stage->elements, rows->anchor);
-        const bool can_peel = rows->along_rows && wk_is_plain(anchor) && anchor->place.strides[last] == 1;
+        const bool can_peel =
+            rows->along_rows && wk_is_plain(anchor) && anchor->map.affine.strides[last] == 1;
         if (2 * aligned * rows->element_size >= WK_VECTOR_BYTES ||
             (stage->elements.output_count && !can_peel && !rows_start_aligned(rows, width))) {
             width = aligned;

@@ -106,8 +106,8 @@ wk_status wk_lower_resizable(wk_resizing *resizing, const wk_problem *problem, i
     while (pieces[0].axes.lengths[axis] == stage->axes.lengths[axis])
         axis++;
     const wk_operand *const second = pieces[1].elements.outputs;
-    const int stride =
-        wk_stride_formula(&part, second->buffer, axis, second->place.offset / pieces[0].axes.lengths[axis]);
+    const int stride = wk_stride_formula(&part, second->buffer, axis,
+                                         second->map.affine.offset / pieces[0].axes.lengths[axis]);
     for (part.stage = pieces; part.stage < pieces + stage->piece_count; part.stage++) {
         WK_TRY(lower_part(&part, problem, steps));
         const int length = wk_length_formula(resizing, axis, part.stage->axes.lengths[axis]);

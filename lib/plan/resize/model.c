@@ -29,12 +29,12 @@ static const wk_affine *leading_place(const wk_stage *stage) {
     static const wk_affine none;
     const wk_body *const body = &stage->elements;
     if (stage->kind == WK_STAGE_POINTWISE)
-        return &body->outputs[0].place;
+        return &body->outputs[0].map.affine;
     const wk_operand *largest = body->input_count ? body->inputs : NULL;
     for (int i = 1; i < body->input_count; i++)
         if (wk_operand_bytes(stage, &body->inputs[i]) > wk_operand_bytes(stage, largest))
             largest = &body->inputs[i];
-    return largest ? &largest->place : &none;
+    return largest ? &largest->map.affine : &none;
 }
 
 /* Sorted from slowest to fastest, and never merged. There is always a kept one. */
@@ -76,8 +76,8 @@ int wk_stride_formula(const wk_part *part, int buffer, int axis, int64_t planned
 /* A counter is an index, or an argmax's position among the reduced axes. */
 static wk_status counter_stride(const modeller *m, const wk_operand *counter, int axis, int *out) {
     const wk_axes *const axes = &m->part->stage->axes;
-    *out = wk_constant_formula(m->formulas, counter->place.strides[axis] != 0);
-    for (int faster = axis + 1; counter->place.strides[axis] > 1 && faster < axes->rank; faster++) {
+    *out = wk_constant_formula(m->formulas, counter->map.affine.strides[axis] != 0);
+    for (int faster = axis + 1; counter->map.affine.strides[axis] > 1 && faster < axes->rank; faster++) {
         int length;
         WK_TRY(length_along(m, faster, wk_is_reduced(axes, faster) ? axes->lengths[faster] : 1, &length));
         *out = wk_combine(m->formulas, WK_FORMULA_MULTIPLY, *out, length);
@@ -109,11 +109,11 @@ static void require_aligned(const modeller *m, const wk_operand *operand,
 static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operand_formulas *numbers) {
     const bool is_counter = operand->kind == WK_OPERAND_COUNTER;
     const bool is_weights = m->part->product && operand == m->model->stage.elements.inputs + 1;
-    wk_affine place = {is_counter ? operand->place.offset : 0};
+    wk_affine place = {is_counter ? operand->map.affine.offset : 0};
     for (int axis = 0; axis < m->model->stage.axes.rank; axis++) {
         const int source = m->source[axis];
         int64_t *const stride = &place.strides[axis];
-        *stride = source < 0 ? 0 : operand->place.strides[source];
+        *stride = source < 0 ? 0 : operand->map.affine.strides[source];
         if (is_counter && source >= 0)
             WK_TRY(counter_stride(m, operand, source, &numbers->strides[axis]));
         else
@@ -125,7 +125,7 @@ static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operan
         else if (*stride != 0 && *stride != 1)
             numbers->strides[axis] = model_stride(m, numbers->strides[axis], stride);
     }
-    operand->place = place;
+    operand->map.affine = place;
     if (!operand->indices)
         return WK_OK;
 
@@ -154,7 +154,8 @@ static wk_status model_body(const modeller *m, wk_body *body, wk_operand_formula
         numbers->offset = i < body->input_count ? wk_constant_formula(m->formulas, 0)
                                                 : stand_in(m->formulas, m->part->output_offset, 0);
         WK_TRY(model_operand(m, operand, numbers));
-        if (operand->kind == WK_OPERAND_MEMORY && operand->place.strides[m->model->stage.axes.rank - 1] == 1)
+        if (operand->kind == WK_OPERAND_MEMORY &&
+            operand->map.affine.strides[m->model->stage.axes.rank - 1] == 1)
             require_aligned(m, operand, numbers);
     }
     return WK_OK;

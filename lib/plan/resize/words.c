@@ -32,10 +32,10 @@ static void expect_operand(explainer *e, const wk_operand *operand, const wk_ope
     else if (operand->kind == WK_OPERAND_MEMORY)
         expect(e,
                wk_combine_with(e->formulas, WK_FORMULA_MULTIPLY, numbers->offset, wk_operand_size(operand)));
-    else if (operand->place.offset)
-        expect_constant(e, operand->place.offset);
+    else if (operand->map.affine.offset)
+        expect_constant(e, operand->map.affine.offset);
     for (int axis = 0; axis < e->model->stage.axes.rank; axis++)
-        if (operand->place.strides[axis] > 1)
+        if (operand->map.affine.strides[axis] > 1)
             expect(e, numbers->strides[axis]);
     if (operand->indices) {
         expect_operand(e, operand->indices, numbers->indices);
