@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "device/emulator/sanitizer.h"
+#include "device/matrix_core.h"
 #include "jit/compiler.h"
 #include "jit/process.h"
 
@@ -36,6 +37,14 @@ static const char *const flags[] = {
     "-Wl,-z,noseparate-code,-z,norelro",
 };
 static const char *const asan_flags[] = {"-fsanitize=address", "-g", "-fasynchronous-unwind-tables"};
+
+static const char *const matrix_flags[] = {
+    [WK_MATRIX_NONE] = "-DWK_MATRIX_CORE=none",
+    [WK_MATRIX_MMA] = "-DWK_MATRIX_CORE=mma",
+    [WK_MATRIX_MFMA] = "-DWK_MATRIX_CORE=mfma",
+    [WK_MATRIX_WMMA_RDNA3] = "-DWK_MATRIX_CORE=wmma_rdna3",
+    [WK_MATRIX_WMMA_RDNA4] = "-DWK_MATRIX_CORE=wmma_rdna4",
+};
 
 enum { MOST_ARGUMENTS = 48 };
 
@@ -168,10 +177,12 @@ static void close_compiler(wk_compiler *compiler) {
     free(compiler);
 }
 
-static wk_status choose_flags(host_compiler *self, int wave_size) {
+static wk_status choose_flags(host_compiler *self, const wk_device_props *props) {
     for (int i = 0; i < WK_COUNT(flags); i++)
         self->command[self->command_length++] = flags[i];
-    self->command[self->command_length++] = wave_size == 32 ? "-DWK_WAVE_SIZE=32" : "-DWK_WAVE_SIZE=64";
+    self->command[self->command_length++] =
+        props->wave_size == 32 ? "-DWK_WAVE_SIZE=32" : "-DWK_WAVE_SIZE=64";
+    self->command[self->command_length++] = matrix_flags[wk_matrix_core_of(props)];
     if (wk_asan_requested()) {
         if (!wk_asan_present())
             return wk_fail(WK_ERROR_UNSUPPORTED, "WAVEKIT_CPU_ASAN needs AddressSanitizer in the process: "
@@ -203,12 +214,12 @@ static wk_status identify(host_compiler *self) {
     return self->base.identity ? WK_OK : wk_out_of_memory();
 }
 
-static wk_status configure(host_compiler *self, int wave_size) {
+static wk_status configure(host_compiler *self, const wk_device_props *props) {
     const char *const chosen = secure_getenv("WAVEKIT_CXX");
     self->command[self->command_length++] = joined(&self->arena, chosen && *chosen ? chosen : "c++", "", "");
     if (!self->command[0])
         return wk_out_of_memory();
-    WK_TRY(choose_flags(self, wave_size));
+    WK_TRY(choose_flags(self, props));
     return identify(self);
 }
 
@@ -217,7 +228,7 @@ wk_status wk_host_compiler_open(const wk_device *device, wk_compiler **out) {
     if (!self)
         return wk_out_of_memory();
     self->base = (wk_compiler){.code_suffix = "so", .compile = compile, .close = close_compiler};
-    const wk_status status = configure(self, wk_device_props_of(device)->wave_size);
+    const wk_status status = configure(self, wk_device_props_of(device));
     if (status == WK_OK)
         *out = &self->base;
     else
