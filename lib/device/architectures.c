@@ -1,6 +1,8 @@
 #include "device/architectures.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -29,6 +31,20 @@ void wk_arch_baseline(const char *target, wk_device_props *out) {
     *out = row ? *row : wk_family_defaults[family_by_name(target)];
     snprintf(out->arch, sizeof out->arch, "%.*s", (int)arch_length(target), target);
     snprintf(out->target, sizeof out->target, "%s", target);
+}
+
+int wk_product_bandwidth(const wk_device_props *device) {
+    int bandwidth = 0;
+    long long nearest = LLONG_MAX;
+    for (const wk_gpu_product *p = wk_gpu_products; p < wk_gpu_products + wk_gpu_product_count; p++) {
+        const long long distance = llabs(p->memory_bytes - device->memory_bytes);
+        if (same_arch(p->arch, device->arch) && p->compute_units == device->compute_units &&
+            distance < nearest) {
+            nearest = distance;
+            bandwidth = p->bandwidth_gb_s;
+        }
+    }
+    return bandwidth;
 }
 
 /* Steps over ":name+" or ":name-", if that comes next. */

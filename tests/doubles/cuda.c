@@ -1,6 +1,7 @@
 /* A double of the CUDA driver, defined against CUDA's header, which gives each call its versioned name. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cuda.h>
 
@@ -137,9 +138,19 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
     CALL(machine_copy(host(to), host(from), bytes, stream));
 }
 
-CUresult cuModuleLoadData(CUmodule *out, const void *code) {
-    CALL(machine_module_load((void **)out, code, DEFAULT_LDS, PORTABLE_CLUSTER));
+/* PTX becomes a kernel of that name for the current GPU, which is never run. */
+static int load_module(void **out, const void *code) {
+    machine_code from_ptx = {0};
+    const int device = machine_this_thread()->device;
+    if (device >= 0 && strncmp(code, ".version", strlen(".version")) == 0) {
+        snprintf(from_ptx.arch, sizeof from_ptx.arch, "%s", machine.gpus[device].target);
+        sscanf(strstr(code, ".entry"), ".entry %47[a-z_]", from_ptx.entry);
+        code = &from_ptx;
+    }
+    return machine_module_load(out, code, DEFAULT_LDS, PORTABLE_CLUSTER);
 }
+
+CUresult cuModuleLoadData(CUmodule *out, const void *code) { CALL(load_module((void **)out, code)); }
 
 CUresult cuModuleUnload(CUmodule module) { RELEASE(machine_module_unload(module)); }
 
@@ -156,22 +167,40 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
     CALL(set_attribute((machine_function *)function, attribute, value));
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
-                          void **extra) {
+static machine_shape shape_of(const CUlaunchConfig *config) {
     machine_shape shape = {(uint64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
                            (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ,
                            config->sharedMemBytes, 1};
-    machine.last_dependent = false;
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const CUlaunchAttributeValue *const value = &config->attrs[i].value;
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             shape.cluster = value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
         else if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
-            machine.last_dependent = value->programmaticStreamSerializationAllowed;
+            shape.dependent = value->programmaticStreamSerializationAllowed;
         else
-            return CUDA_ERROR_INVALID_VALUE;
+            machine.misuses++;
     }
-    CALL(machine_launch(function, shape, config->hStream, parameters, extra));
+    return shape;
+}
+
+static int count_clusters(const machine_function *function, machine_shape shape, int *out) {
+    if (machine_this_thread()->device < 0)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    const machine_gpu *const gpu = &machine.gpus[machine_this_thread()->device];
+    if (shape.cluster > function->cluster_limit || shape.grid % shape.cluster)
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    const bool fits = !gpu->largest_cluster || shape.cluster <= gpu->largest_cluster;
+    *out = fits ? gpu->compute_units / (int)shape.cluster : 0;
+    return 0;
+}
+
+CUresult cuOccupancyMaxActiveClusters(int *out, CUfunction function, const CUlaunchConfig *config) {
+    CALL(count_clusters((machine_function *)function, shape_of(config), out));
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **extra) {
+    CALL(machine_launch(function, shape_of(config), config->hStream, parameters, extra));
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

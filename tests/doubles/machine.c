@@ -190,5 +190,6 @@ int machine_launch(void *function, machine_shape shape, void *stream, void **par
         return MACHINE_INVALID_VALUE;
     memcpy(item.arguments, parameters[0], kernel->code.argument_bytes);
     machine.last_cluster = shape.cluster;
+    machine.last_dependent = shape.dependent;
     return queue_work(stream, item);
 }

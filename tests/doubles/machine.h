@@ -14,6 +14,7 @@ typedef struct {
     uint32_t cache_bytes[4];
     uint32_t pci_domain, pci_bus, pci_function;
     size_t memory_bytes;
+    unsigned largest_cluster; /* that its groups of compute units hold; 0: any that CUDA allows */
 } machine_gpu;
 
 extern const machine_gpu machine_mi300x, machine_rx7900xtx, machine_h100;
@@ -85,6 +86,7 @@ typedef struct {
 typedef struct {
     uint64_t grid, block;
     unsigned lds_bytes, cluster;
+    bool dependent;
 } machine_shape;
 
 int machine_alloc(void **out, size_t bytes);

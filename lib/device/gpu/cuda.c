@@ -1,6 +1,7 @@
 /* What is NVIDIA's alone: the primary context, the probe, clusters and dependent launch. */
 #include <stdio.h>
 
+#include "base/log.h"
 #include "base/numbers.h"
 #include "device/architectures.h"
 #include "device/gpu/gpu.h"
@@ -64,6 +65,7 @@ static wk_status probe(wk_gpu *gpu, wk_device_props *out) {
 
     out->waves_per_unit = threads / out->wave_size;
     out->l2_bytes = out->last_level_bytes = l2_bytes;
+    out->memory_bytes = (int64_t)gpu->memory_bytes;
     out->clock_mhz = clock_khz / 1000;
     out->bandwidth_gb_s =
         (int)((int64_t)2 * memory_khz * (bus_bits / 8) / 1000000); /* two transfers a clock */
@@ -119,16 +121,61 @@ static int prepare(const wk_gpu *gpu, const wk_device_props *props, void *functi
     return error;
 }
 
-static int launch_extended(const wk_gpu *gpu, void *function, const wk_launch *launch, void **parameters,
-                           void *stream) {
-    wk_cuda_launch_attribute attributes[2];
+static wk_cuda_launch_config configure(const wk_launch *launch, void *stream,
+                                       wk_cuda_launch_attribute attributes[2]) {
     unsigned count = 0;
     if (launch->cluster > 1)
         attributes[count++] = (wk_cuda_launch_attribute){WK_CUDA_LAUNCH_CLUSTER, {{launch->cluster, 1, 1}}};
     if (launch->dependent)
         attributes[count++] = (wk_cuda_launch_attribute){WK_CUDA_LAUNCH_DEPENDENT, {{1}}};
-    const wk_cuda_launch_config config = {
+    return (wk_cuda_launch_config){
         {launch->grid, 1, 1}, {launch->block, 1, 1}, launch->lds_bytes, stream, attributes, count};
+}
+
+/* Of the largest clusters of the largest blocks. CUDA answers only about a kernel, so it gets an empty one.
+ */
+static int count_resident_clusters(const wk_gpu *gpu, const wk_device_props *props, int *out) {
+    static const char ptx[] =
+        ".version 7.8\n.target sm_90\n.address_size 64\n.visible .entry empty() { ret; }\n";
+    const uint32_t blocks = (uint32_t)props->max_cluster;
+    wk_cuda_launch_attribute attributes[2];
+    const wk_cuda_launch_config config =
+        configure(&(wk_launch){blocks, (uint32_t)props->max_block, (uint32_t)props->lds_per_block, blocks},
+                  NULL, attributes);
+    void *module, *function;
+    int error = gpu->api.module_load(&module, ptx);
+    if (error)
+        return error;
+    error = gpu->api.module_function(&function, module, "empty");
+    if (!error)
+        error = prepare(gpu, props, function);
+    if (!error)
+        error = gpu->cuda.active_clusters(out, function, &config);
+    const int unloading = gpu->api.module_unload(module);
+    return error ? error : unloading;
+}
+
+/* Products of one architecture differ in their groups of compute units. Where the driver cannot say, as when
+ * it may not compile PTX, the table stands. */
+static void confirm_clusters(const wk_gpu *gpu, wk_device_props *props) {
+    if (props->max_cluster <= PORTABLE_CLUSTER)
+        return;
+    int resident = 0;
+    wk_gpu_scope scope;
+    int error = wk_gpu_enter_relaxed(gpu, &scope);
+    if (!error)
+        error = count_resident_clusters(gpu, props, &resident);
+    wk_gpu_leave(gpu, &scope, 0, NULL);
+    if (error && error != WK_CUDA_INVALID_CLUSTER)
+        wk_log(WK_LOG_WARNING, "cannot ask for the largest cluster: %s", explain(gpu, error));
+    else if (!resident)
+        props->max_cluster = PORTABLE_CLUSTER;
+}
+
+static int launch_extended(const wk_gpu *gpu, void *function, const wk_launch *launch, void **parameters,
+                           void *stream) {
+    wk_cuda_launch_attribute attributes[2];
+    const wk_cuda_launch_config config = configure(launch, stream, attributes);
     return gpu->cuda.launch(&config, function, parameters, NULL);
 }
 
@@ -145,5 +192,6 @@ const wk_gpu_vendor wk_cuda_vendor = {
     .attach = attach,
     .detach = detach,
     .prepare = prepare,
+    .confirm_clusters = confirm_clusters,
     .launch_extended = launch_extended,
 };

@@ -29,6 +29,8 @@ typedef struct {
     X(context_pop, int, (void **out), cuCtxPopCurrent_v2) \
     X(function_get, int, (int *out, int attribute, void *function), cuFuncGetAttribute) \
     X(function_set, int, (void *function, int attribute, int value), cuFuncSetAttribute) \
+    X(active_clusters, int, (int *out, void *function, const wk_cuda_launch_config *config), \
+      cuOccupancyMaxActiveClusters) \
     X(launch, int, (const wk_cuda_launch_config *config, void *function, void **parameters, void **extra), \
       cuLaunchKernelEx)
 
@@ -36,6 +38,7 @@ typedef struct {
 #define WK_CUDA_OPTIONAL_FUNCTIONS(X) X(function_load, int, (void *function), cuFuncLoad)
 
 #define WK_CUDA_CONSTANTS(X) \
+    X(WK_CUDA_INVALID_CLUSTER, 912, CUDA_ERROR_INVALID_CLUSTER_SIZE) \
     X(WK_CUDA_MAX_BLOCK, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) \
     X(WK_CUDA_CLOCK_KHZ, 13, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) \
     X(WK_CUDA_UNITS, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) \

@@ -117,7 +117,7 @@ static void gpu_unload(wk_device *device, wk_module *handle) {
 }
 
 static wk_status gpu_load(wk_device *device, const void *code, size_t bytes, wk_module **out) {
-    (void)bytes; /* an ELF file holds its own size */
+    (void)bytes; /* an ELF file holds its own size, and PTX ends in a null */
     const wk_gpu *const gpu = device->state;
     gpu_module *const module = calloc(1, sizeof *module);
     if (!module)
@@ -215,17 +215,16 @@ static wk_status attach(wk_device *device, wk_vendor vendor) {
         return wk_fail(WK_ERROR_NO_DEVICE, "no such GPU: %s sees %d", gpu->vendor->title, gpu->device_count);
     WK_TRY(wk_gpu_check(gpu, gpu->api.device_get(&gpu->handle, gpu->ordinal), "find the GPU"));
 
+    WK_TRY(wk_gpu_check(gpu, gpu->api.device_memory(&gpu->memory_bytes, gpu->handle), "query the GPU"));
     WK_TRY(gpu->vendor->probe(gpu, props));
-    size_t memory_bytes = 0;
-    int error = gpu->api.device_name(props->name, sizeof props->name - 1, gpu->handle);
-    if (!error)
-        error = gpu->api.device_memory(&memory_bytes, gpu->handle);
-    WK_TRY(wk_gpu_check(gpu, error, "query the GPU"));
-    props->memory_bytes = (int64_t)memory_bytes;
+    WK_TRY(wk_gpu_check(gpu, gpu->api.device_name(props->name, sizeof props->name - 1, gpu->handle),
+                        "query the GPU"));
     device->driver_major = gpu->version / gpu->vendor->major_unit;
 
     if (gpu->vendor->attach)
         WK_TRY(wk_gpu_check(gpu, gpu->vendor->attach(gpu, &device->context_id), "use the GPU"));
+    if (gpu->vendor->confirm_clusters)
+        gpu->vendor->confirm_clusters(gpu, props);
     return wk_gpu_streams.stream_create(device, &gpu->side_stream);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     int (*attach)(wk_gpu *gpu, uint64_t *context_id);
     void (*detach)(wk_gpu *gpu);
     int (*prepare)(const wk_gpu *gpu, const wk_device_props *props, void *function);
+    void (*confirm_clusters)(const wk_gpu *gpu, wk_device_props *props); /* once attached */
     int (*launch_extended)(const wk_gpu *gpu, void *function, const wk_launch *launch, void **parameters,
                            void *stream);
 } wk_gpu_vendor;
@@ -46,6 +47,7 @@ struct wk_gpu {
         wk_hip_api hip;
     };
     int version, device_count;
+    size_t memory_bytes;
     wk_library library;
 };
 

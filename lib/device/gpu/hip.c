@@ -96,9 +96,8 @@ static wk_status probe(wk_gpu *gpu, wk_device_props *out) {
     out->chiplets = (int)first_known(hsa.chiplets, wk_clamp(share, 1, reference.chiplets));
     set_caches(gpu, &hsa, l2_bytes, out);
 
-    /* HIP's memory clock does not give the real rate, and the table's holds only for its own product. */
-    if (out->compute_units != reference.compute_units)
-        out->bandwidth_gb_s = 0;
+    out->memory_bytes = (int64_t)gpu->memory_bytes;
+    out->bandwidth_gb_s = wk_product_bandwidth(out); /* HIP's memory clock does not give the real rate */
     return WK_OK;
 }
 

@@ -32,6 +32,28 @@ static void a_partition_gets_only_portable_clusters(void **state) {
     assert_int_equal(probe("cuda").max_cluster, 8);
 }
 
+static void a_geforce_gets_its_own_lds_and_portable_clusters(void **state) {
+    (void)state;
+    machine_reset(&machine_h100, 1);
+    machine.gpus[0].lds_per_block = 99 << 10;
+    for (const char *const *target = (const char *[]){"sm_120", "sm_121", NULL}; *target; target++) {
+        machine.gpus[0].target = *target;
+        const wk_device_props p = probe("cuda");
+        assert_string_equal(p.target, *target);
+        assert_int_equal(p.lds_per_block, 99 << 10);
+        assert_int_equal(p.max_cluster, 8);
+        assert_true(p.dependent_launch);
+    }
+}
+
+static void so_does_a_gpu_whose_groups_are_too_small(void **state) {
+    (void)state;
+    machine_reset(&machine_h100, 1);
+    machine.gpus[0].largest_cluster = 14;
+    assert_int_equal(probe("cuda").max_cluster, 8);
+    assert_int_equal(machine.live_objects + machine.misuses, 0);
+}
+
 static void older_parts_and_drivers_get_less(void **state) {
     (void)state;
     wk_device *device;
@@ -60,6 +82,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_h100_plans_as_its_row_of_the_table),
         cmocka_unit_test(a_partition_gets_only_portable_clusters),
+        cmocka_unit_test(a_geforce_gets_its_own_lds_and_portable_clusters),
+        cmocka_unit_test(so_does_a_gpu_whose_groups_are_too_small),
         cmocka_unit_test(older_parts_and_drivers_get_less),
         cmocka_unit_test(no_gpu_is_named),
     };

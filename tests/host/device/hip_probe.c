@@ -74,6 +74,16 @@ static void the_device_overrides_the_table(void **state) {
     assert_int_equal(p.bandwidth_gb_s, 0);
 }
 
+static void products_of_one_target_are_told_apart_by_memory(void **state) {
+    (void)state;
+    machine_reset((machine_gpu[]){machine_mi300x, machine_rx7900xtx, machine_rx7900xtx}, 3);
+    machine.gpus[0].memory_bytes = 255 * MIB << 10;
+    machine.gpus[1].memory_bytes = 45 * MIB << 10; /* a W7900 with ECC */
+    assert_int_equal(probe("hip:0").bandwidth_gb_s, 6000);
+    assert_int_equal(probe("hip:1").bandwidth_gb_s, 864);
+    assert_int_equal(probe("hip:2").bandwidth_gb_s, 960);
+}
+
 static void agents_are_matched_by_pci_address(void **state) {
     (void)state;
     machine_gpu gpus[] = {machine_mi300x, machine_rx7900xtx, machine_mi300x, machine_mi300x};
@@ -157,6 +167,7 @@ int main(void) {
         cmocka_unit_test(a_radeon_counts_compute_units_not_workgroup_processors),
         cmocka_unit_test(so_does_one_without_hsa_in_either_mode),
         cmocka_unit_test(the_device_overrides_the_table),
+        cmocka_unit_test(products_of_one_target_are_told_apart_by_memory),
         cmocka_unit_test(agents_are_matched_by_pci_address),
         cmocka_unit_test(the_last_level_falls_back_to_hip_and_then_the_table),
         cmocka_unit_test(without_a_count_of_chiplets_a_partition_gets_its_share),
