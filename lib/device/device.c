@@ -109,6 +109,11 @@ wk_device_kind wk_device_kind_of(const wk_device *device) { return device->kind;
 const wk_device_props *wk_device_props_of(const wk_device *device) { return &device->props; }
 int wk_device_driver_major(const wk_device *device) { return device->driver_major; }
 
+void wk_device_limit_arguments(wk_device *device, int bytes) {
+    if (bytes < device->props.max_argument_bytes)
+        device->props.max_argument_bytes = bytes;
+}
+
 wk_status wk_device_alloc(wk_device *device, size_t bytes, void **out) {
     *out = NULL;
     if (bytes > PTRDIFF_MAX) /* a driver's rounding up would wrap */

@@ -20,6 +20,9 @@ const char *wk_device_spec(const wk_device *device); /* resolved: "cuda:0", "cpu
 wk_device_kind wk_device_kind_of(const wk_device *device);
 const wk_device_props *wk_device_props_of(const wk_device *device);
 
+/* Lowers `max_argument_bytes` to what the compiler takes. Only before anything is planned. */
+void wk_device_limit_arguments(wk_device *device, int bytes);
+
 /* The major version of a GPU's CUDA or ROCm; 0 on any other device. */
 int wk_device_driver_major(const wk_device *device);
 

@@ -31,6 +31,8 @@ struct wk_compiler {
     /* Safe from many threads at once. With no compiler it gives WK_ERROR_NO_DEVICE, and the reason. */
     wk_status (*compile)(wk_compiler *compiler, const wk_unit *unit, wk_code *out);
     void (*close)(wk_compiler *compiler);
+
+    int max_argument_bytes; /* of one kernel; 0 if it takes as many as any device */
 };
 
 /* A missing compiler is no failure here. The device outlives its compiler. */

@@ -1,4 +1,5 @@
 /* What is hipRTC's alone: its library, its options, and what comgr knows of targets and code objects. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,25 @@ static wk_status load_comgr(wk_rtc *rtc) {
     return wk_library_bind(&rtc->support, symbols, WK_COUNT(symbols), &rtc->comgr);
 }
 
+/* Before ROCm 6.3 the built-in header cannot be left out, and some builds end the process on any program. */
+static wk_status refuse_age(const wk_rtc *rtc) {
+    return wk_fail(WK_ERROR_NO_DEVICE, "%s is too old: wavekit compiles with ROCm 6.3 or later",
+                   rtc->library.path);
+}
+
+/* hiprtcVersion says 9.0 in every release, but the file is named like libhiprtc.so.6.2.60204. */
+static bool is_named_too_old(const char *name) {
+    return fnmatch("*.so.[45]", name, 0) == 0 || fnmatch("*.so.[45].*", name, 0) == 0 ||
+           fnmatch("*.so.6.[012].*", name, 0) == 0;
+}
+
+/* For a Python wheel's file, whose name has no version. ROCm 6.2 passes, and then refuses an option. */
+static bool has_too_old_comgr(const wk_rtc *rtc) {
+    size_t major = 0, minor = 0;
+    rtc->comgr.version(&major, &minor);
+    return 100 * major + minor < 208;
+}
+
 static wk_status load(wk_rtc *rtc, int driver_major) {
     static const wk_symbol symbols[] = {WK_RTC_FUNCTIONS(SHARED)};
     wk_library runtime;
@@ -36,12 +56,12 @@ static wk_status load(wk_rtc *rtc, int driver_major) {
     search.names[count] = "libhiprtc.so.6";
     WK_TRY(wk_library_open(&search, &rtc->library));
 
-    /* ROCm 5 ends the process on a target or an option that it does not know. */
-    if (strstr(basename(rtc->library.path), ".so.5"))
-        return wk_fail(WK_ERROR_NO_DEVICE, "%s is from ROCm 5, and wavekit needs 6 or later",
-                       rtc->library.path);
+    if (is_named_too_old(basename(rtc->library.path)))
+        return refuse_age(rtc);
     WK_TRY(wk_library_bind(&rtc->library, symbols, WK_COUNT(symbols), &rtc->api));
     WK_TRY(load_comgr(rtc));
+    if (has_too_old_comgr(rtc))
+        return refuse_age(rtc);
 
     static const char *const variables[] = {"HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND"};
     for (int i = 0; i < WK_COUNT(variables); i++) {
@@ -54,7 +74,7 @@ static wk_status load(wk_rtc *rtc, int driver_major) {
 }
 
 /* hipRTC crashes on an architecture or a feature that comgr refuses, so comgr is asked first. */
-static wk_status check_target(const wk_rtc *rtc, const char *target) {
+static wk_status choose_target(wk_rtc *rtc, const char *target) {
     char name[128];
     snprintf(name, sizeof name, "amdgcn-amd-amdhsa--%s", target);
     uint64_t action;
@@ -65,6 +85,7 @@ static wk_status check_target(const wk_rtc *rtc, const char *target) {
     if (!known)
         return wk_fail(WK_ERROR_NO_DEVICE, "%s cannot compile for %s; a later ROCm may", rtc->library.path,
                        target);
+    snprintf(rtc->target_option, sizeof rtc->target_option, "--offload-arch=%s", target);
     return WK_OK;
 }
 
@@ -124,15 +145,16 @@ static wk_status read_resources(const wk_rtc *rtc, const char *entry, wk_code *c
 const wk_rtc_vendor wk_hiprtc_vendor = {
     .title = "hipRTC",
     .code_suffix = "hsaco",
-    .target_option = "--offload-arch=",
     /* A lambda that stayed a call would keep what it captures in scratch. Pairing f32 operations moves
      * loaded registers about, and each move waits for its load before the next is issued. */
-    .options = "-std=c++17 -O3 --hiprtc-no-builtin-header -ffp-contract=off -fno-slp-vectorize "
+    .options = "-std=c++17 -O3 -ffp-contract=off -fno-slp-vectorize "
                "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false "
+               /* Without its own header, ROCm 7 would look for clang's and libstdc++'s on this machine. */
+               "--hiprtc-no-builtin-header -nogpuinc "
                /* These only save time: a kernel uses few of its templates, and keeps nothing in memory. */
                "-fdelayed-template-parsing -w -fno-strict-aliasing -Xclang -disable-lifetime-markers",
     .without_library = "-nogpulib",
     .load = load,
-    .check_target = check_target,
+    .choose_target = choose_target,
     .read_resources = read_resources,
 };

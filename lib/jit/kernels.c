@@ -39,6 +39,8 @@ wk_status wk_kernel_cache_create_with(wk_device *device, wk_compiler *compiler, 
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->build_ended, NULL);
     TAILQ_INIT(&cache->idle);
+    if (compiler->max_argument_bytes)
+        wk_device_limit_arguments(device, compiler->max_argument_bytes);
     cache->max_idle = max_idle;
     cache->builder.device = device;
     cache->builder.compiler = compiler;

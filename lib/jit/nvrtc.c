@@ -34,24 +34,35 @@ static wk_status load(wk_rtc *rtc, int driver_major) {
 
     int major = 0, minor = 0;
     rtc->api.version(&major, &minor);
+    if (major < 12)
+        return wk_fail(WK_ERROR_NO_DEVICE, "%s is too old: wavekit compiles with CUDA 12.0 or later",
+                       rtc->library.path);
     preload_builtins(rtc, major, minor);
     /* Left alone, NVRTC raises the process's stack limit, and starts the driver for a cache of its own. */
     const int version = 100 * major + minor;
     snprintf(rtc->version_options, sizeof rtc->version_options, "%s%s",
              version >= 1204 ? "--minimal --modify-stack-limit=false" : "",
              version >= 1209 ? " --no-cache" : "");
+    rtc->compiler.max_argument_bytes = version < 1201 ? 4096 : 0;
     wk_rtc_identify(rtc, " %d.%d %s", major, minor, rtc->version_options);
     return WK_OK;
 }
 
-static wk_status check_target(const wk_rtc *rtc, const char *target) {
-    int targets[256], count = 0;
+/* The GPU's own, or else the newest before it, whose PTX runs on every later GPU. */
+static wk_status choose_target(wk_rtc *rtc, const char *target) {
+    int targets[256], count = 0, chosen = 0;
     if (rtc->nvrtc.target_count(&count) != 0 || count > WK_COUNT(targets) || rtc->nvrtc.targets(targets) != 0)
         return wk_fail(WK_ERROR_NO_DEVICE, "%s does not list its targets", rtc->library.path);
+    const long wanted = strtol(target + strlen("sm_"), NULL, 10);
     for (int i = 0; i < count; i++)
-        if (targets[i] == strtol(target + strlen("sm_"), NULL, 10))
-            return WK_OK;
-    return wk_fail(WK_ERROR_NO_DEVICE, "%s cannot compile for %s", rtc->library.path, target);
+        if (targets[i] > chosen && targets[i] <= wanted)
+            chosen = targets[i];
+    if (!chosen)
+        return wk_fail(WK_ERROR_NO_DEVICE, "%s cannot compile for %s; an earlier CUDA may", rtc->library.path,
+                       target);
+    snprintf(rtc->target_option, sizeof rtc->target_option, "--gpu-architecture=sm_%d", chosen);
+    rtc->gives_ptx = chosen != wanted;
+    return WK_OK;
 }
 
 /* ---- The section .nv.info is a run of records, of which some give a symbol a number. ---- */
@@ -133,10 +144,9 @@ static wk_status read_resources(const wk_rtc *rtc, const char *entry, wk_code *c
 const wk_rtc_vendor wk_nvrtc_vendor = {
     .title = "NVRTC",
     .code_suffix = "cubin",
-    .target_option = "--gpu-architecture=",
     .options = "--std=c++17 -default-device --fmad=false",
     .without_library = "",
     .load = load,
-    .check_target = check_target,
+    .choose_target = choose_target,
     .read_resources = read_resources,
 };

@@ -49,6 +49,15 @@ static wk_status report_failure(const wk_rtc *rtc, void *program, int error) {
     return status;
 }
 
+/* Replaces any code that `out` has. */
+static wk_status fetch(const wk_rtc *rtc, void *program, int (*size)(void *, size_t *),
+                       int (*copy)(void *, char *), wk_code *out) {
+    WK_TRY(check(rtc, size(program, &out->size)));
+    free(out->bytes);
+    out->bytes = malloc(out->size + 1);
+    return out->bytes ? check(rtc, copy(program, out->bytes)) : wk_out_of_memory();
+}
+
 static wk_status build(const wk_rtc *rtc, const wk_unit *unit, void *program, wk_code *out) {
     const bool is_alone = strncmp(unit->source, WK_WITHOUT_LIBRARY, strlen(WK_WITHOUT_LIBRARY)) == 0;
     char line[sizeof rtc->target_option + 2 * sizeof rtc->options + sizeof rtc->version_options];
@@ -62,9 +71,10 @@ static wk_status build(const wk_rtc *rtc, const wk_unit *unit, void *program, wk
     const int error = rtc->api.compile(program, count, options);
     if (error)
         return report_failure(rtc, program, error);
-    WK_TRY(check(rtc, rtc->api.code_size(program, &out->size)));
-    out->bytes = malloc(out->size + 1);
-    return out->bytes ? check(rtc, rtc->api.code(program, out->bytes)) : wk_out_of_memory();
+    WK_TRY(fetch(rtc, program, rtc->api.code_size, rtc->api.code, out));
+    WK_TRY(rtc->vendor->read_resources(rtc, unit->entry, out));
+    /* PTX has no registers yet, so the older target's stand in, and a kernel that spills is still seen. */
+    return rtc->gives_ptx ? fetch(rtc, program, rtc->nvrtc.ptx_size, rtc->nvrtc.ptx, out) : WK_OK;
 }
 
 static wk_status compile(wk_compiler *compiler, const wk_unit *unit, wk_code *out) {
@@ -74,10 +84,8 @@ static wk_status compile(wk_compiler *compiler, const wk_unit *unit, wk_code *ou
         return wk_fail(rtc->obstacle, "%s", rtc->obstacle_message);
     void *program = NULL;
     WK_TRY(create_program(rtc, unit, &program));
-    wk_status status = build(rtc, unit, program, out);
+    const wk_status status = build(rtc, unit, program, out);
     rtc->api.destroy(&program);
-    if (status == WK_OK)
-        status = rtc->vendor->read_resources(rtc, unit->entry, out);
     if (status != WK_OK) {
         free(out->bytes);
         *out = (wk_code){0};
@@ -118,20 +126,19 @@ wk_status wk_gpu_compiler_open(const wk_device *device, wk_compiler **out) {
         return wk_out_of_memory();
     rtc->obstacle = wk_rtc_load(rtc, props->vendor, wk_device_driver_major(device));
     if (rtc->obstacle == WK_OK)
-        rtc->obstacle = rtc->vendor->check_target(rtc, props->target);
+        rtc->obstacle = rtc->vendor->choose_target(rtc, props->target);
     if (rtc->obstacle != WK_OK) {
         snprintf(rtc->obstacle_message, sizeof rtc->obstacle_message, "%s", wk_last_error());
         wk_log(WK_LOG_WARNING, "only cached kernels can be used: %s", rtc->obstacle_message);
     }
 
     const char *const debug = getenv("WAVEKIT_DEBUG_KERNELS");
-    snprintf(rtc->target_option, sizeof rtc->target_option, "%s%s", rtc->vendor->target_option,
-             props->target);
     snprintf(rtc->options, sizeof rtc->options, "%s -DWK_WAVE_SIZE=%d%s", rtc->vendor->options,
              props->wave_size, debug && strcmp(debug, "1") == 0 ? " -DWK_DEBUG" : "");
     rtc->compiler = (wk_compiler){.options = rtc->options,
                                   .identity = rtc->obstacle == WK_OK ? rtc->identity : NULL,
-                                  .code_suffix = rtc->vendor->code_suffix,
+                                  .code_suffix = rtc->gives_ptx ? "ptx" : rtc->vendor->code_suffix,
+                                  .max_argument_bytes = rtc->compiler.max_argument_bytes,
                                   .compile = compile,
                                   .close = close_compiler};
     *out = &rtc->compiler;

@@ -9,14 +9,13 @@ typedef struct wk_rtc wk_rtc;
 
 typedef struct {
     const char *title, *code_suffix;
-    const char *target_option;   /* the target follows it */
     const char *options;         /* split at spaces */
     const char *without_library; /* those that leave the device library out */
 
     /* Finds the newest library whose code `driver_major` loads (0: any), fills the tables, and adds to
      * `identity` whatever but the library decides the output. */
     wk_status (*load)(wk_rtc *rtc, int driver_major);
-    wk_status (*check_target)(const wk_rtc *rtc, const char *target);
+    wk_status (*choose_target)(wk_rtc *rtc, const char *target); /* sets `target_option` and `gives_ptx` */
     wk_status (*read_resources)(const wk_rtc *rtc, const char *entry, wk_code *code);
 } wk_rtc_vendor;
 
@@ -32,6 +31,7 @@ struct wk_rtc {
     char target_option[96], options[384];
     char version_options[128]; /* those that only some versions take */
     char identity[2048];
+    bool gives_ptx; /* of an older target, as the GPU is newer than NVRTC; the driver finishes it */
 
     /* Why nothing can be compiled, if that is so. */
     wk_status obstacle;

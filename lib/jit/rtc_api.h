@@ -19,10 +19,13 @@
 
 #define WK_NVRTC_FUNCTIONS(X) \
     X(target_count, int, (int *out), nvrtcGetNumSupportedArchs) \
-    X(targets, int, (int *out), nvrtcGetSupportedArchs)
+    X(targets, int, (int *out), nvrtcGetSupportedArchs) \
+    X(ptx_size, int, (void *program, size_t *out), nvrtcGetPTXSize) \
+    X(ptx, int, (void *program, char *out), nvrtcGetPTX)
 
 /* AMD's code object manager, on which hipRTC is built. Its handles are 64-bit numbers. */
 #define WK_COMGR_FUNCTIONS(X) \
+    X(version, void, (size_t *major, size_t *minor), amd_comgr_get_version) \
     X(action_create, int, (uint64_t *out), amd_comgr_create_action_info) \
     X(action_destroy, int, (uint64_t action), amd_comgr_destroy_action_info) \
     X(action_set_target, int, (uint64_t action, const char *name), amd_comgr_action_info_set_isa_name) \

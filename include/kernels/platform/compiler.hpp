@@ -12,3 +12,11 @@
 #else
 #error "compile as HIP or CUDA, or define WK_EMULATED"
 #endif
+
+// Whether the compiler is that of a CUDA before this release.
+#if defined(WK_NVIDIA) && defined(__CUDACC_VER_MAJOR__)
+#define WK_CUDA_BEFORE(major, minor) \
+    (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < (major)*100 + (minor))
+#else
+#define WK_CUDA_BEFORE(major, minor) 0
+#endif

@@ -153,6 +153,17 @@ WK_DEVICE void open_mailboxes(u64 *mailboxes, int count) {
 WK_DEVICE void await_mailboxes() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
 WK_DEVICE void post(u32 rank, u64 *mailbox, u32 *own, u32 value) {
+#if WK_CUDA_BEFORE(12, 1) // which has no st.async, and so pays for a fence
+    asm volatile(
+        "{\n\t.reg .b32 to, box;\n\t"
+        "mapa.shared::cluster.u32 to, %0, %3;\n\t"
+        "mapa.shared::cluster.u32 box, %1, %3;\n\t"
+        "st.shared::cluster.b32 [to], %2;\n\t"
+        "fence.acq_rel.cluster;\n\t"
+        "mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [box], 4;\n\t}" ::"r"(lds_address(own)),
+        "r"(lds_address(mailbox)), "r"(value), "r"(rank)
+        : "memory");
+#else
     asm volatile("{\n\t.reg .b32 to, box;\n\t"
                  "mapa.shared::cluster.u32 to, %0, %3;\n\t"
                  "mapa.shared::cluster.u32 box, %1, %3;\n\t"
@@ -160,6 +171,7 @@ WK_DEVICE void post(u32 rank, u64 *mailbox, u32 *own, u32 value) {
                      lds_address(own)),
                  "r"(lds_address(mailbox)), "r"(value), "r"(rank)
                  : "memory");
+#endif
 }
 
 WK_DEVICE void await_mail(u64 *mailbox, u32 bytes) {

@@ -5,7 +5,8 @@
 #include <kernels/platform/scalars.hpp>
 #include <kernels/traits.hpp>
 
-// The compute capability, as in sm_90; 0 in nvcc's host pass.
+// The compute capability whose instructions may be used, as in sm_90; 0 in nvcc's host pass. It is less than
+// the GPU's if that is newer than NVRTC, but never across 80 or 90.
 #ifdef __CUDA_ARCH__
 #define WK_SM (__CUDA_ARCH__ / 10)
 #else

@@ -45,7 +45,13 @@ struct words {
 template <class To, class From>
 WK_DEVICE constexpr To bit_cast(const From &from) {
     static_assert(sizeof(To) == sizeof(From), "bit_cast keeps the size");
+#if WK_CUDA_BEFORE(12, 3)
+    To to{}; // so with these compilers, it is no constant expression
+    memcpy(&to, &from, sizeof to);
+    return to;
+#else
     return __builtin_bit_cast(To, from);
+#endif
 }
 
 // When the next kernel of a dependent launch may be placed on the device, to wait there. Placed among the

@@ -13,6 +13,9 @@ struct same_abi {
                                   std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
 };
 
+template <>
+struct same_abi<void, void> : std::true_type {};
+
 template <class Ours, class Theirs>
 constexpr bool same_pointee() {
     if constexpr (std::is_void_v<Ours>)

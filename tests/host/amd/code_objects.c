@@ -1,6 +1,6 @@
 /* Compiles a kernel of every algorithm for one AMD target, and reads the machine code.
  *
- *   code_objects TARGET OBJDUMP READELF [CLANG-AND-FLAGS...]      with no clang, hipRTC compiles */
+ *   code_objects TARGET OBJDUMP READELF */
 #include <fnmatch.h>
 
 #include "jit/fake_compiler.h"
@@ -11,7 +11,7 @@
 #include "tensors.h"
 #include "testing.h"
 
-enum { EXIT_SKIPPED = 77, MOST_CLANG_ARGUMENTS = 32 };
+enum { EXIT_SKIPPED = 77 };
 
 typedef struct {
     const char *name;
@@ -38,8 +38,6 @@ static const char counter_adds[] = "global_atomic_add *|global_atomic_add_u32 *"
 
 static const amd_target *target;
 static const char *objdump, *readelf;
-static char **clang; /* and its flags */
-static int clang_count;
 static wk_context *context;
 static wk_compiler *hiprtc;
 
@@ -83,19 +81,10 @@ static void compile_with_hiprtc(const wk_step *step, const char *code_path) {
     test_free(headers);
 }
 
-static void compile_with_clang(const wk_step *step, const char *code_path) {
-    const char *const source_path = scratch_path("kernel.cpp");
-    const char *arguments[MOST_CLANG_ARGUMENTS + 4] = {0};
-    memcpy(arguments, clang, (size_t)clang_count * sizeof(char *));
-    memcpy(arguments + clang_count, (const char *[]){source_path, "-o", code_path}, 3 * sizeof(char *));
-    write_file(source_path, step->source, strlen(step->source));
-    run_tool(arguments, "/dev/null");
-}
-
 static listing compile(const wk_step *step) {
     char code_path[PATH_MAX];
     snprintf(code_path, sizeof code_path, "%s", scratch_path("kernel.hsaco"));
-    (clang_count ? compile_with_clang : compile_with_hiprtc)(step, code_path);
+    compile_with_hiprtc(step, code_path);
     return disassemble(objdump, readelf, code_path);
 }
 
@@ -256,7 +245,7 @@ static wk_status open_target(fake_compiler *stand_in) {
     wk_kernel_cache_destroy(context->kernels);
     context->kernels = NULL;
     WK_TRY(wk_kernel_cache_create_with(context->device, &stand_in->compiler, 0, &context->kernels));
-    return clang_count ? WK_OK : wk_gpu_compiler_open(context->device, &hiprtc);
+    return wk_gpu_compiler_open(context->device, &hiprtc);
 }
 
 static int check_target(void) {
@@ -273,17 +262,17 @@ static int check_target(void) {
 }
 
 int main(int argc, char **argv) {
-    for (int i = 0; argc >= 4 && i < WK_COUNT(targets); i++)
+    for (int i = 0; argc == 4 && i < WK_COUNT(targets); i++)
         target = strcmp(targets[i].name, argv[1]) == 0 ? &targets[i] : target;
-    if (!target || argc - 4 > MOST_CLANG_ARGUMENTS || make_scratch_folder(NULL) != 0)
+    if (!target || make_scratch_folder(NULL) != 0)
         return EXIT_FAILURE;
-    objdump = argv[2], readelf = argv[3], clang = argv + 4, clang_count = argc - 4;
+    objdump = argv[2], readelf = argv[3];
 
     fake_compiler stand_in = make_fake_compiler("none", "", 1);
     int result = EXIT_FAILURE;
     if (open_target(&stand_in) != WK_OK) {
         puts(wk_last_error());
-    } else if (hiprtc && !hiprtc->identity) {
+    } else if (!hiprtc->identity) {
         puts("skipped: no hipRTC here compiles for this target");
         result = EXIT_SKIPPED;
     } else {

@@ -11,7 +11,8 @@
 
 #include "testing.h"
 
-void run_tool(const char *const *arguments, const char *output_path) {
+/* Runs a program with its standard output in a file, and fails the test unless it succeeds. */
+static void run_tool(const char *const *arguments, const char *output_path) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_path, O_WRONLY | O_CREAT | O_TRUNC,

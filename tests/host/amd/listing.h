@@ -15,9 +15,6 @@ typedef struct {
     int static_lds_bytes, scratch_bytes; /* from the code object's notes */
 } listing;
 
-/* Runs a program with its standard output in a file, and fails the test unless it succeeds. */
-void run_tool(const char *const *arguments, const char *output_path);
-
 listing disassemble(const char *objdump, const char *readelf, const char *code_path);
 
 bool matches(const instruction *candidate, const char *pattern);

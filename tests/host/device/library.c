@@ -12,6 +12,7 @@
 #include "device/library.h"
 #include "doubles.h"
 #include "jit/report.h"
+#include "jit/rtc.h"
 #include "jit/scratch_folder.h"
 #include "testing.h"
 
@@ -120,6 +121,18 @@ static void copy_file(const char *from, const char *to) {
     close(target);
 }
 
+static void a_hiprtc_before_rocm_6_3_is_refused_before_it_is_called(void **state) {
+    (void)state;
+    const char *const names[] = {"libhiprtc.so.5", "libhiprtc.so.6.0.32831", "libhiprtc.so.6.2.60204",
+                                 "libhiprtc.so.6.3.42134"};
+    for (int i = 0; i < 4; i++) {
+        copy_file(DOUBLES_FOLDER "/libmachine.so", scratch_path(names[i]));
+        setenv("WAVEKIT_HIPRTC_LIBRARY", scratch_path(names[i]), 1);
+        assert_refused(wk_rtc_load(&(wk_rtc){0}, WK_VENDOR_AMD, 0), WK_ERROR_NO_DEVICE,
+                       i < 3 ? "compiles with ROCm 6.3 or later" : "it lacks hiprtcGetErrorString");
+    }
+}
+
 static void rocblas_counts_only_with_kernels_for_the_gpu(void **state) {
     (void)state;
 #define FOLDER "rocm [6.3] {a,b}/"
@@ -149,6 +162,7 @@ int main(void) {
         scratch_test(either_rocm_loads_by_its_own_name),
         scratch_test(a_runtime_in_the_process_is_the_one_used),
         scratch_test(the_report_gives_each_library_or_why_not),
+        scratch_test(a_hiprtc_before_rocm_6_3_is_refused_before_it_is_called),
         scratch_test(rocblas_counts_only_with_kernels_for_the_gpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

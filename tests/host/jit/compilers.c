@@ -1,8 +1,10 @@
 /* The real hipRTC or NVRTC, for the architecture that the argument names. Skipped if it is not installed. */
 #include <stdio.h>
 
+#include "device/backend.h"
 #include "jit/kernels.h"
 #include "jit/rtc.h"
+#include "plan/context.h"
 #include "scratch_folder.h"
 #include "testing.h"
 
@@ -89,11 +91,75 @@ static void targets_that_it_does_not_know_never_reach_it(void **state) {
     wk_rtc rtc = {0};
     const bool amd = props.vendor == WK_VENDOR_AMD;
     assert_ok(wk_rtc_load(&rtc, props.vendor, 0));
-    assert_ok(rtc.vendor->check_target(&rtc, amd ? "gfx942:sramecc+:xnack-" : "sm_90"));
-    assert_refused(rtc.vendor->check_target(&rtc, amd ? "gfx1399" : "sm_999"), WK_ERROR_NO_DEVICE,
+    assert_ok(rtc.vendor->choose_target(&rtc, amd ? "gfx942:sramecc+:xnack-" : "sm_90"));
+    assert_false(rtc.gives_ptx);
+    assert_refused(rtc.vendor->choose_target(&rtc, amd ? "gfx1399" : "sm_20"), WK_ERROR_NO_DEVICE,
                    "cannot compile for");
-    assert_refused(rtc.vendor->check_target(&rtc, amd ? "gfx1100:xnack-" : "sm_20"), WK_ERROR_NO_DEVICE,
-                   "cannot compile for");
+    if (amd)
+        assert_refused(rtc.vendor->choose_target(&rtc, "gfx1100:xnack-"), WK_ERROR_NO_DEVICE,
+                       "cannot compile for");
+}
+
+static wk_code compile_as(const char *target, const char *source, const char *entry) {
+    wk_device *device;
+    wk_compiler *compiler;
+    wk_code code;
+    assert_ok(wk_device_open("compile:sm_90", &device));
+    snprintf(device->props.target, sizeof device->props.target, "%s", target);
+    assert_ok(wk_gpu_compiler_open(device, &compiler));
+    const wk_header **const headers = test_calloc((size_t)wk_header_count, sizeof(const wk_header *));
+    const wk_unit unit = {source, entry, headers, wk_headers_reached(source, headers)};
+    assert_ok(compiler->compile(compiler, &unit, &code));
+    test_free(headers);
+    compiler->close(compiler);
+    wk_device_close(device);
+    return code;
+}
+
+static void a_gpu_that_is_newer_than_nvrtc_gets_ptx(void **state) {
+    (void)state;
+    if (props.vendor == WK_VENDOR_AMD)
+        skip();
+    const wk_code newest = compile_as("sm_999", light_and_heavy, "heavy");
+    assert_int_equal(strnlen(newest.bytes, newest.size), newest.size - 1);
+    assert_non_null(strstr(newest.bytes, ".entry heavy"));
+    assert_in_range(strtol(strstr(newest.bytes, ".target sm_") + strlen(".target sm_"), NULL, 10), 90, 998);
+    assert_in_range(newest.scratch_bytes, 2000, 2100);
+    free(newest.bytes);
+
+    /* PTX for a later target would not load, and device code must see the one that it is compiled for. */
+    const wk_code between = compile_as("sm_85",
+                                       "#include <kernels/platform.hpp>\n"
+                                       "static_assert(WK_SM == 80);\n"
+                                       "WK_KERNEL(64) k(int) {}\n",
+                                       "k");
+    assert_non_null(strstr(between.bytes, ".target sm_80"));
+    free(between.bytes);
+}
+
+/* The clusters' mailboxes and bit_cast are what the first releases of CUDA 12 lack. */
+static void the_largest_arguments_and_a_cluster_compile(void **state) {
+    (void)state;
+    char spec[96], source[512];
+    snprintf(spec, sizeof spec, "compile:%s", props.arch);
+    wk_context *context;
+    assert_ok(wk_context_create(spec, &context));
+    snprintf(source, sizeof source,
+             "#include <kernels/platform.hpp>\n"
+             "struct arguments { wk::u64 word[%d]; };\n"
+             "WK_KERNEL(64) k(const WK_GRID_CONSTANT arguments a) {\n"
+             "    using namespace wk;\n"
+             "    u32 *const out = platform::global_pointer<u32>(a.word[platform::block_id()]);\n"
+             "    *out = bit_cast<u32>(f32(*out));\n"
+             "#if WK_SM >= 90\n"
+             "    platform::post(0, (u64 *)platform::lds(), (u32 *)platform::lds() + 2, *out);\n"
+             "#endif\n"
+             "}\n",
+             context->device->props.max_argument_bytes / 8);
+    wk_context_destroy(context);
+    wk_kernel kernel;
+    bool compiled;
+    assert_ok(build(props.arch, source, "k", &kernel, &compiled));
 }
 
 static void options_from_the_environment_are_in_the_key(void **state) {
@@ -142,6 +208,8 @@ int main(int count, char **arguments) {
         scratch_test(a_lambda_costs_no_scratch),
         scratch_test(failures_give_the_compilers_words),
         scratch_test(targets_that_it_does_not_know_never_reach_it),
+        scratch_test(a_gpu_that_is_newer_than_nvrtc_gets_ptx),
+        scratch_test(the_largest_arguments_and_a_cluster_compile),
         scratch_test(options_from_the_environment_are_in_the_key),
         scratch_test(its_kernels_serve_once_it_is_gone),
     };
