@@ -8,6 +8,7 @@
 
 #include <kernels/math/activation.hpp>
 #include <kernels/math/arithmetic.hpp>
+#include <kernels/math/bits.hpp>
 #include <kernels/math/division.hpp>
 #include <kernels/math/exponential.hpp>
 #include <kernels/math/trigonometric.hpp>

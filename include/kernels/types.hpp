@@ -1,4 +1,4 @@
-// The 17 element types: what is known of each, and the conversions between them.
+// The element types: what is known of each, and the conversions between them.
 #pragma once
 
 #include <kernels/types/convert.hpp>

@@ -25,6 +25,19 @@ WK_DEVICE f32 log1p(f32 x) {
     return abs(x) < 0.0625f ? series : plain;
 }
 
+// The language's exp2 and log2 are exact at powers of two, denormal ones too, which the hardware flushes.
+WK_DEVICE f32 exp2_with_denormals(f32 x) {
+    const bool tiny = x < -126;
+    return exp2(tiny ? x + 64 : x) * (tiny ? 0x1p-64f : 1.0f);
+}
+
+WK_DEVICE f32 log2(f32 x) {
+    const bool tiny = abs(x) < 0x1p-126f;
+    const f32 normal = tiny ? x * 0x1p64f : x, estimate = platform::fast_log2(normal) - (tiny ? 64 : 0);
+    const bool is_power = bit_cast<u32>(normal) << 9 == 0;
+    return abs(x - 1) < 0.0625f ? log1p(x - 1) * log2_e : is_power ? platform::round(estimate) : estimate;
+}
+
 WK_DEVICE f64 rsqrt(f64 x) { return 1 / platform::library::sqrt(x); }
 WK_DEVICE f64 sqrt(f64 x) { return platform::library::sqrt(x); }
 WK_DEVICE f64 exp2(f64 x) { return platform::library::exp2(x); }
@@ -32,6 +45,12 @@ WK_DEVICE f64 exp(f64 x) { return platform::library::exp(x); }
 WK_DEVICE f64 log(f64 x) { return platform::library::log(x); }
 WK_DEVICE f64 expm1(f64 x) { return platform::library::expm1(x); }
 WK_DEVICE f64 log1p(f64 x) { return platform::library::log1p(x); }
+WK_DEVICE f64 exp2_with_denormals(f64 x) { return exp2(x); }
+
+WK_DEVICE f64 log2(f64 x) {
+    const f64 normal = x < 1 ? x * 0x1p64 : x, estimate = log(x) * 1.4426950408889634;
+    return bit_cast<u64>(normal) << 12 == 0 ? platform::round(estimate) : estimate;
+}
 
 using platform::library::acosh;
 using platform::library::asinh;

@@ -36,6 +36,20 @@ struct f8e4m3fnuz {
 struct f8e5m2fnuz {
     u8 bits;
 };
+struct f8e8m0 {
+    u8 bits;
+};
+
+// A 4-bit value takes a byte, whose upper half is zero. math/bits.hpp packs and unpacks them.
+struct i4 {
+    u8 bits;
+};
+struct u4 {
+    u8 bits;
+};
+struct f4e2m1 {
+    u8 bits;
+};
 
 template <int N>
 struct words {

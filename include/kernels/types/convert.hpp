@@ -1,6 +1,8 @@
 // Conversions between any two element types.
 //
 //   to a float           rounds once, to nearest even; fp8 saturates, but f8e5m2 keeps an infinity
+//   to f4e2m1            the same, and saturates; NaN gives 0
+//   to f8e8m0            rounds the magnitude up to a power of two, and saturates
 //   float to integer     truncates and saturates; NaN gives 0
 //   integer to integer   wraps
 //   to bool              != 0
@@ -17,6 +19,8 @@ template <class T>
 WK_DEVICE f32 widen(T x) {
     if constexpr (platform::converts<T>)
         return platform::widen(x);
+    else if constexpr (is_same<T, f4e2m1>) // In an f16's bits, its denormal is a denormal too.
+        return widen(f16{u16((x.bits & 7) << 9 | (x.bits & 8) << 12)}) * 0x1p14f;
     else
         return software::widen(x);
 }
@@ -40,7 +44,8 @@ template <class To, class From>
 WK_DEVICE f32 before_narrowing(From x) {
     if constexpr (is_narrow_float<From>) {
         return widen(x);
-    } else if constexpr (is_same<From, f64> || (is_same<To, bf16> && !is_float<From> && sizeof(From) >= 4)) {
+    } else if constexpr (is_same<From, f64> ||
+                         (is_one_of<To, bf16, f8e8m0> && !is_float<From> && sizeof(From) >= 4)) {
         const f32 nearest = f32(x);
         From back;
         if constexpr (is_float<From>)
@@ -50,7 +55,7 @@ WK_DEVICE f32 before_narrowing(From x) {
         const bool overshot = nearest > 0 ? back > x : nearest < 0 && back < x;
         return bit_cast<f32>((bit_cast<u32>(nearest) - overshot) | (back != x));
     } else {
-        // An integer that f32 cannot hold is far beyond the range of f16 and fp8.
+        // An integer that f32 cannot hold is far beyond the range of the others.
         return f32(x);
     }
 }
@@ -63,6 +68,14 @@ WK_DEVICE To convert(From x) {
         return x;
     } else if constexpr (is_narrow_float<From>) {
         return convert<To>(detail::widen(x));
+    } else if constexpr (is_one_of<From, i4, u4>) {
+        return convert<To>(is_signed<From> ? (x.bits ^ 8) - 8 : x.bits);
+    } else if constexpr (is_one_of<To, i4, u4> && is_float<From>) {
+        constexpr i32 low = is_signed<To> ? -8 : 0, high = low + 15;
+        const i32 whole = detail::truncate_saturating<i32>(x);
+        return convert<To>(whole < low ? low : whole < high ? whole : high);
+    } else if constexpr (is_one_of<To, i4, u4>) {
+        return To{u8(u8(x) & 15)};
     } else if constexpr (is_narrow_float<To>) {
         using bits = decltype(To::bits);
         if constexpr (platform::converts<To>)

@@ -91,5 +91,30 @@ WK_DEVICE u32 narrow(f32 x) {
     }
 }
 
+// f4e2m1 has no infinity and no NaN: 0, 0.5, 1, 1.5, 2, 3, 4, 6 and their negatives.
+template <>
+WK_DEVICE u32 narrow<f4e2m1>(f32 x) {
+    constexpr f32 aligner = 0x1p22f; // whose last place is 0.5
+    const f32 magnitude = platform::minimum_number(platform::abs(x), 6.0f);
+    const u32 code = magnitude < 1 ? bit_cast<u32>(magnitude + aligner) - bit_cast<u32>(f32(aligner))
+                                   : round_off<22>(bit_cast<u32>(magnitude) - (126u << 23));
+    return x != x ? 0 : code | (bit_cast<u32>(x) >> 28 & 8);
+}
+
+// f8e8m0 is f32's exponent alone. Its first code, 2^-127, and its last, NaN, both need f32's next bit too.
+inline constexpr u32 f32_top_mantissa_bit = 1u << 22;
+
+template <>
+WK_DEVICE f32 widen(f8e8m0 x) {
+    return bit_cast<f32>(u32(x.bits) << 23 | (x.bits == 0 || x.bits == 255 ? f32_top_mantissa_bit : 0));
+}
+
+// Rounds the magnitude up, so that what is divided by such a scale cannot overflow.
+template <>
+WK_DEVICE u32 narrow<f8e8m0>(f32 x) {
+    const u32 magnitude = bit_cast<u32>(x) & ~f32_sign, code = (magnitude + ((1u << 23) - 1)) >> 23;
+    return x != x ? 255 : magnitude <= f32_top_mantissa_bit ? 0 : code < 254 ? code : 254;
+}
+
 } // namespace software
 } // namespace wk

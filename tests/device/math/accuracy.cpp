@@ -42,8 +42,10 @@ ACCURACY(sqrt, 0, 0.7, 0.8366600265340756)
 ACCURACY(rsqrt, 0, 0.7, 1.1952286093343938)
 ACCURACY(exp, 0, 0.7, 2.0137527074704766)
 ACCURACY(exp2, 0, 0.7, 1.624504792712471)
+ACCURACY(exp2_with_denormals, 0, 0.7, 1.624504792712471)
 ACCURACY(expm1, 0, 1e-09, 1.0000000005000001e-09)
 ACCURACY(log, 1e-6, 0.7, -0.35667494393873245)
+ACCURACY(log2, 0, 0.7, -0.5145731728297583)
 ACCURACY(log1p, 0, 1e-09, 9.999999995e-10)
 ACCURACY(sin, 1e-6, 0.7, 0.644217687237691)
 ACCURACY(cos, 1e-6, 0.7, 0.7648421872844885)
@@ -81,6 +83,18 @@ WK_TEST(landmarks_are_exact) {
     WK_EXPECT_EQ(math::tanh(zero - 45), -1.0f);
     WK_EXPECT_EQ(math::erf(zero + 5), 1.0f);
     WK_EXPECT_EQ(math::gelu(zero + 10), 10.0f);
+}
+
+WK_TEST_TYPES(exp2_and_log2_are_exact_at_powers_of_two, T, (f32, f64)) {
+    using bits = conditional_t<sizeof(T) == 4, u32, u64>;
+    constexpr i32 mantissa = sizeof(T) == 4 ? 23 : 52, bias = sizeof(T) == 4 ? 127 : 1023;
+    for (i32 n = 1 - bias - mantissa + i32(test.global_id()); n <= bias; n += i32(test.global_size())) {
+        const T power =
+            bit_cast<T>(n > -bias ? bits(n + bias) << mantissa : bits(1) << (n + bias + mantissa - 1));
+        WK_NOTE(n);
+        WK_EXPECT_EQ(math::exp2_with_denormals(T(n)), power);
+        WK_EXPECT_EQ(math::log2(power), T(n));
+    }
 }
 
 WK_TEST_TYPES(atan2_finds_the_quadrant, T, (f32, f64)) {

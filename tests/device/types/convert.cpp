@@ -84,7 +84,54 @@ WK_DEVICE bool six_survives_every_pair() {
     return (six_survives<T, T...>() && ...);
 }
 
+WK_TEST(four_bit_integers_wrap_and_saturate) {
+    WK_EXPECT_EQ(convert<i4>(-1).bits, 15);
+    WK_EXPECT_EQ(convert<u4>(0x123456789ll).bits, 9);
+    WK_EXPECT_EQ(convert<i32>(i4{8}), -8);
+    WK_EXPECT_EQ(convert<f32>(i4{7}), 7.0f);
+    WK_EXPECT_EQ(convert<u64>(u4{15}), 15ull);
+    WK_EXPECT_EQ(convert<i4>(hidden(-2.9f)).bits, 14);
+    WK_EXPECT_EQ(convert<i4>(hidden(-1e30f)).bits, 8);
+    WK_EXPECT_EQ(convert<i4>(f64(hidden(8))).bits, 7);
+    WK_EXPECT_EQ(convert<u4>(hidden(-3)).bits, 0);
+    WK_EXPECT_EQ(convert<u4>(hidden(infinity<f32>())).bits, 15);
+    WK_EXPECT_EQ(convert<i4>(hidden(quiet_nan<f32>())).bits, 0);
+    WK_EXPECT_EQ(convert_pair<i4>(-2, 19), 0x030eu);
+}
+
+WK_TEST(f4e2m1_rounds_to_even_and_saturates) {
+    const f32 values[] = {0, 0.5f, 1, 1.5f, 2, 3, 4, 6};
+    for (u8 code = 0; code < 8; code++) {
+        const f32 value = hidden(values[code]), middle = (value + values[code + (code < 7)]) / 2;
+        WK_NOTE(value);
+        WK_EXPECT_SAME(convert<f32>(f4e2m1{code}), value);
+        WK_EXPECT_SAME(convert<f32>(f4e2m1{u8(code | 8)}), -value);
+        WK_EXPECT_EQ(convert<f4e2m1>(-value).bits, code | 8);
+        WK_EXPECT_EQ(convert<f4e2m1>(middle).bits, code + (code % 2 && code < 7));
+        WK_EXPECT_EQ(convert<f4e2m1>(middle - 1e-12).bits, code);
+        WK_EXPECT_EQ(convert<f4e2m1>(middle + 1e-12).bits, code + (code < 7));
+    }
+    WK_EXPECT_EQ(convert<f4e2m1>(hidden(-infinity<f32>())).bits, 15);
+    WK_EXPECT_EQ(convert<f4e2m1>(hidden(quiet_nan<f32>())).bits, 0);
+}
+
+WK_TEST(f8e8m0_rounds_up_and_saturates) {
+    f64 power = hidden(0x1p-100f) * 0x1p-27;
+    for (u8 code = 0; code < 255; code++, power *= 2) {
+        WK_NOTE(power);
+        WK_EXPECT_EQ(convert<f64>(f8e8m0{code}), power);
+        WK_EXPECT_EQ(convert<f8e8m0>(f32(-power)).bits, code);
+        WK_EXPECT_EQ(convert<f8e8m0>(power * (1 - 1e-12)).bits, code);
+        WK_EXPECT_EQ(convert<f8e8m0>(power * (1 + 1e-12)).bits, code + (code < 254));
+    }
+    WK_EXPECT_EQ(convert<f8e8m0>(hidden(0)).bits, 0);
+    WK_EXPECT_EQ(convert<f8e8m0>((1 << 24) + 1).bits, 127 + 25);
+    WK_EXPECT_EQ(convert<f8e8m0>(hidden(infinity<f32>())).bits, 254);
+    WK_EXPECT_EQ(convert<f8e8m0>(hidden(quiet_nan<f32>())).bits, 255);
+    WK_EXPECT_SAME(convert<f32>(f8e8m0{255}), quiet_nan<f32>());
+}
+
 WK_TEST(every_pair_converts) {
     WK_EXPECT(six_survives_every_pair<bool, i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64, f8e4m3,
-                                      f8e5m2, f8e4m3fnuz, f8e5m2fnuz>());
+                                      f8e5m2, f8e4m3fnuz, f8e5m2fnuz, i4, u4, f4e2m1>());
 }
