@@ -1,59 +1,66 @@
 #include "algorithms/algorithm.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "algorithms/reduce/rows.h"
 
-extern const wk_algorithm wk_transpose_algorithm, wk_pointwise_algorithm, wk_block_tile_algorithm,
-    wk_simple_algorithm, wk_cluster_algorithm, wk_split_algorithm, wk_staged_algorithm, wk_columns_algorithm,
-    wk_subwave_algorithm, wk_block_algorithm, wk_large_block_algorithm, wk_dot_algorithm, wk_blas_algorithm,
-    wk_tiled_product_algorithm;
-
-/* Where the rules prefer several, the earlier wins, so the special comes before the general. */
-const wk_algorithm *const wk_algorithms[] = {
-    &wk_transpose_algorithm, &wk_pointwise_algorithm,     &wk_block_tile_algorithm,  &wk_simple_algorithm,
-    &wk_cluster_algorithm,   &wk_split_algorithm,         &wk_staged_algorithm,      &wk_columns_algorithm,
-    &wk_subwave_algorithm,   &wk_block_algorithm,         &wk_large_block_algorithm, &wk_dot_algorithm,
-    &wk_blas_algorithm,      &wk_tiled_product_algorithm,
-};
-const int wk_algorithm_count = WK_COUNT(wk_algorithms);
-
 /* How many candidates an algorithm may list: the rules' choice, and any other. */
 enum { CHOSEN_CANDIDATES = 4, OTHER_CANDIDATES = 1 };
 
-void wk_offer(const wk_problem *problem, wk_candidates *list, const wk_config *config, const char *settings,
-              ...) {
-    if (!wk_wants_more(list))
+static bool complete(const wk_problem *problem, wk_config *config) {
+    const wk_device_props *const device = problem->device;
+    const wk_algorithm *const algorithm = config->algorithm;
+    if (!wk_knobs_are_valid(config) || config->block % device->wave_size ||
+        (algorithm->configure && !algorithm->configure(problem, config)))
+        return false;
+    wk_print_name(config);
+    return config->block <= device->max_block && config->demand.lds_bytes <= device->lds_per_block;
+}
+
+static wk_fit fit_of(const wk_algorithm *algorithm, const wk_problem *problem) {
+    return algorithm->kind == problem->stage->kind ? algorithm->applies(problem) : WK_FIT_NONE;
+}
+
+/* A reduce stage can be looked at in a few ways, and any other in one. */
+static int count_views(const wk_problem *problem, wk_rows *views) {
+    return problem->stage->kind == WK_STAGE_REDUCE ? wk_list_views(problem, views) : 1;
+}
+
+static wk_problem viewed(wk_problem problem, const wk_rows *view) {
+    problem.rows = problem.stage->kind == WK_STAGE_REDUCE ? view : NULL;
+    return problem;
+}
+
+bool wk_configure(const wk_problem *problem, wk_config *config) {
+    wk_rows views[WK_MOST_VIEWS];
+    const wk_config knobs = *config;
+    for (int i = 0, count = count_views(problem, views); i < count; i++, *config = knobs) {
+        const wk_problem view = viewed(*problem, &views[i]);
+        if (fit_of(knobs.algorithm, &view) && complete(&view, config))
+            return true;
+    }
+    return false;
+}
+
+void wk_offer(const wk_problem *problem, wk_candidates *list, wk_config knobs) {
+    knobs.algorithm = list->algorithm;
+    knobs.reason = list->reason;
+    if (!wk_wants_more(list) || !complete(problem, &knobs))
         return;
-    wk_config *const configs =
-        wk_arena_grow(problem->arena, list->configs, (size_t)list->count, sizeof *configs);
-    list->failed |= !configs;
-    if (!configs)
-        return;
-    list->configs = configs;
-    wk_config *const added = &configs[list->count];
-    *added = *config;
-    added->algorithm = list->algorithm;
-    added->reason = list->reason;
-    const int length = snprintf(added->name, sizeof added->name, "%s:", list->algorithm->name);
-    va_list arguments;
-    va_start(arguments, settings);
-    vsnprintf(added->name + length, sizeof added->name - (size_t)length, settings, arguments);
-    va_end(arguments);
     for (int i = 0; i < list->count; i++)
-        if (strcmp(configs[i].name, added->name) == 0)
+        if (strcmp(list->configs[i].name, knobs.name) == 0)
             return;
-    list->count++;
+    wk_config *const configs =
+        wk_arena_grow(problem->arena, list->configs, (size_t)list->count, sizeof knobs);
+    if (configs)
+        (list->configs = configs)[list->count++] = knobs;
 }
 
 /* Those that the rules prefer come first. With `only_one`, the list grows by no more. */
 static void add_candidates(const wk_problem *problem, bool only_one, wk_candidates *list) {
-    wk_fit fits[WK_COUNT(wk_algorithms)];
+    wk_fit fits[WK_MOST_ALGORITHMS];
     for (int i = 0; i < wk_algorithm_count; i++)
-        fits[i] =
-            wk_algorithms[i]->kind == problem->stage->kind ? wk_algorithms[i]->applies(problem) : WK_FIT_NONE;
+        fits[i] = fit_of(wk_algorithms[i], problem);
 
     const int before = list->count;
     for (wk_fit fit = WK_FIT_PREFERRED; fit != WK_FIT_NONE; fit--) {
@@ -71,22 +78,14 @@ static void add_candidates(const wk_problem *problem, bool only_one, wk_candidat
     }
 }
 
-static void add_reduce_candidates(const wk_problem *problem, wk_candidates *list) {
-    wk_rows views[WK_MOST_VIEWS];
-    wk_problem viewed = *problem;
-    for (int i = 0, count = wk_list_views(problem, views); i < count; i++) {
-        viewed.rows = &views[i];
-        add_candidates(&viewed, i && !problem->options->wide_search, list);
-    }
-}
-
 wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count) {
     wk_candidates list = {0};
-    if (problem->stage->kind == WK_STAGE_REDUCE)
-        add_reduce_candidates(problem, &list);
-    else
-        add_candidates(problem, false, &list);
-    if (list.failed)
+    wk_rows views[WK_MOST_VIEWS];
+    for (int i = 0, view_count = count_views(problem, views); i < view_count; i++) {
+        const wk_problem view = viewed(*problem, &views[i]);
+        add_candidates(&view, i && !problem->options->wide_search, &list);
+    }
+    if (problem->arena->failed)
         return wk_out_of_memory();
     if (!list.count)
         return wk_fail(WK_ERROR_UNSUPPORTED, "no algorithm fits a stage of this program on %s",

@@ -1,7 +1,7 @@
-/* The one table of algorithms. Rules, the tuner, benchmarks and tests all walk it. */
+/* What an algorithm is, and the one table of them. Rules, the tuner, benchmarks and tests all walk it. */
 #pragma once
 
-#include "algorithms/demand.h"
+#include "algorithms/knobs.h"
 #include "algorithms/options.h"
 #include "algorithms/steps.h"
 #include "device/props.h"
@@ -15,40 +15,11 @@ typedef struct {
     const struct wk_rows *rows; /* of a reduce stage, while its candidates are listed */
 } wk_problem;
 
-/* How the blocks that share a row merge their states. */
-typedef enum {
-    WK_COMPLETION_NONE,
-    WK_COMPLETION_CLUSTER,
-    WK_COMPLETION_LAST_BLOCK,
-    WK_COMPLETION_LAUNCH,
-    WK_COMPLETION_ATOMIC,
-} wk_completion;
-
-/* One way to run a stage. An algorithm leaves the fields that it does not use at 0. */
-typedef struct {
-    const struct wk_algorithm *algorithm;
-    char name[112]; /* stable, as tuning stores it */
-    const char *reason;
-
-    int block;
-    int width, runs; /* elements of a run, and runs that a lane has in flight */
-    wk_tiling tiling;
-    bool staged_inputs, staged_outputs;
-    int resident_chunks; /* of a row, that a block holds; 0 if it streams them */
-    int64_t parts;       /* blocks that share a row */
-    wk_completion completion;
-    bool folded; /* the tiling is that of the folded stage */
-    int tile_bytes;
-    const struct wk_algorithm *delegate; /* that runs the stage in another form, and owns the fields above */
-    wk_demand demand;
-} wk_config;
-
 typedef struct {
     const struct wk_algorithm *algorithm;
     const char *reason;
     int count, limit;
     wk_config *configs;
-    bool failed; /* out of memory */
 } wk_candidates;
 
 typedef enum { WK_FIT_NONE, WK_FIT_POSSIBLE, WK_FIT_PREFERRED } wk_fit;
@@ -58,11 +29,18 @@ typedef struct wk_algorithm {
     wk_stage_kind kind;
     const char *purpose; /* when the rules prefer it, and why */
     wk_fit (*applies)(const wk_problem *problem);
-    void (*candidates)(const wk_problem *problem, wk_candidates *list); /* best first */
+    void (*candidates)(const wk_problem *problem, wk_candidates *list); /* offers knobs, best first */
     wk_status (*lower)(const wk_problem *problem, const wk_config *config, wk_steps *steps);
+
+    const wk_knob *knobs; /* in the order of a name; NULL if it has none */
+    bool delegates;       /* in place of knobs, a name has that of another algorithm's configuration */
+    /* Works out the rest of a configuration, and may round its knobs. False if they do not fit the stage.
+     * They may come from a file, so all that is known of them is what `knobs` declares. NULL accepts any. */
+    bool (*configure)(const wk_problem *problem, wk_config *config);
 } wk_algorithm;
 
-extern const wk_algorithm *const wk_algorithms[];
+enum { WK_MOST_ALGORITHMS = 64 };
+extern const wk_algorithm *const wk_algorithms[WK_MOST_ALGORITHMS];
 extern const int wk_algorithm_count;
 
 enum { WK_WIDE_CANDIDATES = 40 }; /* that each algorithm may list in a wide search */
@@ -70,9 +48,11 @@ enum { WK_WIDE_CANDIDATES = 40 }; /* that each algorithm may list in a wide sear
 /* The candidates of every algorithm that applies, the rules' choice first. There is at least one. */
 wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, int *count);
 
-/* For algorithms. Adds the configuration under the name "algorithm:settings", unless that is there. */
-void wk_offer(const wk_problem *problem, wk_candidates *list, const wk_config *config, const char *settings,
-              ...) WK_PRINTF(4, 5);
+/* Completes a configuration that has only its algorithm and its knobs. False if it cannot run the stage. */
+bool wk_configure(const wk_problem *problem, wk_config *config);
+
+/* For algorithms. Lists the configuration with these knobs, if it fits and is not there yet. */
+void wk_offer(const wk_problem *problem, wk_candidates *list, wk_config knobs);
 static inline bool wk_wants_more(const wk_candidates *list) { return list->count < list->limit; }
 
 /* A writer whose indices are wide enough for the stage and a grid of this many lanes. */

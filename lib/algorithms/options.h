@@ -1,11 +1,11 @@
 /* What a plan's options say. All zeros is the default. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "algorithms/knobs.h"
 
 typedef struct {
-    bool has_candidate, has_stage;
+    bool has_candidate, has_stage; /* by number or by name */
+    char config[WK_NAME_BYTES];
     int64_t candidate, stage; /* the one stage that the candidate is for */
     bool wide_search;         /* list many more candidates */
     bool dynamic;

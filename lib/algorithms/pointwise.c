@@ -7,19 +7,21 @@ static wk_fit applies(const wk_problem *problem) {
     return WK_FIT_PREFERRED;
 }
 
+static bool configure(const wk_problem *problem, wk_config *config) {
+    const wk_walk walk = wk_choose_walk(problem, problem->stage, config->width);
+    const int words = config->runs * wk_words_in_flight(problem, problem->stage, &walk.run, false);
+    config->width = walk.run.width;
+    config->demand =
+        (wk_demand){.blocks = wk_ceil_div(walk.run_count, (int64_t)config->block * config->runs),
+                    .steps = 1,
+                    .lane_elements = (int64_t)config->runs * walk.run.width,
+                    .load_words = words,
+                    .edge_share = walk.run.span != WK_IN_ONE_ROW || walk.run.ends != WK_ENDS_WHOLE};
+    return config->runs == 1 || words <= 2 * WK_LOAD_WORDS;
+}
+
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int width, int runs) {
-    const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
-    const int words = runs * wk_words_in_flight(problem, problem->stage, &walk.run, false);
-    if (runs < 1 || (runs > 1 && words > 2 * WK_LOAD_WORDS) || block > problem->device->max_block)
-        return;
-    const wk_demand demand = {.blocks = wk_ceil_div(walk.run_count, (int64_t)block * runs),
-                              .steps = 1,
-                              .lane_elements = (int64_t)runs * walk.run.width,
-                              .load_words = words,
-                              .edge_share = walk.run.span != WK_IN_ONE_ROW || walk.run.ends != WK_ENDS_WHOLE};
-    wk_offer(problem, list,
-             &(wk_config){.block = block, .width = walk.run.width, .runs = runs, .demand = demand},
-             "block=%d:width=%d:runs=%d", block, walk.run.width, runs);
+    wk_offer(problem, list, (wk_config){.block = block, .width = width, .runs = runs});
 }
 
 /* Vectors that overhang an end, or span odd rows, take many instructions one after another, and a small stage
@@ -98,4 +100,7 @@ const wk_algorithm wk_pointwise_algorithm = {
     "the operands agree on their fastest axis, so each lane takes whole vectors of them",
     applies,
     candidates,
-    lower};
+    lower,
+    WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("width", width, WK_VECTOR_BYTES, WK_KNOB_POWER_OF_TWO),
+             WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS)),
+    .configure = configure};

@@ -6,6 +6,9 @@
 
 enum { MOST_RUNS = 128, RUNS_A_STEP = 16, LANES_ALONG_LAST = 8 };
 
+/* The place of a knob. Another, `lanes`, is the most that the block may have. */
+enum { FITTED };
+
 static bool is_tiled(const wk_stage *stage, const wk_operand *operand) {
     return wk_is_plain(operand) && wk_is_large(stage, operand);
 }
@@ -162,44 +165,43 @@ static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tilin
 }
 
 /* False if it is to be fitted and would gain little, or if it does not fit. */
-static bool configure(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted,
-                      wk_config *out) {
+static bool configure(const wk_problem *problem, wk_config *out) {
     const wk_stage *const stage = problem->stage;
     const wk_axes *const axes = &stage->axes;
-    if (runs < 1 || runs > MOST_RUNS || block > problem->device->max_block)
+    const int block = out->lanes;
+    const int64_t runs = out->runs;
+    if (block < problem->device->wave_size)
         return false;
     int64_t extents[WK_MAX_AXES];
     grow_box(stage, block * runs, false, extents);
     wk_tiling tiling = deal_box(axes, extents, block);
-    if (fitted) {
+    if (out->own[FITTED]) {
         const int64_t plain_runs = count_runs(axes, &tiling);
         grow_box(stage, block * runs, true, extents);
         tiling = fit_box(axes, extents, block);
         if (count_runs(axes, &tiling) > plain_runs - plain_runs / 12)
             return false;
     }
-    *out = (wk_config){.block = wk_tiling_block(axes, &tiling, problem->device->wave_size),
-                       .width = 1,
-                       .runs = (int)runs,
-                       .staged_inputs = true,
-                       .staged_outputs = true,
-                       .tiling = tiling,
-                       .demand = wk_tiled_demand(stage, &tiling, 1)};
+    out->block = wk_tiling_block(axes, &tiling, problem->device->wave_size);
+    out->width = out->staged_inputs = out->staged_outputs = 1;
+    out->tiling = tiling;
+    out->demand = wk_tiled_demand(stage, &tiling, 1);
     int axis;
     const wk_tiling step = step_of(axes, &tiling, &axis);
     out->demand.edge_share = wk_tiled_demand(stage, &step, 1).edge_share;
     wk_access *accesses;
-    list->failed |= plan_accesses(problem, &tiling, &accesses, &out->demand.lds_bytes) != WK_OK;
-    if (list->failed)
+    if (plan_accesses(problem, &tiling, &accesses, &out->demand.lds_bytes) != WK_OK)
         return false;
     out->demand.bank_turns = wk_bank_turns(stage, &tiling, accesses);
     return out->demand.lds_bytes <= problem->device->lds_per_block;
 }
 
+static wk_config knobs(int block, int64_t runs, bool fitted) {
+    return (wk_config){.lanes = block, .runs = (int)runs, .own[FITTED] = fitted};
+}
+
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted) {
-    wk_config config;
-    if (wk_wants_more(list) && configure(problem, list, block, runs, fitted, &config))
-        wk_offer(problem, list, &config, "block=%d:runs=%d%s", block, config.runs, fitted ? ":fitted" : "");
+    wk_offer(problem, list, knobs(block, runs, fitted));
 }
 
 /* Of the operands' spans in a box of this many elements, the shortest. Partial sectors count against one. */
@@ -256,14 +258,13 @@ static bool gains_by_fitting(const wk_problem *problem) {
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_cooperative_block(problem->device);
     const int64_t runs = usual_runs(problem);
-    wk_config fitting;
-    if (!gains_by_fitting(problem) && configure(problem, list, block, runs, true, &fitting))
+    wk_config fitting = knobs(block, runs, true), plain = knobs(block, runs, false);
+    if (!gains_by_fitting(problem) && configure(problem, &fitting))
         offer(problem, list, block, runs, false);
     offer(problem, list, block, runs, true);
     /* Steps at an edge are masked, and a box that is one span cannot be padded for the banks. Where either is
      * slow, half the box does better. Measured. */
-    wk_config plain;
-    if (configure(problem, list, block, runs, false, &plain)) {
+    if (configure(problem, &plain)) {
         if (plain.demand.edge_share >= 0.45F)
             offer(problem, list, block, runs / 2, true);
         if (plain.demand.bank_turns >= 16)
@@ -306,4 +307,7 @@ const wk_algorithm wk_transpose_algorithm = {
     "the operands disagree on their fastest axis, so tiles are turned in LDS",
     applies,
     candidates,
-    lower};
+    lower,
+    WK_KNOBS(WK_NUMBER_KNOB("block", lanes, 1024, WK_KNOB_POWER_OF_TWO),
+             WK_NUMBER_KNOB("runs", runs, MOST_RUNS), WK_WORD_KNOB(own[FITTED], "", "fitted")),
+    .configure = configure};

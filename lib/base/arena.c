@@ -13,6 +13,7 @@ struct wk_arena_page {
 
 static char *add_page(wk_arena *arena, size_t bytes) {
     struct wk_arena_page *const page = malloc(sizeof *page + bytes);
+    arena->failed |= !page;
     if (!page)
         return NULL;
     page->next = arena->pages;
@@ -22,8 +23,10 @@ static char *add_page(wk_arena *arena, size_t bytes) {
 
 void *wk_arena_alloc(wk_arena *arena, size_t count, size_t size) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
+        arena->failed = true;
         return NULL;
+    }
     bytes = ((bytes ? bytes : 1) + alignof(max_align_t) - 1) & -alignof(max_align_t);
     /* A large request gets a page of its own, and leaves the current one in use. */
     if (bytes > PAGE_BYTES / 4) {

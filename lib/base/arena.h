@@ -1,12 +1,15 @@
 /* Memory with one owner, freed all at once. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 /* All zeros is an empty arena. */
 typedef struct {
     struct wk_arena_page *pages;
     char *next, *end;
+    bool failed; /* some allocation has, so code that has no status to return can leave it to its caller */
 } wk_arena;
 
 /* Zeroed room for `count` items, aligned for any type; NULL if there is no memory. */

@@ -24,47 +24,41 @@ bool wk_choice_is_open(const wk_options *options) {
            !options->split_most_rows && options->split_mode == WK_SPLIT_BY_RULE;
 }
 
-static int place_of(const char *name, const wk_config *configs, int count) {
-    for (int i = 0; i < count; i++)
-        if (strcmp(configs[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
-/* The winner of a wide search is not among the usual candidates. */
-static wk_status add_from_wide_search(const wk_problem *problem, const char *name, wk_choice *choice) {
-    wk_options options = *problem->options;
-    wk_problem wide = *problem;
-    options.wide_search = true;
-    wide.options = &options;
-    const wk_config *configs;
-    int count;
-    WK_TRY(wk_list_candidates(&wide, &configs, &count));
-    const int found = place_of(name, configs, count);
-    wk_config *usual = (wk_config *)choice->candidates;
-    if (found >= 0)
-        WK_APPEND(problem->arena, usual, choice->count, configs[found]);
-    choice->candidates = usual;
-    return WK_OK;
-}
-
 static void overrule(wk_choice *choice, int chosen, wk_chooser by, const char *reason) {
     choice->chosen = chosen;
     choice->by = by;
     ((wk_config *)choice->candidates)[chosen].reason = reason;
 }
 
+/* A configuration that the rules do not list, such as the winner of a wide search, joins the candidates. Its
+ * place is -1 if it does not fit. Unless `exactly`, its algorithm may round its knobs. */
+static wk_status find_named(const wk_problem *problem, const char *name, bool exactly, wk_choice *choice,
+                            int *place) {
+    for (*place = 0; *place < choice->count; ++*place) {
+        const wk_config *const listed = &choice->candidates[*place];
+        if (strcmp(listed->name, name) == 0 || strcmp(listed->algorithm->name, name) == 0)
+            return WK_OK;
+    }
+    wk_config named, *candidates = (wk_config *)choice->candidates;
+    if (wk_parse_name(name, &named) && wk_configure(problem, &named) &&
+        (!exactly || strcmp(named.name, name) == 0))
+        WK_APPEND(problem->arena, candidates, choice->count, named);
+    else
+        *place = -1;
+    choice->candidates = candidates;
+    return problem->arena->failed ? wk_out_of_memory() : WK_OK;
+}
+
 static wk_status consult_store(wk_store *store, const wk_problem *problem, wk_choice *choice) {
-    char name[sizeof choice->candidates->name + 1];
+    char name[WK_NAME_BYTES + 1];
+    int place;
     if (wk_store_is_empty(store) || !wk_store_find(store, wk_stage_key(problem), name, sizeof name))
         return WK_OK;
-    if (place_of(name, choice->candidates, choice->count) < 0)
-        WK_TRY(add_from_wide_search(problem, name, choice));
-    const int found = place_of(name, choice->candidates, choice->count);
-    if (found >= 0)
-        overrule(choice, found, WK_CHOSEN_BY_TUNING, "it was the fastest when this stage was tuned");
+    WK_TRY(find_named(problem, name, true, choice, &place));
+    if (place >= 0)
+        overrule(choice, place, WK_CHOSEN_BY_TUNING, "it was the fastest when this stage was tuned");
     else
-        wk_log(WK_LOG_INFO, "skipping the tuned %s, which is no longer a candidate", name);
+        wk_log(WK_LOG_INFO, "skipping the tuned %s, which does not fit its stage", name);
     return WK_OK;
 }
 
@@ -73,9 +67,14 @@ wk_status wk_choose(wk_experience *experience, const wk_problem *problem, int st
     *out = (wk_choice){.by = WK_CHOSEN_BY_RULE};
     WK_TRY(wk_list_candidates(problem, &out->candidates, &out->count));
     if (options->has_candidate && (!options->has_stage || options->stage == stage)) {
-        out->chosen = (int)(options->candidate % out->count);
-        out->by = WK_CHOSEN_BY_OPTION;
-        return WK_OK;
+        int place = (int)(options->candidate % out->count);
+        if (*options->config)
+            WK_TRY(find_named(problem, options->config, false, out, &place));
+        if (place >= 0) {
+            overrule(out, place, WK_CHOSEN_BY_OPTION,
+                     *options->config ? "it was asked for by name" : out->candidates[place].reason);
+            return WK_OK;
+        }
     }
     if (!wk_choice_is_open(options))
         return WK_OK;

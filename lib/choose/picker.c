@@ -10,27 +10,28 @@ static int place_in(const char *const *names, const char *name) {
 }
 
 /* These options change the candidates or their kernels, and no sweep has them. */
-static bool knows(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates,
-                  int count) {
+static bool knows(const wk_model_trees *model, const wk_problem *problem) {
     const wk_options *const options = problem->options;
-    bool is_known = !options->dynamic && !options->wide_search && !options->allow_atomics &&
-                    place_in(model->architectures, problem->device->arch) >= 0;
-    for (int i = 0; is_known && i < count; i++)
-        is_known = place_in(model->algorithms, candidates[i].algorithm->name) >= 0;
-    return is_known;
+    return !options->dynamic && !options->wide_search && !options->allow_atomics &&
+           place_in(model->architectures, problem->device->arch) >= 0;
 }
 
-int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int count) {
-    if (count < 2 || count > WK_MOST_SCORED || !knows(model, problem, candidates, count))
+/* Candidates of other algorithms than it was trained on are passed over, as if they were not listed. */
+int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int listed) {
+    if (listed < 2 || !knows(model, problem) || place_in(model->algorithms, candidates->algorithm->name) < 0)
         return 0;
     const wk_features stage = wk_stage_features(problem);
     if (stage.at[WK_FEATURE_bytes_per_unit] < model->least_bytes_per_unit)
         return 0;
     wk_features features[WK_MOST_SCORED];
-    for (int i = 0; i < count; i++) {
-        features[i] = wk_candidate_features(problem, &stage, &candidates[i], i, i ? features : NULL);
-        features[i].at[WK_FEATURE_algorithm] =
-            (float)place_in(model->algorithms, candidates[i].algorithm->name);
+    int places[WK_MOST_SCORED], count = 0;
+    for (int i = 0; i < listed && count < WK_MOST_SCORED; i++) {
+        const int algorithm = place_in(model->algorithms, candidates[i].algorithm->name);
+        if (algorithm < 0)
+            continue;
+        features[count] = wk_candidate_features(problem, &stage, &candidates[i], count, i ? features : NULL);
+        features[count].at[WK_FEATURE_algorithm] = (float)algorithm;
+        places[count++] = i;
     }
     double scores[WK_MOST_SCORED];
     wk_score(model, features, count, scores);
@@ -39,5 +40,5 @@ int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_con
     int best = 0;
     for (int i = 1; i < count; i++)
         best = scores[i] > scores[best] ? i : best;
-    return best;
+    return places[best];
 }

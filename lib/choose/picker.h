@@ -29,4 +29,4 @@ enum { WK_MOST_SCORED = 16 }; /* at once. No stage has more candidates, but in a
 void wk_score(const wk_model_trees *model, const wk_features *features, int count, double *scores);
 
 /* The candidate to run: the first, which is the rules', wherever the model abstains or is not sure. */
-int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int count);
+int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_config *candidates, int listed);

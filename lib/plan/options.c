@@ -1,10 +1,10 @@
 #include "plan/options.h"
 
 #include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "base/error.h"
-#include "base/numbers.h"
+#include "algorithms/algorithm.h"
 
 enum { MOST_OPTION_BYTES = 4096 };
 
@@ -21,6 +21,7 @@ typedef struct {
 
 static const option known_options[] = {
     {"candidate", offsetof(wk_options, candidate)},
+    {"config", offsetof(wk_options, config)},
     {"stage", offsetof(wk_options, stage)},
     {"search", offsetof(wk_options, wide_search), {"usual", "wide"}},
     {"dynamic", offsetof(wk_options, dynamic), {"0", "1"}},
@@ -59,13 +60,27 @@ static wk_status parse_count(const option *known, word value, int64_t *out) {
     return WK_OK;
 }
 
+static wk_status parse_config(word value, char *out) {
+    wk_config config;
+    snprintf(out, WK_NAME_BYTES, "%.*s", value.length, value.start);
+    if (wk_parse_name(out, &config) || (config.algorithm && strcmp(config.algorithm->name, out) == 0))
+        return WK_OK;
+    return wk_fail(WK_ERROR_ARGUMENT,
+                   "option 'config' takes an algorithm, or a name as a plan's description has them, such as "
+                   "pointwise:block=128:width=4:runs=2, and not '%s'",
+                   out);
+}
+
 static wk_status set_option(wk_options *options, const option *known, word value) {
     void *const field = (char *)options + known->field;
     const char *const *const choices = known->choices;
-    options->has_candidate |= field == &options->candidate;
+    const bool is_candidate = field == &options->candidate || field == options->config;
+    if (is_candidate && options->has_candidate)
+        return wk_fail(WK_ERROR_ARGUMENT, "give the option 'candidate' or 'config', not both");
+    options->has_candidate |= is_candidate;
     options->has_stage |= field == &options->stage;
     if (!choices[0])
-        return parse_count(known, value, field);
+        return field == options->config ? parse_config(value, field) : parse_count(known, value, field);
     for (int choice = 0; choice < WK_COUNT(known->choices); choice++) {
         if (!is(value, choices[choice]))
             continue;
@@ -111,7 +126,8 @@ wk_status wk_parse_options(const char *text, wk_options *out) {
         at = end + (*end == ',');
     }
     if (out->has_stage && !out->has_candidate)
-        return wk_fail(WK_ERROR_ARGUMENT, "option 'stage' says where 'candidate' applies, so it needs one");
+        return wk_fail(WK_ERROR_ARGUMENT,
+                       "option 'stage' says where 'candidate' or 'config' applies, so it needs one");
     if (out->split_mode == WK_SPLIT_ATOMIC && (!out->allow_atomics || out->batch_invariant))
         return wk_fail(WK_ERROR_ARGUMENT,
                        "split_mode=atomic needs deterministic=0, and no batch_invariant=1");

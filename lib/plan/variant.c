@@ -98,9 +98,15 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
 
 static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
     WK_NEW(&variant->arena, variant->choices, (size_t)variant->pipeline.stage_count);
-    for (int stage = 0; stage < variant->pipeline.stage_count; stage++)
+    bool is_obeyed = !*plan->options.config || plan->variants; /* a later variant may need another */
+    for (int stage = 0; stage < variant->pipeline.stage_count; stage++) {
         WK_TRY(plan_stage(plan, variant, stage));
-    return WK_OK;
+        is_obeyed |= variant->choices[stage].by == WK_CHOSEN_BY_OPTION;
+    }
+    return is_obeyed
+               ? WK_OK
+               : wk_fail(WK_ERROR_UNSUPPORTED, "the configuration %s fits %s", plan->options.config,
+                         plan->options.has_stage ? "no stage of that number" : "no stage of this program");
 }
 
 static wk_status plan_resizable_stages(wk_plan *plan, wk_variant *variant) {

@@ -171,13 +171,17 @@ static wk_demand demand_of(const tile_shape *tile, int block) {
                        .written_span = (groups == 1 ? tile->rows : 1) * mean_columns * tile->size};
 }
 
-static void offer(const wk_problem *problem, wk_candidates *list, int block, int tile_bytes) {
+static bool configure(const wk_problem *problem, wk_config *config) {
     tile_shape tile;
-    if (!wk_wants_more(list) || !shape_tile(problem, tile_bytes, &tile))
-        return;
-    const wk_config config = {.block = block, .tile_bytes = tile_bytes, .demand = demand_of(&tile, block)};
-    if (config.demand.lds_bytes <= problem->device->lds_per_block)
-        wk_offer(problem, list, &config, "block=%d:tile=%d", block, tile_bytes);
+    if (!shape_tile(problem, config->tile_bytes, &tile))
+        return false;
+    config->demand = demand_of(&tile, config->block);
+    /* Teams may take up to half as many lanes again. */
+    return config->block <= problem->device->max_block / 2;
+}
+
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int tile_bytes) {
+    wk_offer(problem, list, (wk_config){.block = block, .tile_bytes = tile_bytes});
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -288,4 +292,6 @@ const wk_algorithm wk_block_tile_algorithm = {
     "the pieces are narrow or odd, so their rows are joined in LDS and stored as one run",
     applies,
     candidates,
-    lower};
+    lower,
+    WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("tile", tile_bytes, 1 << 18, WK_KNOB_POWER_OF_TWO)),
+    .configure = configure};

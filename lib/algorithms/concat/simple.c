@@ -13,21 +13,26 @@ static int runs_of(const wk_config *config, int words) {
     return (int)wk_min(config->runs, wk_floor_pow2(WK_LOAD_WORDS / words));
 }
 
-static void offer(const wk_problem *problem, wk_candidates *list, int block, int runs) {
+static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_stage *const stage = problem->stage;
-    wk_config config = {.block = block, .runs = runs, .demand = {.steps = 1}};
+    config->demand.steps = 1;
     int64_t lanes = 0;
     for (const wk_stage *piece = stage->pieces; piece < stage->pieces + stage->piece_count; piece++) {
         const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
         const int words = wk_words_in_flight(problem, piece, &walk.run, false);
-        const int64_t own_lanes = wk_ceil_div(walk.run_count, runs_of(&config, words));
+        const int64_t own_lanes = wk_ceil_div(walk.run_count, runs_of(config, words));
         lanes = wk_saturating_add(lanes, own_lanes);
-        config.demand.blocks = wk_saturating_add(config.demand.blocks, wk_ceil_div(own_lanes, block));
-        config.demand.load_words = (int)wk_max(config.demand.load_words, words * runs_of(&config, words));
-        config.demand.edge_share += (float)(walk.run.ends != WK_ENDS_WHOLE) / (float)stage->piece_count;
+        config->demand.blocks =
+            wk_saturating_add(config->demand.blocks, wk_ceil_div(own_lanes, config->block));
+        config->demand.load_words = (int)wk_max(config->demand.load_words, words * runs_of(config, words));
+        config->demand.edge_share += (float)(walk.run.ends != WK_ENDS_WHOLE) / (float)stage->piece_count;
     }
-    config.demand.lane_elements = wk_ceil_div(wk_element_count(&stage->axes), wk_max(lanes, 1));
-    wk_offer(problem, list, &config, "block=%d:runs=%d", block, runs);
+    config->demand.lane_elements = wk_ceil_div(wk_element_count(&stage->axes), wk_max(lanes, 1));
+    return true;
+}
+
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int runs) {
+    wk_offer(problem, list, (wk_config){.block = block, .runs = runs});
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -109,5 +114,11 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
 }
 
 const wk_algorithm wk_simple_algorithm = {
-    "simple", WK_STAGE_CONCAT, "the pieces are wide, so each is copied in vectors by blocks of its own",
-    applies,  candidates,      lower};
+    "simple",
+    WK_STAGE_CONCAT,
+    "the pieces are wide, so each is copied in vectors by blocks of its own",
+    applies,
+    candidates,
+    lower,
+    WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("runs", runs, WK_LOAD_WORDS)),
+    .configure = configure};

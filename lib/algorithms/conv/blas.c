@@ -242,15 +242,24 @@ static bool transposing_pays(const wk_problem *problem, const wk_product *p) {
            p->channels * p->filters >= LEAST_MULTIPLICATIONS * (p->channels + p->filters);
 }
 
-static void candidates(const wk_problem *problem, wk_candidates *list) {
+static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_product p = wk_product_of(problem->stage);
-    const wk_config as_nhwc = {.staged_inputs = true, .staged_outputs = true};
-    if (has_odd_rows(&p) && transposing_pays(problem, &p))
-        wk_offer(problem, list, &as_nhwc, "gemm:nhwc");
-    wk_offer(problem, list, &(wk_config){0}, "gemm");
-    if (has_odd_rows(&p))
-        wk_offer(problem, list, &as_nhwc, "gemm:nhwc");
+    return !config->staged_inputs || has_odd_rows(&p);
 }
 
-const wk_algorithm wk_blas_algorithm = {"blas",  WK_STAGE_PRODUCT, "the vendor's GEMM uses the matrix cores",
-                                        applies, candidates,       lower};
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    const wk_product p = wk_product_of(problem->stage);
+    wk_offer(problem, list, (wk_config){.staged_inputs = transposing_pays(problem, &p)});
+    wk_offer(problem, list, (wk_config){0});
+    wk_offer(problem, list, (wk_config){.staged_inputs = true});
+}
+
+const wk_algorithm wk_blas_algorithm = {
+    "blas",
+    WK_STAGE_PRODUCT,
+    "the vendor's GEMM uses the matrix cores",
+    applies,
+    candidates,
+    lower,
+    WK_KNOBS(WK_WORD_KNOB(own[0], "gemm"), WK_WORD_KNOB(staged_inputs, "", "nhwc")),
+    .configure = configure};

@@ -19,15 +19,30 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_config *configs;
     int count;
     if (wk_product_as_reduction(problem, &stage) != WK_OK ||
-        wk_list_candidates(&reduction, &configs, &count) != WK_OK) {
-        list->failed = true;
+        wk_list_candidates(&reduction, &configs, &count) != WK_OK)
         return;
-    }
     for (int i = 0; i < count; i++) {
         wk_config config = configs[i];
         config.delegate = config.algorithm;
-        wk_offer(problem, list, &config, "%s", config.name);
+        wk_offer(problem, list, config);
     }
+}
+
+/* One that the delegate has listed is complete already, and so has its demand. */
+static bool configure(const wk_problem *problem, wk_config *config) {
+    wk_stage stage;
+    wk_problem reduction = *problem;
+    reduction.stage = &stage;
+    wk_config own = *config;
+    own.algorithm = config->delegate;
+    own.delegate = NULL;
+    if (!config->demand.blocks &&
+        (wk_product_as_reduction(problem, &stage) != WK_OK || !wk_configure(&reduction, &own)))
+        return false;
+    own.delegate = own.algorithm;
+    own.algorithm = config->algorithm;
+    *config = own;
+    return true;
 }
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
@@ -46,4 +61,6 @@ const wk_algorithm wk_dot_algorithm = {
     "with so few positions the time goes in reading the weights, which a reduction does best",
     applies,
     candidates,
-    lower};
+    lower,
+    .delegates = true,
+    .configure = configure};

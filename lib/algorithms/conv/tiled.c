@@ -3,6 +3,9 @@
 
 enum { LANES = 16, BLOCK = LANES * LANES, MOST_SUMS = 4 };
 
+/* The place of its knob: the side of a tile. */
+enum { SIDE };
+
 static wk_fit applies(const wk_problem *problem) {
     (void)problem;
     return WK_FIT_PREFERRED;
@@ -19,7 +22,14 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const bool fills_device = tile_count(&product, MOST_SUMS) >= problem->device->compute_units;
     const int sums[] = {fills_device ? MOST_SUMS : MOST_SUMS / 2, MOST_SUMS / 2, MOST_SUMS};
     for (int i = 0; i < WK_COUNT(sums); i++)
-        wk_offer(problem, list, &(wk_config){.block = BLOCK, .runs = sums[i]}, "tile=%d", LANES * sums[i]);
+        wk_offer(problem, list, (wk_config){.own[SIDE] = LANES * sums[i]});
+}
+
+static bool configure(const wk_problem *problem, wk_config *config) {
+    (void)problem;
+    config->block = BLOCK;
+    config->runs = config->own[SIDE] / LANES;
+    return config->runs > 1;
 }
 
 /* An operand, and the stage's axes that its lines run over. */
@@ -86,5 +96,11 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
 }
 
 const wk_algorithm wk_tiled_product_algorithm = {
-    "tiled_product", WK_STAGE_PRODUCT, "it takes any types and strides, and needs no BLAS",
-    applies,         candidates,       lower};
+    "tiled_product",
+    WK_STAGE_PRODUCT,
+    "it takes any types and strides, and needs no BLAS",
+    applies,
+    candidates,
+    lower,
+    WK_KNOBS(WK_NUMBER_KNOB("tile", own[SIDE], LANES *MOST_SUMS, WK_KNOB_POWER_OF_TWO)),
+    .configure = configure};

@@ -21,8 +21,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows *const rows = problem->rows;
     const wk_device_props *const device = problem->device;
     wk_config config;
-    if (wk_hold_in_block(rows, &config) &&
-        wk_product_over(&rows->axes, config.tiling.lanes, true) > device->wave_size)
+    if (wk_hold_in_block(rows, &config) && config.lanes > device->wave_size)
         wk_offer_reduce(rows, list, &config);
     const int usual = wk_usual_lanes(rows);
     offer_in_registers(rows, list, usual);
@@ -37,15 +36,13 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
         if (rows->rereads && rows->runs > 2 * lanes && wk_hold_in_lds(rows, lanes, 2, 1, &config))
             wk_offer_reduce(rows, list, &config);
     }
-    /* `staged` has this too, but a tuning store may know it by this name. */
-    if (problem->options->wide_search && rows->awkward) {
-        config = wk_stream(rows, wk_cooperative_block(device), wk_usual_runs(rows));
-        if (config.resident_chunks &&
-            wk_product_over(&rows->axes, config.tiling.lanes, true) > device->wave_size)
-            wk_offer_reduce(rows, list, &config);
-    }
 }
 
-const wk_algorithm wk_block_algorithm = {
-    "block", WK_STAGE_REDUCE, "a row fits the registers or the LDS of a block, so it is read once",
-    applies, candidates,      wk_lower_reduce};
+const wk_algorithm wk_block_algorithm = {"block",
+                                         WK_STAGE_REDUCE,
+                                         "a row fits the registers or the LDS of a block, so it is read once",
+                                         applies,
+                                         candidates,
+                                         wk_lower_reduce,
+                                         WK_KNOBS(WK_TILING_KNOBS),
+                                         .configure = wk_configure_in_block};

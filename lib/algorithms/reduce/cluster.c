@@ -10,8 +10,7 @@ static bool clustered(bool fits, wk_config *config) {
 }
 
 static bool in_registers(const wk_rows *rows, int block, int parts, wk_config *out) {
-    const int lanes =
-        wk_product_over(&rows->axes, wk_stream(rows, block, wk_usual_runs(rows)).tiling.lanes, true);
+    const int lanes = wk_stream(rows, block, wk_usual_runs(rows)).lanes;
     return !rows->awkward && !wk_has_odd_columns(rows) &&
            clustered(wk_hold_in_registers(rows, block, lanes, parts, out), out);
 }
@@ -23,7 +22,7 @@ static bool in_lds(const wk_rows *rows, int block, int runs, int parts, wk_confi
 
 static bool streamed(const wk_rows *rows, int block, int parts, wk_config *out) {
     *out = wk_stream(rows, block, wk_usual_runs(rows));
-    out->parts = wk_min(parts, wk_chunk_count(rows, out));
+    out->parts = (int)wk_min(parts, wk_chunk_count(rows, out));
     out->resident_chunks = 0;
     return clustered(true, out);
 }
@@ -182,10 +181,33 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
                 wk_offer_reduce(rows, list, &config);
         }
     }
-    /* Rows that LDS could hold may be streamed too, and a tuning store may say so. */
-    for (int parts = problem->device->max_cluster; parts >= 4 && problem->options->wide_search; parts /= 2)
-        if (streamed(rows, usual / 2, parts, &config))
-            wk_offer_reduce(rows, list, &config);
+}
+
+/* A name says neither where the row waits, nor how many blocks it was allowed. */
+static bool share_like(const wk_rows *rows, wk_config *config) {
+    const wk_device_props *const device = rows->problem->device;
+    const int runs[] = {4, 2, wk_usual_runs(rows)};
+    for (int parts = device->max_cluster; parts >= config->parts; parts--) {
+        for (int lanes = wk_cooperative_block(device) / 2; lanes <= 2 * device->max_block; lanes *= 2) {
+            const int block = lanes <= device->max_block ? lanes : config->block;
+            for (int way = 0; way <= WK_COUNT(runs) + 1; way++) {
+                wk_config dealt;
+                const bool fits =
+                    !way ? in_registers(rows, block, parts, &dealt)
+                    : way <= WK_COUNT(runs)
+                        ? config->staged_inputs && in_lds(rows, block, runs[way - 1], parts, &dealt)
+                        : streamed(rows, block, parts, &dealt);
+                if (fits && dealt.parts == config->parts && wk_adopt_tiling(config, &dealt))
+                    return clustered(true, config);
+            }
+        }
+    }
+    return false;
+}
+
+static bool configure(const wk_problem *problem, wk_config *config) {
+    return (config->tiling.width || share_like(problem->rows, config)) &&
+           wk_complete_reduce(problem->rows, config);
 }
 
 const wk_algorithm wk_cluster_algorithm = {
@@ -194,4 +216,6 @@ const wk_algorithm wk_cluster_algorithm = {
     "a row needs several blocks, and a cluster of them holds it on chip in one launch",
     applies,
     candidates,
-    wk_lower_reduce};
+    wk_lower_reduce,
+    WK_KNOBS(WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS),
+    .configure = configure};

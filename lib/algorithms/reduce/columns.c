@@ -26,7 +26,7 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int usual = wk_cooperative_block(problem->device), runs = wk_usual_runs(rows);
     wk_config config;
     if (wk_hold_in_block(rows, &config)) {
-        const int lanes = wk_product_over(&rows->axes, config.tiling.lanes, true);
+        const int lanes = config.lanes;
         wk_offer_reduce(rows, list, &config);
         if (lanes < rows->runs && 2 * lanes * WK_SECTOR_BYTES <= usual * config.width * rows->element_size)
             offer_held(rows, list, usual, 2 * lanes);
@@ -55,10 +55,18 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     }
 }
 
+static bool configure(const wk_problem *problem, wk_config *config) {
+    wk_rows direct = *problem->rows;
+    direct.awkward = false;
+    return wk_configure_in_block(&(wk_problem){.rows = &direct}, config);
+}
+
 const wk_algorithm wk_columns_algorithm = {
     "columns",
     WK_STAGE_REDUCE,
     "the fastest axis is kept, so vectors lie across outputs and lanes go down the rows",
     applies,
     candidates,
-    wk_lower_reduce};
+    wk_lower_reduce,
+    WK_KNOBS(WK_TILING_KNOBS),
+    .configure = configure};

@@ -63,7 +63,9 @@ static int most_kept_repeats(const wk_rows *rows, const wk_tiling *tiling) {
 
 static wk_config config_of(const wk_rows *rows, const wk_tiling *tiling) {
     wk_config config = {.block = wk_tiling_block(&rows->axes, tiling, rows->problem->device->wave_size),
+                        .lanes = wk_product_over(&rows->axes, tiling->lanes, true),
                         .width = tiling->width,
+                        .own[WK_NARROWED_WIDTH] = rows->is_narrowed ? tiling->width : 0,
                         .runs = wk_runs_per_lane(&rows->axes, tiling),
                         .tiling = *tiling,
                         .parts = 1};

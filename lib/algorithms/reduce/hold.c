@@ -10,7 +10,7 @@ bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int
         *out =
             wk_deal(rows, block, reduced_lanes, (int)(parts == 1 ? wk_max(runs, wk_usual_runs(rows)) : runs));
         if (wk_count_boxes(&rows->axes, &out->tiling, true, NULL) <= parts) {
-            out->parts = wk_chunk_count(rows, out);
+            out->parts = (int)wk_chunk_count(rows, out);
             out->resident_chunks = 1;
             return true;
         }
@@ -57,8 +57,8 @@ bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_
         return false;
     out->resident_chunks =
         (int)wk_ceil_div(rows->problem->options->dynamic ? own_chunks : chunks, wk_min(parts, own_chunks));
-    out->parts = rows->problem->options->dynamic ? wk_min(parts, own_chunks)
-                                                 : wk_ceil_div(own_chunks, out->resident_chunks);
+    out->parts = (int)(rows->problem->options->dynamic ? wk_min(parts, own_chunks)
+                                                       : wk_ceil_div(own_chunks, out->resident_chunks));
     out->staged_inputs = true;
     return wk_reduce_lds_bytes(rows, out) <= rows->problem->device->lds_per_block;
 }

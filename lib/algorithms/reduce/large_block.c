@@ -34,5 +34,11 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
 }
 
 const wk_algorithm wk_large_block_algorithm = {
-    "large_block", WK_STAGE_REDUCE, "the rows are long and fill the device, so a block streams each",
-    applies,       candidates,      wk_lower_reduce};
+    "large_block",
+    WK_STAGE_REDUCE,
+    "the rows are long and fill the device, so a block streams each",
+    applies,
+    candidates,
+    wk_lower_reduce,
+    WK_KNOBS(WK_TILING_KNOBS),
+    .configure = wk_configure_in_block};

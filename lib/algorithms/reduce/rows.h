@@ -75,12 +75,29 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out);     /* as the rules 
 /* A lane adds its chunks one after another, so past this many a float sum would lose its accuracy. */
 enum { WK_MOST_CHUNKS_A_BLOCK = 256 };
 
+enum { WK_MOST_PARTS = 1 << 16 };
+
 enum { WK_MOST_ELEMENT_OPERANDS = WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_WINDOWS + WK_MOST_OUTPUTS };
 
-/* offer.c, lower.c and completion.c */
+/* configure.c. The width is a knob only where it is less than the rows as studied have. */
+enum { WK_NARROWED_WIDTH };
+#define WK_TILING_KNOBS                                                                     \
+    WK_BLOCK_KNOB, WK_NUMBER_KNOB("lanes", lanes, 1024, WK_KNOB_POWER_OF_TWO),              \
+        WK_NUMBER_KNOB("width", own[WK_NARROWED_WIDTH], WK_VECTOR_BYTES, WK_KNOB_OPTIONAL), \
+        WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS), WK_WORD_KNOB(staged_inputs, "", "lds")
+
+typedef enum { WK_DEAL_DIRECT, WK_DEAL_STAGED, WK_DEAL_HELD_IN_LDS } wk_dealing;
+
+/* Unless it has a tiling, gives it one that is dealt in that way and comes to its knobs, if there is any. */
+bool wk_deal_like(const wk_rows *rows, wk_dealing dealing, wk_config *config);
+bool wk_adopt_tiling(wk_config *config, const wk_config *dealt); /* if that came to its knobs */
+bool wk_complete_reduce(const wk_rows *rows, wk_config *config);
+bool wk_configure_in_block(const wk_problem *problem, wk_config *config);
+void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
+
+/* lower.c and completion.c */
 int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
 void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand);
-void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
 /* split.c: the thresholds in force for a stage, which explain shows. */

@@ -1,8 +1,6 @@
 /* Few, long rows, each shared by many blocks that merge through the workspace. */
 #include "algorithms/reduce/fold.h"
 
-enum { MOST_PARTS = 1 << 16 };
-
 static wk_config usual_stream(const wk_rows *rows) {
     return wk_stream(rows, wk_cooperative_block(rows->problem->device), wk_usual_runs(rows));
 }
@@ -127,12 +125,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
     const int64_t one_round =
         wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
-    const int64_t most = wk_min(
-        wk_max(wk_max(filling, folded ? 1 : 2), wk_ceil_div(chunks, most_chunks(rows->problem))), MOST_PARTS);
-    if (chunks < 2 && !folded)
-        return;
-    config.parts = wk_even_share(chunks, most);
-    config.resident_chunks = 0;
+    config.parts = (int)wk_clamp(filling, folded ? 1 : 2, WK_MOST_PARTS);
     config.completion = completion;
     config.folded = folded;
     wk_offer_reduce(rows, list, &config);
@@ -192,10 +185,33 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     offer_around(folds ? &fold.rows : rows, folds, list, folds ? WK_COMPLETION_LAUNCH : usual);
 }
 
+static bool configure(const wk_problem *problem, wk_config *config) {
+    const wk_rows *rows = problem->rows;
+    wk_fold fold;
+    if (config->folded && !rows->is_folded) {
+        if (!wk_fold_rows(rows, &fold))
+            return false;
+        rows = &fold.rows;
+    }
+    if ((config->folded && config->completion != WK_COMPLETION_LAUNCH) ||
+        (config->completion == WK_COMPLETION_ATOMIC && !can_add_atomically(problem)) ||
+        !wk_deal_like(rows, config->staged_inputs && rows->awkward ? WK_DEAL_STAGED : WK_DEAL_DIRECT, config))
+        return false;
+    const int64_t chunks = wk_chunk_count(rows, config);
+    const int64_t least = wk_min(wk_ceil_div(chunks, most_chunks(problem)), WK_MOST_PARTS);
+    config->parts = (int)wk_even_share(chunks, wk_max(config->parts, least));
+    config->resident_chunks = 0;
+    return (config->parts > 1 || config->folded) && wk_complete_reduce(rows, config);
+}
+
 const wk_algorithm wk_split_algorithm = {
     "split",
     WK_STAGE_REDUCE,
     "the rows are too few to fill the device, or very long, so many blocks share each",
     applies,
     candidates,
-    wk_lower_reduce};
+    wk_lower_reduce,
+    WK_KNOBS(WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
+             WK_WORD_KNOB(folded, "", "folded"),
+             WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic")),
+    .configure = configure};

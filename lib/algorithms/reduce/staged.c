@@ -34,10 +34,17 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
             offer(rows, list, block, more);
 }
 
+static bool configure(const wk_problem *problem, wk_config *config) {
+    wk_deal_like(problem->rows, WK_DEAL_STAGED, config);
+    return wk_configure_in_block(problem, config);
+}
+
 const wk_algorithm wk_staged_algorithm = {
     "staged",
     WK_STAGE_REDUCE,
     "the fastest axis is short or odd, so tiles are copied flat to LDS and reduced there",
     applies,
     candidates,
-    wk_lower_reduce};
+    wk_lower_reduce,
+    WK_KNOBS(WK_TILING_KNOBS),
+    .configure = configure};

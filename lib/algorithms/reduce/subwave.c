@@ -35,4 +35,6 @@ const wk_algorithm wk_subwave_algorithm = {
     "a row fits the registers of a wave or less, so it is read once and needs no barrier",
     applies,
     candidates,
-    wk_lower_reduce};
+    wk_lower_reduce,
+    WK_KNOBS(WK_TILING_KNOBS),
+    .configure = wk_configure_in_block};

@@ -79,7 +79,23 @@ static void a_wide_winner_is_found_and_a_vanished_one_skipped(void **state) {
     assert_int_equal(wide.index, 7);
     store_choice(context, wide.key, wide.config);
     assert_string_equal(choice_for(context, large, NULL).config, wide.config);
-    static const char *const vanished[] = {"pointwise:block=77", "retired:block=128", "split:groups=2"};
+    static const char *const vanished[] = {"pointwise:block=77",
+                                           "retired:block=128",
+                                           "split:groups=2",
+                                           "pointwise:block=77:width=4:runs=1",
+                                           "pointwise:block=128:width=3:runs=1",
+                                           "pointwise:block=128:width=4:runs=0",
+                                           "pointwise:block=128:width=4:runs=-1",
+                                           "pointwise:block=128:width=4:runs=01",
+                                           "pointwise:block=128:width=4:runs=64",
+                                           "pointwise:block=128:width=4:runs=4294967297",
+                                           "pointwise:block=128:width=4:runs=1:",
+                                           "pointwise:block=128:width=4:runs=1:lds",
+                                           "pointwise:width=4:block=128:runs=1",
+                                           "transpose:block=256:runs=4",
+                                           "dot:dot",
+                                           "dot:",
+                                           ":"};
     for (int i = 0; i < WK_COUNT(vanished); i++) {
         store_choice(context, wide.key, vanished[i]);
         assert_chosen(context, large, NULL, RULE, 0);
@@ -109,25 +125,38 @@ static void keys_stay_as_released(void **state) {
                      0x895559236be20e9a);
 }
 
-/* Release 0.1.0 listed these, so a store may name them. */
-static void released_configurations_are_still_found(void **state) {
-    static const struct {
-        matrix_problem problem;
-        const char *config;
-    } released[] = {
-        {{"y = x + 1", 4096, 1024}, "pointwise:block=256:width=4:runs=4"},
-        {{"y = sum(x, axis=1)", 64, 20480}, "cluster:groups=14:block=128:lanes=128:runs=3"},
-        {{"y = sum(x, axis=1)", 2000, 256}, "large_block:block=256:lanes=32:runs=1"},
-        {{"y = softmax(x, axis=0)", 40, 6161}, "columns:block=256:lanes=1:runs=14:lds"},
-        {{"y = softmax(x, axis=0)", 48, 1024}, "columns:block=256:lanes=8:runs=6"},
-        {{"y = softmax(x, axis=1)", 100, 65536}, "cluster:groups=16:block=128:lanes=128:runs=2:lds"},
-    };
-    for (int i = 0; i < WK_COUNT(released); i++) {
-        store_choice(*state, choice_for(*state, released[i].problem, NULL).key, released[i].config);
-        const choice_made made = choice_for(*state, released[i].problem, NULL);
-        assert_int_equal(made.by, WK_CHOSEN_BY_TUNING);
-        assert_string_equal(made.config, released[i].config);
-    }
+static void a_configuration_is_asked_for_by_name(void **state) {
+    static const char unlisted[] = "pointwise:block=96:width=2:runs=3";
+    const choice_made named = choice_for(*state, large, "config=pointwise:block=96:width=2:runs=3");
+    assert_int_equal(named.by, WK_CHOSEN_BY_OPTION);
+    assert_string_equal(named.config, unlisted);
+    store_choice(*state, named.key, unlisted);
+    assert_string_equal(choice_for(*state, large, NULL).config, unlisted);
+    assert_memory_equal(choice_for(*state, rows, "config=large_block").config, "large_block:", 12);
+
+    wk_plan *plan;
+    assert_refused(wk_plan_create(*state, large.program, TENSORS_OF(large), 2, "config=split", &plan),
+                   WK_ERROR_UNSUPPORTED, "fits no stage");
+    assert_refused(
+        wk_plan_create(*state, large.program, TENSORS_OF(large), 2, "config=pointwise:runs=2", &plan),
+        WK_ERROR_ARGUMENT, "not 'pointwise:runs=2'");
+    assert_refused(
+        wk_plan_create(*state, large.program, TENSORS_OF(large), 2, "config=split,candidate=1", &plan),
+        WK_ERROR_ARGUMENT, "not both");
+}
+
+static void the_model_passes_over_an_algorithm_that_is_new_to_it(void **state) {
+    wk_plan *plan;
+    assert_ok(wk_plan_create(*state, large.program, TENSORS_OF(large), 2, NULL, &plan));
+    const wk_problem problem = wk_problem_of(plan, plan->variants, 0);
+    const wk_config *const listed = plan->variants->choices->candidates;
+    wk_config newcomer = listed[1];
+    newcomer.algorithm = &(wk_algorithm){"newcomer"};
+    assert_int_equal(wk_pick(&likes_the_second, &problem, (wk_config[]){listed[0], newcomer, listed[1]}, 3),
+                     2);
+    assert_int_equal(wk_pick(&likes_the_second, &problem, (wk_config[]){newcomer, listed[0], listed[1]}, 3),
+                     0);
+    wk_plan_destroy(plan);
 }
 
 static void a_candidate_can_be_for_one_stage(void **state) {
@@ -165,7 +194,8 @@ int main(void) {
         context_test(a_wide_winner_is_found_and_a_vanished_one_skipped),
         context_test(a_result_is_for_one_device_and_problem),
         context_test(keys_stay_as_released),
-        context_test(released_configurations_are_still_found),
+        context_test(a_configuration_is_asked_for_by_name),
+        context_test(the_model_passes_over_an_algorithm_that_is_new_to_it),
         context_test(a_candidate_can_be_for_one_stage),
         context_test(an_unknown_feature_is_missing),
     };

@@ -1,7 +1,8 @@
-foreach name : ['authority', 'plan_log', 'replay', 'store']
+foreach name : ['authority', 'plan_log', 'released', 'replay', 'store']
   test(
     'choose/' + name,
     executable(name, name + '.c', c_args: '-DVECTORS="vectors.inc"', dependencies: host_test_dependencies),
+    args: name == 'released' ? files('release/plans.log', 'release/tuning.txt') : [],
     env: test_environment,
     suite: 'host',
   )

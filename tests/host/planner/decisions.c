@@ -301,34 +301,28 @@ static void slow_paths_are_noted(void **state) {
 }
 
 /* A tuning store may have these names, which the rules no longer lead to. */
-static void assert_wide_search_has(const char *name, const char *program, const wk_tensor *tensors,
-                                   size_t count) {
+static void assert_configures(const char *name, const char *program, const wk_tensor *tensors, size_t count) {
     planned p;
-    planned_start(&p, pinned[SM_90], program, tensors, count, "search=wide");
+    planned_start(&p, pinned[SM_90], program, tensors, count, NULL);
     const wk_problem problem = planned_problem(&p, 0);
-    const wk_config *configs;
-    int left;
-    assert_ok(wk_list_candidates(&problem, &configs, &left));
-    while (left && strcmp(configs[left - 1].name, name) != 0)
-        left--;
+    wk_config config;
+    assert_true(wk_parse_name(name, &config) && wk_configure(&problem, &config));
+    assert_string_equal(config.name, name);
     planned_end(&p);
-    if (!left)
-        fail_msg("%s is no candidate", name);
 }
 
-static void released_names_stay_candidates(void **state) {
+static void released_names_still_fit(void **state) {
     (void)state;
-    assert_wide_search_has("block:block=256:lanes=64:runs=9:lds", "y = sum(x, axis=[1, 3])",
-                           TENSORS(TENSOR("x", WK_I32, 325, 63, 4, 9), TENSOR("y", WK_I64, 325, 1, 4, 1)));
-    assert_wide_search_has("cluster:groups=16:block=128:lanes=128:runs=4",
-                           "y = x * w / max(abs(x), axis=[0, 2])",
-                           TENSORS(TENSOR("x", WK_BF16, 508, 9, 2048), TENSOR("w", WK_BF16, 2048),
-                                   TENSOR("y", WK_BF16, 508, 9, 2048)));
+    assert_configures("block:block=256:lanes=64:runs=9:lds", "y = sum(x, axis=[1, 3])",
+                      TENSORS(TENSOR("x", WK_I32, 325, 63, 4, 9), TENSOR("y", WK_I64, 325, 1, 4, 1)));
+    assert_configures("cluster:groups=16:block=128:lanes=128:runs=4", "y = x * w / max(abs(x), axis=[0, 2])",
+                      TENSORS(TENSOR("x", WK_BF16, 508, 9, 2048), TENSOR("w", WK_BF16, 2048),
+                              TENSOR("y", WK_BF16, 508, 9, 2048)));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(released_names_stay_candidates),
+        cmocka_unit_test(released_names_still_fit),
         cmocka_unit_test(pointwise_blocks_are_four_waves),
         cmocka_unit_test(small_stages_with_edges_take_single_elements),
         cmocka_unit_test(reduce_thresholds),

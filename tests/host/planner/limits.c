@@ -6,6 +6,7 @@
 #include "device/architectures.h"
 #include "planned.h"
 #include "problems.h"
+#include "reference.h"
 
 #define REQUIRE(condition)     \
     do {                       \
@@ -61,6 +62,25 @@ static const char *check_candidate(const wk_problem *problem, const wk_config *c
                                                             : check_tiling(problem, config, steps.steps);
 }
 
+/* Its name gives it back. With any number in it changed, the name is refused or is as sound as a listed one.
+ */
+static const char *check_name(const wk_problem *problem, const char *name, uint64_t *seed) {
+    static const int numbers[] = {1,  2,  3,  4,   5,   7,   8,    16,   24,   32,
+                                  33, 64, 96, 128, 256, 512, 1024, 4096, 65536};
+    static char changed[2 * WK_NAME_BYTES];
+    wk_config config;
+    REQUIRE(wk_parse_name(name, &config) && wk_configure(problem, &config) && strcmp(config.name, name) == 0);
+    const char *fault = check_candidate(problem, &config);
+    for (const char *at = strchr(name, '='); at && !fault; at = strchr(at + 1, '=')) {
+        snprintf(changed, sizeof changed, "%.*s=%d%s", (int)(at - name), name,
+                 numbers[wk_random(seed) % WK_COUNT(numbers)], at + strcspn(at, ":"));
+        if (wk_parse_name(changed, &config) && wk_configure(problem, &config) &&
+            (fault = check_candidate(problem, &config)))
+            print_error("as %s\n", changed);
+    }
+    return fault;
+}
+
 static const char *check_stages(planned *p, const char **candidate) {
     for (int stage = 0; stage < p->pipeline.stage_count; stage++) {
         const wk_problem problem = planned_problem(p, stage);
@@ -77,6 +97,11 @@ static const char *check_stages(planned *p, const char **candidate) {
             if (fault)
                 return fault;
         }
+        uint64_t seed = (uint64_t)wk_element_count(&problem.stage->axes);
+        *candidate = configs[wk_random(&seed) % (uint64_t)count].name;
+        const char *const fault = check_name(&problem, *candidate, &seed);
+        if (fault)
+            return fault;
     }
     return NULL;
 }

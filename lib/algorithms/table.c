@@ -1,0 +1,29 @@
+/* Every algorithm. Where the rules prefer several, the earlier wins, so the special comes before the general.
+ */
+#include "algorithms/algorithm.h"
+
+/* clang-format off */
+#define ALGORITHMS(X) \
+    X(transpose) \
+    X(pointwise) \
+    X(block_tile) \
+    X(simple) \
+    X(cluster) \
+    X(split) \
+    X(staged) \
+    X(columns) \
+    X(subwave) \
+    X(block) \
+    X(large_block) \
+    X(dot) \
+    X(blas) \
+    X(tiled_product) \
+    /* A row X(name) stands for wk_name_algorithm. */
+/* clang-format on */
+
+#define DECLARE(name) extern const wk_algorithm wk_##name##_algorithm;
+#define ADDRESS(name) &wk_##name##_algorithm,
+
+ALGORITHMS(DECLARE)
+const wk_algorithm *const wk_algorithms[WK_MOST_ALGORITHMS] = {ALGORITHMS(ADDRESS)};
+const int wk_algorithm_count = WK_COUNT(((const wk_algorithm *[]){ALGORITHMS(ADDRESS)}));
