@@ -28,7 +28,7 @@ static wk_status launch_bare(launches *l) {
     wk_function *const function = l->plan->variants->kernels[0]->function;
     if (!is_gpu(l->b->context))
         return wk_device_launch(device, function, &(wk_launch){(uint32_t)step->grid, (uint32_t)step->block},
-                                l->words, sizeof *l->words * (size_t)step->word_count, l->b->stream);
+                                l->words, sizeof *l->words * (size_t)(step->word_count + 1), l->b->stream);
     const wk_gpu *const gpu = device->state;
     const int error = gpu->api.launch(function, (unsigned)step->grid, 1, 1, (unsigned)step->block, 1, 1, 0,
                                       l->b->stream, (void *[]){l->words}, NULL);

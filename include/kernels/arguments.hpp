@@ -17,14 +17,30 @@ struct argument_view {
     WK_DEVICE argument_view from(int i) const { return {word + i}; }
 };
 
+// The kernel's side of the protocol in docs/serving.md, "Kernels that overlap".
 template <int Count>
 struct arguments {
     u64 word[Count];
 
-    // A kernel's first step. Memory may be touched only after it.
+    // Whether the kernel before and the kernel after, on the stream, belong to the same run of a plan.
+    u32 follows_own, precedes_own;
+
+    // A kernel's first step, unless that is begin_early(). Every lane takes it, and may then touch any
+    // memory.
     template <successor Starts = successor::at_once>
     WK_DEVICE argument_view begin() const {
-        platform::begin_kernel<Starts>();
+        if (Starts == successor::at_once && (follows_own & precedes_own))
+            platform::release_successor();
+        platform::await_predecessor();
+        if constexpr (Starts != successor::at_end)
+            platform::release_successor();
+        return {word};
+    }
+
+    // From here to begin(), a kernel may load what nothing in the run writes. It may store nothing global.
+    WK_DEVICE argument_view begin_early() const {
+        if (!follows_own)
+            platform::await_predecessor();
         return {word};
     }
 };

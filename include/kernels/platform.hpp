@@ -9,7 +9,9 @@
 //
 //   wave_size                 lanes in a wave: WK_WAVE_SIZE, or else the target's default
 //   thread_id, block_id, block_size, block_count
-//   begin_kernel<successor>() in a dependent launch, awaits the predecessor and lets the successor start
+//   await_predecessor()       in a dependent launch, until the kernel before has ended and its writes show
+//   release_successor()       a dependent launch after this kernel may start, once every block has said so
+//   begin_kernel<successor>() both, in the order that is named
 //   barrier()                 the block's threads meet, and see each other's writes
 //   lds()                     the launch's dynamic LDS, 16-byte aligned
 //   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
@@ -62,6 +64,19 @@
 #else
 #include <kernels/platform/emulated.hpp>
 #endif
+
+namespace wk::platform {
+
+template <successor Starts = successor::at_once>
+WK_DEVICE void begin_kernel() {
+    if constexpr (Starts == successor::at_once)
+        release_successor();
+    await_predecessor();
+    if constexpr (Starts == successor::once_running)
+        release_successor();
+}
+
+} // namespace wk::platform
 
 #ifndef WK_ASSERT
 #if defined(WK_DEBUG) || defined(WK_EMULATED)

@@ -47,7 +47,7 @@ typedef struct {
     uint32_t grid, block; /* one-dimensional */
     uint32_t lds_bytes;
     uint32_t cluster; /* blocks a cluster; 0 or 1: none */
-    bool dependent;   /* may start before its predecessor ends; the kernel calls platform::begin_kernel */
+    bool dependent;   /* may start before its predecessor ends; see "Kernels that overlap" in serving.md */
 } wk_launch;
 
 /* A kernel takes one struct by value. This allocates nothing on a GPU. */

@@ -6,6 +6,11 @@
 
 enum { MOST_WORDS = 4096 };
 
+/* The word after a kernel's own: the end of wk::arguments. See "Kernels that overlap" in docs/serving.md. */
+typedef struct {
+    uint32_t follows_own, precedes_own;
+} neighbours;
+
 static void fill_words(const wk_run *run, int index, int64_t first_block, uint64_t *words) {
     const wk_variant *const variant = run->variant;
     const wk_step *const step = &variant->steps.steps[index];
@@ -29,24 +34,43 @@ static void fill_words(const wk_run *run, int index, int64_t first_block, uint64
     }
 }
 
-static wk_status launch_step(const wk_run *run, int index, void *stream, bool dependent) {
+static int64_t grid_of(const wk_run *run, int index) {
+    return run->values ? run->values[run->variant->resizing->steps[index].grid]
+                       : run->variant->steps.steps[index].grid;
+}
+
+/* A library's kernels keep to a protocol of their own, and an empty grid launches nothing. */
+static bool is_own_kernel(const wk_run *run, int index) {
+    return !run->variant->steps.steps[index].call && grid_of(run, index) > 0;
+}
+
+static wk_status launch_step(const wk_run *run, int index, void *stream, bool dependent, neighbours around) {
     const wk_step *const step = &run->variant->steps.steps[index];
     uint64_t words[MOST_WORDS];
     if (step->call) {
         fill_words(run, index, 0, words);
         return step->call->run(step->call, run->device, words, stream);
     }
-    const int64_t grid = run->values ? run->values[run->variant->resizing->steps[index].grid] : step->grid;
+    const int64_t grid = grid_of(run, index);
     const int64_t most_blocks =
         wk_min(wk_device_props_of(run->device)->max_grid_threads / step->block, INT32_MAX);
     for (int64_t first = 0; first < grid; first += most_blocks) {
         fill_words(run, index, first, words);
+        memcpy(&words[step->word_count], &around, sizeof around);
         const wk_launch launch = {(uint32_t)wk_min(grid - first, most_blocks), (uint32_t)step->block,
                                   (uint32_t)step->lds_bytes, (uint32_t)step->cluster, dependent};
         WK_TRY(wk_device_launch(run->device, run->variant->kernels[index]->function, &launch, words,
-                                (size_t)step->word_count * sizeof *words, stream));
+                                (size_t)step->word_count * sizeof *words + sizeof around, stream));
     }
     return WK_OK;
+}
+
+static bool launches_own_kernel(const wk_run *run, ptrdiff_t position, int stream) {
+    const wk_schedule *const schedule = &run->variant->schedule;
+    if (position < 0 || position >= schedule->action_count)
+        return false;
+    const wk_action *const action = &schedule->actions[position];
+    return action->kind == WK_ACTION_STEP && action->stream == stream && is_own_kernel(run, action->subject);
 }
 
 /* An early start is for a kernel that follows a kernel, so a step that follows an event gets none. */
@@ -58,9 +82,11 @@ static wk_status act(const wk_run *run, const wk_action *action) {
     case WK_ACTION_WAIT:
         return wk_device_stream_wait(run->device, stream, run->forks->events[action->subject]);
     default: {
-        const bool follows_wait =
-            action > run->variant->schedule.actions && action[-1].kind == WK_ACTION_WAIT;
-        return launch_step(run, action->subject, stream, !follows_wait);
+        const ptrdiff_t position = action - run->variant->schedule.actions;
+        const bool follows_wait = position > 0 && action[-1].kind == WK_ACTION_WAIT;
+        return launch_step(run, action->subject, stream, !follows_wait,
+                           (neighbours){launches_own_kernel(run, position - 1, action->stream),
+                                        launches_own_kernel(run, position + 1, action->stream)});
     }
     }
 }
@@ -75,12 +101,29 @@ static void join_after_failure(const wk_run *run, uint32_t forked) {
     wk_set_error("%s", cause);
 }
 
-wk_status wk_launch_run(const wk_run *run) {
-    if (!run->forks) {
-        for (int step = 0; step < run->variant->steps.step_count; step++)
-            WK_TRY(launch_step(run, step, run->stream, true));
-        return WK_OK;
+/* The first step from `index` on that queues anything, or the count of steps. */
+static int next_with_work(const wk_run *run, int index) {
+    const wk_steps *const steps = &run->variant->steps;
+    while (index < steps->step_count && !steps->steps[index].call && grid_of(run, index) == 0)
+        index++;
+    return index;
+}
+
+static wk_status launch_on_one_stream(const wk_run *run) {
+    const int count = run->variant->steps.step_count;
+    neighbours around = {0};
+    for (int step = next_with_work(run, 0), next; step < count; step = next) {
+        next = next_with_work(run, step + 1);
+        around.precedes_own = next < count && is_own_kernel(run, next);
+        WK_TRY(launch_step(run, step, run->stream, true, around));
+        around.follows_own = is_own_kernel(run, step);
     }
+    return WK_OK;
+}
+
+wk_status wk_launch_run(const wk_run *run) {
+    if (!run->forks)
+        return launch_on_one_stream(run);
     const wk_schedule *const schedule = &run->variant->schedule;
     uint32_t forked = 0;
     for (int i = 0; i < schedule->action_count; i++) {

@@ -71,8 +71,8 @@ WK_DEVICE u32 block_id() { return __builtin_amdgcn_workgroup_id_x(); }
 WK_DEVICE u32 block_size() { return __builtin_amdgcn_workgroup_size_x(); }
 WK_DEVICE u32 block_count() { return u32(detail::group_count(0)); }
 
-template <successor = successor::at_once>
-WK_DEVICE void begin_kernel() {}
+WK_DEVICE void await_predecessor() {}
+WK_DEVICE void release_successor() {}
 
 WK_DEVICE void barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");

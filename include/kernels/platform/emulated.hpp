@@ -72,8 +72,8 @@ WK_DEVICE u32 block_size() { return emulator::lane()->block_size; }
 WK_DEVICE u32 block_count() { return emulator::lane()->block_count; }
 WK_DEVICE u8 *lds() { return emulator::lane()->lds; }
 
-template <successor = successor::at_once>
-WK_DEVICE void begin_kernel() {}
+WK_DEVICE void await_predecessor() {}
+WK_DEVICE void release_successor() {}
 
 [[noreturn]] WK_DEVICE void fail(const char *file, int line, const char *message) {
     wk_lane_view *const self = emulator::lane();

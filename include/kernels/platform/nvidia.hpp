@@ -22,14 +22,15 @@ WK_DEVICE u32 block_id() { return blockIdx.x; }
 WK_DEVICE u32 block_size() { return blockDim.x; }
 WK_DEVICE u32 block_count() { return gridDim.x; }
 
-template <successor Starts = successor::at_once>
-WK_DEVICE void begin_kernel() {
+WK_DEVICE void await_predecessor() {
 #if WK_SM >= 90
-    if constexpr (Starts == successor::at_once)
-        asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    if constexpr (Starts == successor::once_running)
-        asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+WK_DEVICE void release_successor() {
+#if WK_SM >= 90
+    asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -5,7 +5,8 @@
 /* For the kernel's own words. A piece is also allowed one for the group that it may start. */
 enum { RESERVED_WORDS = 16 };
 
-static int most_words(const wk_device_props *device) { return device->max_argument_bytes / 8; }
+/* A launch appends one word. */
+static int most_words(const wk_device_props *device) { return device->max_argument_bytes / 8 - 1; }
 
 wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, int64_t size,
                        bool *added) {

@@ -1,6 +1,6 @@
 plan_dependencies = [host_test_dependencies, reference_dep]
 plan_helpers = static_library('plan_helpers', 'job.c', '../api/generator.c', dependencies: plan_dependencies)
-foreach name : ['resizing', 'scheduling', 'serving', 'sizes']
+foreach name : ['overlap', 'resizing', 'scheduling', 'serving', 'sizes']
   test(
     'plan/' + name,
     executable(name, name + '.c', link_with: plan_helpers, dependencies: plan_dependencies),

@@ -20,7 +20,7 @@ static const char *check_step(const wk_device_props *device, const wk_step *step
     REQUIRE(step->grid >= 1);
     REQUIRE(step->block >= 1 && step->block <= device->max_block && step->block % device->wave_size == 0);
     REQUIRE(step->lds_bytes >= 0 && step->lds_bytes <= device->lds_per_block);
-    REQUIRE(step->word_count >= 1 && 8 * step->word_count <= device->max_argument_bytes);
+    REQUIRE(step->word_count >= 1 && 8 * (step->word_count + 1) <= device->max_argument_bytes);
     REQUIRE(step->cluster <= device->max_cluster && step->grid % wk_max(step->cluster, 1) == 0);
     bool knows_first_block = false;
     for (int i = 0; i < step->word_count; i++)
