@@ -16,6 +16,12 @@ typedef enum {
     WK_TERM_LIST /* or tuple */
 } wk_term_kind;
 
+/* Whether a value has the bits of a stored type, as bitcast needs. Equal nodes may differ in this. */
+typedef struct {
+    bool are_stored;
+    wk_dtype type;
+} wk_bits;
+
 /* The value of an expression, while the program is checked. */
 typedef struct wk_term {
     wk_term_kind kind;
@@ -32,7 +38,26 @@ typedef struct wk_term {
             int count;
         } list;
     };
+    wk_bits bits;
 } wk_term;
+
+static inline wk_term wk_integer_term(int64_t value, wk_span text) {
+    return (wk_term){WK_TERM_LITERAL, 0, text, .literal = {{.integer = value}, WK_I64}};
+}
+
+static inline bool wk_term_is_none(const wk_term *value) {
+    return value->kind == WK_TERM_ABSENT || (value->kind == WK_TERM_NAME && wk_span_is(value->text, "None"));
+}
+
+/* One item between the brackets of x[...]. An index, which may be None, is in `start`. */
+typedef struct {
+    enum { WK_SUBSCRIPT_INDEX, WK_SUBSCRIPT_SLICE, WK_SUBSCRIPT_ELLIPSIS } kind;
+    wk_span text;
+    wk_term start, stop, step;
+} wk_subscript;
+
+/* One for each axis of x, a None for each of the result's, and an ellipsis. */
+enum { WK_MAX_SUBSCRIPTS = 2 * WK_MAX_RANK + 1 };
 
 typedef struct {
     wk_span name;
@@ -71,7 +96,14 @@ static inline bool wk_term_is_put(const wk_checker *checker, const wk_term *valu
 
 extern const int64_t wk_scalar_shape[WK_MAX_RANK];
 
-/* Finds the node or adds it. Its arguments and shape may be on the caller's stack. */
+bool wk_same_shape(const int64_t *a, const int64_t *b);
+bool wk_same_view(const wk_view *a, const wk_view *b);
+int64_t wk_shape_elements(const int64_t *shape);
+
+/* The first axis from `axis` on whose length is not 1, or WK_MAX_RANK. */
+int wk_next_long_axis(const int64_t *shape, int axis);
+
+/* Finds the node or adds it. Its arguments, shape and view may be on the caller's stack. */
 wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out);
 
 /* The same, as a term of that rank, written at `text`. */
@@ -80,7 +112,7 @@ wk_status wk_node_term(wk_checker *checker, wk_node node, int rank, wk_span text
 /* Drops the nodes that lead to no output, and cuts every shape to the graph's rank. */
 wk_status wk_nodes_finish(wk_checker *checker, wk_graph *out);
 
-/* ---- terms.c: all but wk_term_axes take literals and nodes ---- */
+/* ---- terms.c: the types and shapes of literals and nodes ---- */
 
 wk_dtype wk_term_type(const wk_checker *checker, const wk_term *value);
 const int64_t *wk_term_shape(const wk_checker *checker, const wk_term *value);
@@ -98,13 +130,34 @@ wk_status wk_term_for_store(wk_checker *checker, const wk_term *value, wk_dtype 
 /* Widens `shape` to take the value in, on every axis but `skipped_axis` (-1: none). False if it cannot. */
 bool wk_term_broadcast(const wk_checker *checker, const wk_term *value, int skipped_axis, int64_t *shape);
 
-/* An `axis` argument, for an operand of that rank, as bits. */
+/* ---- constants.c: arguments that are constant, as the parser gives them ---- */
+
+/* `what` names it in a message: "a length". One too large for an i64 gives the largest. */
+wk_status wk_term_integer(wk_checker *checker, wk_term *value, const char *what, int64_t *out);
+wk_status wk_term_at_least(wk_checker *checker, wk_term *value, const char *what, int64_t least,
+                           int64_t *out);
+
+/* The items of a list, or of a name for one, and their count. Anything else is its own one item. */
+int wk_term_items(const wk_checker *checker, wk_term *value, wk_term **items);
+
+/* An axis of an operand of that rank, which joins the bits in `seen` and may not be among them yet. */
+wk_status wk_term_new_axis(wk_checker *checker, wk_term *value, int rank, uint32_t *seen, int *out);
+
+/* An `axis` argument: as bits, or where the operator, written at `text`, needs exactly one. */
 wk_status wk_term_axes(wk_checker *checker, wk_term *axis, int rank, uint32_t *out);
+wk_status wk_term_single_axis(wk_checker *checker, wk_op op, wk_span text, wk_term *axis, int rank, int *out);
+
+/* ---- ranges.c ---- */
+
+bool wk_may_be_negative(const wk_checker *checker, int node);
 
 /* ---- names.c ---- */
 
 wk_status wk_names_declare(wk_checker *checker, const wk_tensor *tensors, size_t count);
 wk_symbol *wk_names_find(const wk_checker *checker, wk_span name);
+
+/* The tensor that the value names, if it has not been assigned; or NULL. */
+wk_symbol *wk_names_unassigned_tensor(const wk_checker *checker, const wk_term *value);
 
 /* Makes an operand of the value: a literal or a node. */
 wk_status wk_names_resolve(wk_checker *checker, wk_term *value);
@@ -118,11 +171,22 @@ wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_term *value);
 /* Makes the tensor at that index an output that stores the value. */
 wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *value);
 
-/* ---- typing.c and structure.c ---- */
+/* ---- typing.c, and the files of the operators with rules of their own ---- */
 
 /* Applies an operator, written at `text`, to one argument for each of its parameters or operands. */
 wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out);
+wk_status wk_apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_term a, wk_term b, wk_term *out);
 wk_status wk_apply_structural(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out);
+
+typedef wk_status wk_rule(wk_checker *checker, wk_span text, wk_term *args, wk_term *out);
+wk_rule wk_apply_cast, wk_apply_bitcast;
+wk_rule wk_apply_size, wk_apply_index, wk_apply_arange;
+wk_rule wk_apply_transpose, wk_apply_reshape, wk_apply_broadcast_to, wk_apply_window;
+wk_rule wk_apply_matmul;
+
+/* These replace x by x.name and by x[items]. */
+wk_status wk_apply_attribute(wk_checker *checker, wk_span name, wk_term *x);
+wk_status wk_apply_subscripts(wk_checker *checker, wk_span text, wk_subscript *items, int count, wk_term *x);
 
 /* ---- parser.c ---- */
 

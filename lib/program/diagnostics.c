@@ -24,20 +24,21 @@ void wk_set_error_at(const char *program, const char *at, const char *format, ..
 
 static bool same_letter(char a, char b) { return (a | 0x20) == (b | 0x20); }
 
-/* Levenshtein's distance, blind to case. */
+/* How many letters are left out, added or swapped with the next, blind to case. A wrong letter counts as two,
+ * since in a short word it more often makes another word. */
 static int edit_distance(wk_span a, wk_span b) {
-    int row[WK_LONGEST_QUOTE + 1];
-    for (int j = 0; j <= b.length; j++)
-        row[j] = j;
-    for (int i = 0; i < a.length; i++) {
-        int diagonal = row[0]++;
-        for (int j = 0; j < b.length; j++) {
-            const int replaced = diagonal + !same_letter(a.start[i], b.start[j]);
-            diagonal = row[j + 1];
-            row[j + 1] = (int)wk_min(replaced, wk_min(row[j], row[j + 1]) + 1);
+    unsigned char cost[WK_LONGEST_QUOTE + 1][WK_LONGEST_QUOTE + 1];
+    for (int i = 0; i <= a.length; i++)
+        for (int j = 0; j <= b.length; j++) {
+            int64_t least = i && j ? wk_min(cost[i - 1][j], cost[i][j - 1]) + 1 : i + j;
+            if (i && j && same_letter(a.start[i - 1], b.start[j - 1]))
+                least = wk_min(least, cost[i - 1][j - 1]);
+            if (i > 1 && j > 1 && same_letter(a.start[i - 1], b.start[j - 2]) &&
+                same_letter(a.start[i - 2], b.start[j - 1]))
+                least = wk_min(least, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (unsigned char)least;
         }
-    }
-    return row[b.length];
+    return cost[a.length][b.length];
 }
 
 void wk_suggestion_offer(wk_suggestion *suggestion, const char *known, size_t length) {

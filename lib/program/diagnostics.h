@@ -35,6 +35,13 @@ void wk_suggestion_offer(wk_suggestion *suggestion, const char *known, size_t le
 /* Fails with "unknown <what> 'word'", and the suggestion if one was near enough. */
 void wk_set_unknown_word_error(const char *program, const char *what, const wk_suggestion *suggestion);
 
+/* For a call or an attribute that does not exist. They say how it is spelled here, where they can. */
+wk_status wk_refuse_function(const char *program, wk_span name);
+wk_status wk_refuse_attribute(const char *program, wk_span name);
+
+/* Ends the last message with "; <lead> sum(x, axis)". */
+void wk_append_signature(const char *lead, int op);
+
 /* "(4, 6)". The result is a temporary, to be passed straight to a message. */
 typedef struct {
     char text[WK_MAX_RANK * 22 + 4];

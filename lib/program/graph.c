@@ -30,16 +30,25 @@ wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *
 static void suggest_types(wk_checker *checker) {
     for (wk_node *node = checker->nodes; node < checker->nodes + checker->node_count; node++) {
         int shared = -1;
-        for (int i = 0; node->op != WK_OP_CAST && i < node->arg_count; i++) {
+        const bool names_type = node->op == WK_OP_CAST || node->op == WK_OP_BITCAST;
+        for (int i = 0; !names_type && i < node->arg_count; i++) {
             const wk_node *const arg = &checker->nodes[node->args[i]];
             const bool is_index = i == 1 && (node->op == WK_OP_TAKE || node->op == WK_OP_PUT);
             if (arg->op != WK_OP_CONSTANT && arg->type == node->type && !is_index)
                 shared = (int)(shared < 0 || shared == (int)arg->stored ? arg->stored : node->type);
         }
-        const bool moves = node->op == WK_OP_CONCAT || node->op == WK_OP_TAKE;
+        const bool moves = node->op == WK_OP_CONCAT || wk_op_moves_one(node->op);
         if (shared == WK_F16 || shared == WK_BF16 || (moves && shared >= 0))
             node->stored = (wk_dtype)shared;
     }
+}
+
+/* No tensor has one of the small types, so they give way to their compute types. */
+static wk_dtype suggested_type(const wk_checker *checker, const wk_term *value) {
+    if (value->kind != WK_TERM_NODE)
+        return wk_term_type(checker, value);
+    const wk_dtype type = value->bits.are_stored ? value->bits.type : checker->nodes[value->node].stored;
+    return (int)type < WK_DTYPE_COUNT ? type : wk_dtypes[type].compute;
 }
 
 static wk_status describe(const wk_checker *checker, const wk_symbol *symbol, wk_assignment *out) {
@@ -52,8 +61,7 @@ static wk_status describe(const wk_checker *checker, const wk_symbol *symbol, wk
         out->rank = given->rank;
         out->shape = wk_arena_copy(checker->arena, given->shape, (size_t)given->rank, sizeof *given->shape);
     } else {
-        out->dtype =
-            value->kind == WK_TERM_NODE ? checker->nodes[value->node].stored : wk_term_type(checker, value);
+        out->dtype = suggested_type(checker, value);
         out->rank = value->rank;
         out->shape = wk_term_shape(checker, value) + WK_MAX_RANK - value->rank;
     }
@@ -67,9 +75,13 @@ wk_status wk_graph_infer(wk_arena *arena, const char *program, const wk_tensor *
     suggest_types(&checker);
     wk_assignment *assignments;
     WK_NEW(arena, assignments, (size_t)checker.assigned_count);
-    for (int i = 0; i < checker.assigned_count; i++)
-        WK_TRY(describe(&checker, &checker.symbols[checker.assigned[i]], &assignments[i]));
+    int described = 0;
+    for (int i = 0; i < checker.assigned_count; i++) {
+        const wk_symbol *const symbol = &checker.symbols[checker.assigned[i]];
+        if (symbol->value.kind != WK_TERM_LIST)
+            WK_TRY(describe(&checker, symbol, &assignments[described++]));
+    }
     *out = assignments;
-    *out_count = checker.assigned_count;
+    *out_count = described;
     return WK_OK;
 }

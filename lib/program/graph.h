@@ -12,6 +12,7 @@
  *   reshape  (x) has x's elements in row-major order; more than axes of length 1 have changed
  *   bitcast  (x) has x's bits, of type `from`, as the type `stored`; its last axis scales by their widths
  *
+ * No view, reshape or bitcast is empty, or of a constant: those are constants.
  * A reduction may have no axes (that of a scalar has none). A cast gives the compute type of `stored`. */
 #pragma once
 
@@ -94,7 +95,7 @@ typedef struct {
     bool is_read; /* by a later statement */
 } wk_assignment;
 
-/* Every assignment, in order. Outputs need not be among the tensors, but for that of a put. */
+/* Every assignment of a value, in order. Outputs need not be among the tensors, but for that of a put. */
 wk_status wk_graph_infer(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
                          const wk_assignment **out, int *out_count);
 

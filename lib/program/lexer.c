@@ -99,7 +99,8 @@ static wk_status read_number(wk_lexer *lexer, const char *start) {
 
 /* The longest operator that the text starts with; 0 if none. */
 static int match_operator(const char *at, wk_op *out) {
-    int longest = 0;
+    *out = WK_OP_MATMUL;
+    int longest = *at == '@';
     for (wk_op op = WK_OP_ADD; op <= WK_OP_SHIFT_RIGHT; op++) {
         const char *const symbol = wk_operators[op].name;
         const int length = symbol[0] != at[0] ? 0 : !symbol[1] ? 1 : symbol[1] == at[1] ? 2 : 0;
@@ -118,7 +119,10 @@ static wk_status read_symbol(wk_lexer *lexer, const char *at) {
         lexer->token.kind = WK_TOKEN_OPERATOR;
     } else if (*at == ';' || is_line_end(*at)) {
         lexer->token.kind = WK_TOKEN_SEPARATOR;
-    } else if (strchr("=,()[]", *at)) {
+    } else if (strncmp(at, "...", 3) == 0) {
+        lexer->token.kind = WK_TOKEN_ELLIPSIS;
+        lexer->next = at + 3;
+    } else if (strchr("=,()[].:", *at)) {
         lexer->token.kind = (wk_token_kind)*at;
         lexer->open_brackets += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
     } else if (*at > ' ' && *at <= '~') {

@@ -17,6 +17,11 @@ wk_symbol *wk_names_find(const wk_checker *checker, wk_span name) {
     return NULL;
 }
 
+wk_symbol *wk_names_unassigned_tensor(const wk_checker *checker, const wk_term *value) {
+    wk_symbol *const symbol = value->kind == WK_TERM_NAME ? wk_names_find(checker, value->text) : NULL;
+    return symbol && symbol->value.kind == WK_TERM_ABSENT ? symbol : NULL;
+}
+
 static wk_status add_symbol(wk_checker *checker, wk_span name, int tensor) {
     WK_APPEND(checker->arena, checker->symbols, checker->symbol_count, (wk_symbol){name, tensor});
     return wk_table_insert(checker->arena, &checker->symbol_index, hash_of(name), checker->symbol_count - 1);
@@ -68,7 +73,9 @@ wk_status wk_names_read(wk_checker *checker, wk_symbol *symbol, wk_op op, wk_ter
     tensor->on_host = op == WK_OP_HOST;
     const wk_node node = {op, wk_dtypes[tensor->dtype].compute, tensor->dtype, .shape = tensor->shape,
                           .tensor = symbol->tensor};
-    return wk_node_term(checker, node, checker->given[symbol->tensor].rank, name->text, name);
+    WK_TRY(wk_node_term(checker, node, checker->given[symbol->tensor].rank, name->text, name));
+    name->bits = (wk_bits){true, tensor->dtype};
+    return WK_OK;
 }
 
 static wk_status resolve_undeclared(const wk_checker *checker, wk_term *value) {
@@ -88,10 +95,15 @@ static wk_status resolve_undeclared(const wk_checker *checker, wk_term *value) {
     return WK_ERROR_PROGRAM;
 }
 
+static wk_status refuse_list(const wk_checker *checker, wk_span text) {
+    return wk_refuse(checker, text,
+                     "a list is not a value; it can be a shape, axes or the parts of a concat");
+}
+
 wk_status wk_names_resolve(wk_checker *checker, wk_term *value) {
     const wk_span text = value->text;
     if (value->kind == WK_TERM_LIST)
-        return wk_refuse(checker, text, "a list is not a value; only concat and axis take one");
+        return refuse_list(checker, text);
     if (wk_term_is_put(checker, value))
         return wk_refuse(checker, text, "put must be the whole value of an output");
     if (value->kind != WK_TERM_NAME)
@@ -102,6 +114,8 @@ wk_status wk_names_resolve(wk_checker *checker, wk_term *value) {
         return resolve_undeclared(checker, value);
     if (symbol->value.kind == WK_TERM_ABSENT)
         return wk_names_read(checker, symbol, WK_OP_LOAD, value);
+    if (symbol->value.kind == WK_TERM_LIST)
+        return refuse_list(checker, text);
     if (wk_term_is_put(checker, &symbol->value))
         return wk_refuse(checker, text, "'%.*s' is written by put, so this program cannot read it",
                          WK_QUOTE(text));
@@ -111,10 +125,23 @@ wk_status wk_names_resolve(wk_checker *checker, wk_term *value) {
     return WK_OK;
 }
 
+/* A temporary may name a list of constants, for use as a shape or as axes. */
+static wk_status resolve_constants(wk_checker *checker, wk_term *list) {
+    for (int i = 0; i < list->list.count; i++) {
+        wk_term *const item = &list->list.items[i];
+        WK_TRY(wk_names_resolve(checker, item));
+        if (item->kind != WK_TERM_LITERAL)
+            return refuse_list(checker, list->text);
+    }
+    return WK_OK;
+}
+
 wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_term *value) {
-    if (!wk_term_is_put(checker, value))
-        WK_TRY(wk_names_resolve(checker, value));
     wk_symbol *symbol = wk_names_find(checker, name);
+    if (value->kind == WK_TERM_LIST && !symbol)
+        WK_TRY(resolve_constants(checker, value));
+    else if (!wk_term_is_put(checker, value))
+        WK_TRY(wk_names_resolve(checker, value));
     if (!symbol) {
         WK_TRY(add_symbol(checker, name, -1));
         symbol = &checker->symbols[checker->symbol_count - 1];

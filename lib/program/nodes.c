@@ -5,30 +5,55 @@
 
 const int64_t wk_scalar_shape[WK_MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
-static bool same_shape(const int64_t *a, const int64_t *b) {
+bool wk_same_shape(const int64_t *a, const int64_t *b) {
     return a == b || memcmp(a, b, sizeof wk_scalar_shape) == 0;
 }
 
-/* All of a node but its arguments and shape. A constant counts by its bits, so 0 is not -0. */
+bool wk_same_view(const wk_view *a, const wk_view *b) {
+    for (int axis = 0; axis < WK_MAX_RANK; axis++)
+        if (!wk_same(a->first[axis], b->first[axis]) || a->step[axis] != b->step[axis] ||
+            a->source[axis] != b->source[axis])
+            return false;
+    return true;
+}
+
+int64_t wk_shape_elements(const int64_t *shape) {
+    int64_t elements = 1;
+    for (int axis = 0; axis < WK_MAX_RANK; axis++)
+        elements = wk_saturating_mul(elements, shape[axis]);
+    return elements;
+}
+
+int wk_next_long_axis(const int64_t *shape, int axis) {
+    while (axis < WK_MAX_RANK && shape[axis] == 1)
+        axis++;
+    return axis;
+}
+
+/* All of a node but its arguments, shape and view. A constant counts by its bits, so 0 is not -0. */
 typedef struct {
-    int64_t words[9];
+    int64_t words[10];
 } attributes;
 
 static attributes attributes_of(const wk_node *node) {
     return (attributes){{node->op, node->type, node->stored, node->arg_count, node->axes, node->axis,
-                         node->weight_axis, node->tensor, node->constant.integer}};
+                         node->weight_axis, node->tensor, node->constant.integer, node->from}};
 }
 
-/* Arguments decide a node's shape, so that counts only where there are none. */
+/* The arguments of most nodes decide their shape, which then need not be hashed. */
 static uint32_t hash_of(const wk_node *node, const attributes *own) {
-    const uint32_t seed = wk_table_hash(own, sizeof *own, 0);
-    return node->arg_count ? wk_table_hash(node->args, (size_t)node->arg_count * sizeof *node->args, seed)
-                           : wk_table_hash(node->shape, sizeof wk_scalar_shape, seed);
+    uint32_t hash = wk_table_hash(own, sizeof *own, 0);
+    if (node->arg_count)
+        hash = wk_table_hash(node->args, (size_t)node->arg_count * sizeof *node->args, hash);
+    if (!node->arg_count || node->op == WK_OP_VIEW || node->op == WK_OP_RESHAPE)
+        hash = wk_table_hash(node->shape, sizeof wk_scalar_shape, hash);
+    return node->view ? wk_table_hash(node->view, sizeof *node->view, hash) : hash;
 }
 
 static bool matches(const wk_node *known, const wk_node *node, const attributes *own) {
     const attributes other = attributes_of(known);
-    return memcmp(own, &other, sizeof other) == 0 && same_shape(known->shape, node->shape) &&
+    return memcmp(own, &other, sizeof other) == 0 && wk_same_shape(known->shape, node->shape) &&
+           (!node->view || wk_same_view(known->view, node->view)) &&
            (!node->arg_count ||
             memcmp(known->args, node->args, (size_t)node->arg_count * sizeof *node->args) == 0);
 }
@@ -36,15 +61,15 @@ static bool matches(const wk_node *known, const wk_node *node, const attributes 
 /* Most nodes have the shape of an argument, and share it. */
 static const int64_t *keep_shape(wk_checker *checker, const wk_node *node) {
     for (int i = 0; i < node->arg_count; i++)
-        if (same_shape(checker->nodes[node->args[i]].shape, node->shape))
+        if (wk_same_shape(checker->nodes[node->args[i]].shape, node->shape))
             return checker->nodes[node->args[i]].shape;
-    if (same_shape(node->shape, wk_scalar_shape))
+    if (wk_same_shape(node->shape, wk_scalar_shape))
         return wk_scalar_shape;
     return wk_arena_copy(checker->arena, node->shape, WK_MAX_RANK, sizeof *node->shape);
 }
 
 wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
-    if (node.op != WK_OP_LOAD && node.op != WK_OP_HOST && node.op != WK_OP_CAST)
+    if (node.op != WK_OP_LOAD && node.op != WK_OP_HOST && node.op != WK_OP_CAST && node.op != WK_OP_BITCAST)
         node.stored = node.type;
     const attributes own = attributes_of(&node);
     const uint32_t hash = hash_of(&node, &own);
@@ -55,6 +80,8 @@ wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
     node.shape = keep_shape(checker, &node);
     node.args = wk_arena_copy(checker->arena, node.args, (size_t)node.arg_count, sizeof *node.args);
     if (!node.shape || !node.args)
+        return wk_out_of_memory();
+    if (node.view && !(node.view = wk_arena_copy(checker->arena, node.view, 1, sizeof *node.view)))
         return wk_out_of_memory();
     *out = checker->node_count;
     WK_APPEND(checker->arena, checker->nodes, checker->node_count, node);
@@ -72,11 +99,21 @@ wk_status wk_node_term(wk_checker *checker, wk_node node, int rank, wk_span text
     return wk_node_intern(checker, node, &out->node);
 }
 
+static void cut_view(wk_view *view, int padding) {
+    for (int axis = 0, from = padding; axis < WK_MAX_RANK; axis++, from++) {
+        const bool is_kept = from < WK_MAX_RANK;
+        view->first[axis] = is_kept ? view->first[from] : wk_fixed(0);
+        view->step[axis] = is_kept ? view->step[from] : 0;
+        view->source[axis] = is_kept ? view->source[from] - padding : axis;
+    }
+}
+
 static void cut_to_rank(wk_node *node, int padding) {
     node->shape += padding;
     node->axes >>= padding;
-    if (node->op == WK_OP_INDEX || wk_operators[node->op].kind == WK_KIND_STRUCTURAL)
-        node->axis -= padding;
+    node->axis = (int)wk_max(node->axis - padding, 0); /* 0 in a node that has none */
+    if (node->view)
+        cut_view((wk_view *)node->view, padding); /* the node's own copy */
     if (node->op == WK_OP_CONV1X1)
         node->weight_axis -= padding;
 }

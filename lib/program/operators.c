@@ -1,6 +1,8 @@
 /* The rows of the operator table. A new function is a row here, a case in scalar.c and a device function. */
 #include "program/operators.h"
 
+#include <string.h>
+
 /* clang-format off */
 #define SYMBOL(symbol, arity, typing, function, cost) \
     symbol, WK_KIND_POINTWISE, arity, WK_TYPING_##typing, #function, cost
@@ -59,8 +61,11 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
     [WK_OP_SQRT] = {UNARY(sqrt, FLOAT, 3), IN(EXPONENTIAL)},
     [WK_OP_RSQRT] = {UNARY(rsqrt, FLOAT, 2), IN(EXPONENTIAL)},
     [WK_OP_EXP] = {UNARY(exp, FLOAT, 3), IN(EXPONENTIAL)},
+    [WK_OP_EXP2] =
+        {"exp2", WK_KIND_POINTWISE, 1, WK_TYPING_FLOAT, "exp2_with_denormals", 5, {"x"}, 1, IN(EXPONENTIAL)},
     [WK_OP_EXPM1] = {UNARY(expm1, FLOAT, 12), IN(EXPONENTIAL)},
     [WK_OP_LOG] = {UNARY(log, FLOAT, 3), IN(EXPONENTIAL)},
+    [WK_OP_LOG2] = {UNARY(log2, FLOAT, 16), IN(EXPONENTIAL)},
     [WK_OP_LOG1P] = {UNARY(log1p, FLOAT, 12), IN(EXPONENTIAL)},
     [WK_OP_SIN] = {UNARY(sin, FLOAT, 20), IN(TRIGONOMETRIC)},
     [WK_OP_COS] = {UNARY(cos, FLOAT, 20), IN(TRIGONOMETRIC)},
@@ -104,10 +109,26 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
     [WK_OP_PUT] = {STRUCTURAL(put, 2, OWN, 4, 2, "v", "i", "axis")},
     [WK_OP_CONV1X1] = {STRUCTURAL(conv1x1, 2, FLOAT, 1, 2, "x", "w")},
     [WK_OP_VIEW] = {"[]", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
-    [WK_OP_RESHAPE] = {"reshape", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
-    [WK_OP_BITCAST] = {"bitcast", WK_KIND_STRUCTURAL, 1, WK_TYPING_OWN},
+    [WK_OP_RESHAPE] = {STRUCTURAL(reshape, 1, OWN, 0, 2, "x", "shape")},
+    [WK_OP_BITCAST] = {STRUCTURAL(bitcast, 1, OWN, 0, 2, "x", "dtype")},
 
     [WK_OP_SOFTMAX] = {REDUCTION(softmax, FLOAT, 0)},
     [WK_OP_LOG_SOFTMAX] = {REDUCTION(log_softmax, FLOAT, 0)},
     [WK_OP_PAD] = {STRUCTURAL(pad, 1, SAME, 0, 4, "x", "axis", "before", "after", "value")},
+    [WK_OP_SIZE] = {STRUCTURAL(size, 0, OWN, 0, 1, "x", "axis")},
+    [WK_OP_ARANGE] = {STRUCTURAL(arange, 0, OWN, 0, 1, "n")},
+    [WK_OP_TRANSPOSE] = {STRUCTURAL(transpose, 1, OWN, 0, 1, "x", "axes")},
+    [WK_OP_BROADCAST_TO] = {STRUCTURAL(broadcast_to, 1, OWN, 0, 2, "x", "shape")},
+    [WK_OP_WINDOW] = {STRUCTURAL(window, 1, OWN, 0, 3, "x", "axis", "width", "step", "dilation")},
+    [WK_OP_MATMUL] = {STRUCTURAL(matmul, 2, ACCUMULATE, 0, 2, "a", "b")},
 };
+
+int wk_find_function(const char *name, int length) {
+    for (int op = 0; op < WK_OP_COUNT; op++) {
+        const wk_operator *const row = &wk_operators[op];
+        if (row->parameters[0] && *row->name == *name && strncmp(row->name, name, (size_t)length) == 0 &&
+            !row->name[length])
+            return op;
+    }
+    return -1;
+}

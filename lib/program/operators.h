@@ -47,8 +47,10 @@ typedef enum {
     WK_OP_SQRT,
     WK_OP_RSQRT,
     WK_OP_EXP,
+    WK_OP_EXP2,
     WK_OP_EXPM1,
     WK_OP_LOG,
+    WK_OP_LOG2,
     WK_OP_LOG1P,
     WK_OP_SIN,
     WK_OP_COS,
@@ -97,6 +99,12 @@ typedef enum {
     WK_OP_SOFTMAX,
     WK_OP_LOG_SOFTMAX,
     WK_OP_PAD,
+    WK_OP_SIZE,
+    WK_OP_ARANGE,
+    WK_OP_TRANSPOSE,
+    WK_OP_BROADCAST_TO,
+    WK_OP_WINDOW,
+    WK_OP_MATMUL,
     WK_OP_COUNT
 } wk_op;
 
@@ -143,3 +151,11 @@ typedef struct {
 } wk_operator;
 
 extern const wk_operator wk_operators[WK_OP_COUNT];
+
+/* The operator that a program calls by this name, or -1. */
+int wk_find_function(const char *name, int length);
+
+/* Whether each element of the result is one of the first argument's. */
+static inline bool wk_op_moves_one(wk_op op) {
+    return op == WK_OP_VIEW || op == WK_OP_RESHAPE || op == WK_OP_TAKE;
+}

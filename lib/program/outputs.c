@@ -3,19 +3,13 @@
 #include "program/checker.h"
 #include "program/tensors.h"
 
-static int next_long_axis(const int64_t *shape, int axis) {
-    while (axis < WK_MAX_RANK && shape[axis] == 1)
-        axis++;
-    return axis;
-}
-
 /* Where the shapes are equal but for axes of length 1, the strides that give the tensor the value's shape. */
 static bool line_up(const wk_graph_tensor *tensor, const int64_t *shape, int64_t *strides) {
-    int from = next_long_axis(tensor->shape, 0), to = next_long_axis(shape, 0);
+    int from = wk_next_long_axis(tensor->shape, 0), to = wk_next_long_axis(shape, 0);
     while (from < WK_MAX_RANK && to < WK_MAX_RANK && tensor->shape[from] == shape[to]) {
         strides[to] = tensor->strides[from];
-        from = next_long_axis(tensor->shape, from + 1);
-        to = next_long_axis(shape, to + 1);
+        from = wk_next_long_axis(tensor->shape, from + 1);
+        to = wk_next_long_axis(shape, to + 1);
     }
     return from == WK_MAX_RANK && to == WK_MAX_RANK;
 }

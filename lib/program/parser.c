@@ -3,7 +3,9 @@
  *   program    = [statement] {separator [statement]}
  *   statement  = name "=" expression
  *   expression = unary {operator unary}
- *   unary      = ("-" | "+" | "~") unary | primary ["**" unary]
+ *   unary      = ("-" | "+" | "~") unary | postfix ["**" unary]
+ *   postfix    = primary {"." name | "[" subscripts "]"}
+ *   subscript  = "..." | expression | [expression] ":" [expression] [":" [expression]]
  *   primary    = number | name | name "(" arguments ")" | "(" items ")" | "[" items "]" */
 #include "program/checker.h"
 
@@ -25,7 +27,7 @@ static const char precedences[WK_OP_COUNT] = {
     [WK_OP_SHIFT_RIGHT] = SHIFT,  [WK_OP_ADD] = SUM,
     [WK_OP_SUBTRACT] = SUM,       [WK_OP_MULTIPLY] = PRODUCT,
     [WK_OP_DIVIDE] = PRODUCT,     [WK_OP_FLOOR_DIVIDE] = PRODUCT,
-    [WK_OP_MOD] = PRODUCT,
+    [WK_OP_MOD] = PRODUCT,        [WK_OP_MATMUL] = PRODUCT,
 };
 
 static wk_status parse_binary(parser *p, int lowest, wk_term *out);
@@ -87,24 +89,9 @@ static wk_status parse_brackets(parser *p, wk_term *out) {
 
 /* ---- Calls ---- */
 
-static wk_status find_function(const parser *p, wk_span name, wk_op *out) {
-    for (*out = 0; *out < WK_OP_COUNT; ++*out)
-        if (wk_span_is(name, wk_operators[*out].name) && wk_operators[*out].parameters[0])
-            return WK_OK;
-    wk_suggestion suggestion = {name};
-    for (const wk_operator *row = wk_operators; row < wk_operators + WK_OP_COUNT; row++)
-        if (row->parameters[0])
-            wk_suggestion_offer(&suggestion, row->name, strlen(row->name));
-    wk_set_unknown_word_error(p->checker->program, "function", &suggestion);
-    return WK_ERROR_PROGRAM;
-}
-
 /* Ends the message of a failed call with the function's parameters. */
 static wk_status with_signature(const wk_operator *row, wk_status status) {
-    wk_set_error("%s; the form is %s", wk_last_error(), row->name);
-    for (int i = 0; row->parameters[i]; i++)
-        wk_set_error("%s%s%s%s", wk_last_error(), i ? ", " : "(", row->parameters[i],
-                     row->parameters[i + 1] ? "" : ")");
+    wk_append_signature("the form is", (int)(row - wk_operators));
     return status;
 }
 
@@ -136,8 +123,9 @@ static wk_status parse_argument(parser *p, const wk_operator *row, wk_term *args
 }
 
 static wk_status parse_call(parser *p, wk_span name, wk_term *out) {
-    wk_op op;
-    WK_TRY(find_function(p, name, &op));
+    const int op = wk_find_function(name.start, name.length);
+    if (op < 0)
+        return wk_refuse_function(p->checker->program, name);
     const wk_operator *const row = &wk_operators[op];
     const wk_span opening = p->token->text;
     wk_term args[WK_MAX_PARAMETERS] = {0};
@@ -150,7 +138,59 @@ static wk_status parse_call(parser *p, wk_span name, wk_term *out) {
     for (int i = 0; i < row->required; i++)
         if (args[i].kind == WK_TERM_ABSENT && strcmp(row->parameters[i], "axis") != 0)
             return refuse_call(p, row, name, "%s lacks its argument '%s'", row->name, row->parameters[i]);
-    WK_TRY(wk_apply(p->checker, op, name, args, out));
+    WK_TRY(wk_apply(p->checker, (wk_op)op, name, args, out));
+    return advance(p);
+}
+
+/* ---- Subscripts and attributes ---- */
+
+static wk_status parse_bound(parser *p, wk_term *out) {
+    const wk_token_kind kind = p->token->kind;
+    const bool is_left_out = kind == WK_TOKEN_COLON || kind == WK_TOKEN_COMMA ||
+                             kind == WK_TOKEN_CLOSE_LIST || kind == WK_TOKEN_END;
+    return is_left_out ? WK_OK : parse_expression(p, out);
+}
+
+static wk_status parse_subscript(parser *p, wk_subscript *out) {
+    if (p->token->kind == WK_TOKEN_ELLIPSIS) {
+        out->kind = WK_SUBSCRIPT_ELLIPSIS;
+        return advance(p);
+    }
+    if (p->token->kind != WK_TOKEN_COLON)
+        WK_TRY(parse_expression(p, &out->start));
+    wk_term *const rest[] = {&out->stop, &out->step};
+    for (int i = 0; i < 2 && p->token->kind == WK_TOKEN_COLON; i++) {
+        out->kind = WK_SUBSCRIPT_SLICE;
+        WK_TRY(advance(p));
+        WK_TRY(parse_bound(p, rest[i]));
+    }
+    return WK_OK;
+}
+
+static wk_status parse_subscripts(parser *p, wk_term *x) {
+    const wk_span opening = p->token->text;
+    wk_subscript *items = NULL;
+    int count = 0;
+    WK_TRY(wk_names_resolve(p->checker, x));
+    WK_TRY(enter(p));
+    do {
+        if (count == WK_MAX_SUBSCRIPTS)
+            return wk_refuse(p->checker, p->token->text, "too many subscripts for a value of any rank");
+        wk_subscript item = {WK_SUBSCRIPT_INDEX, p->token->text};
+        WK_TRY(parse_subscript(p, &item));
+        WK_APPEND(p->checker->arena, items, count, item);
+        WK_TRY(end_item(p, opening, WK_TOKEN_CLOSE_LIST));
+    } while (p->token->kind != WK_TOKEN_CLOSE_LIST);
+    p->depth--;
+    WK_TRY(wk_apply_subscripts(p->checker, opening, items, count, x));
+    return advance(p);
+}
+
+static wk_status parse_attribute(parser *p, wk_term *x) {
+    WK_TRY(advance(p));
+    if (p->token->kind != WK_TOKEN_NAME)
+        return expected(p, "T or mT after the dot");
+    WK_TRY(wk_apply_attribute(p->checker, p->token->text, x));
     return advance(p);
 }
 
@@ -172,12 +212,19 @@ static wk_status parse_primary(parser *p, wk_term *out) {
     }
 }
 
+static wk_status parse_postfix(parser *p, wk_term *out) {
+    WK_TRY(parse_primary(p, out));
+    while (p->token->kind == WK_TOKEN_DOT || p->token->kind == WK_TOKEN_OPEN_LIST)
+        WK_TRY(p->token->kind == WK_TOKEN_DOT ? parse_attribute(p, out) : parse_subscripts(p, out));
+    return WK_OK;
+}
+
 static wk_status parse_unary(parser *p, wk_term *out) {
     wk_term operands[2];
     const bool has_prefix =
         at_operator(p, WK_OP_SUBTRACT) || at_operator(p, WK_OP_ADD) || at_operator(p, WK_OP_INVERT);
     if (!has_prefix) {
-        WK_TRY(parse_primary(p, out));
+        WK_TRY(parse_postfix(p, out));
         if (!at_operator(p, WK_OP_POWER))
             return WK_OK;
         operands[0] = *out;
@@ -199,7 +246,7 @@ static wk_status parse_binary(parser *p, int lowest, wk_term *out) {
     for (int precedence; (precedence = precedence_here(p)) >= lowest;) {
         const wk_op op = p->token->op;
         const wk_span symbol = p->token->text;
-        wk_term operands[2] = {*out};
+        wk_term operands[WK_MAX_PARAMETERS] = {*out};
         WK_TRY(wk_names_resolve(p->checker, &operands[0]));
         WK_TRY(advance(p));
         WK_TRY(parse_binary(p, precedence + 1, &operands[1]));
@@ -215,6 +262,9 @@ static wk_status parse_statement(parser *p) {
     if (p->token->kind != WK_TOKEN_NAME)
         return expected(p, "a name to assign to");
     WK_TRY(advance(p));
+    if (p->token->kind == WK_TOKEN_OPEN_LIST)
+        return wk_refuse(p->checker, p->token->text,
+                         "only a whole name is assigned; to write at indices, write y = put(v, i, axis)");
     if (p->token->kind != WK_TOKEN_ASSIGN)
         return expected(p, "'=' (every statement is an assignment, as in y = x + 1)");
     wk_term value;

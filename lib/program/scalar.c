@@ -82,8 +82,10 @@ static double apply_to_floats(wk_op op, double x, double y, double z) {
     case WK_OP_SQRT: return sqrt(x);
     case WK_OP_RSQRT: return 1 / sqrt(x);
     case WK_OP_EXP: return exp(x);
+    case WK_OP_EXP2: return exp2(x);
     case WK_OP_EXPM1: return expm1(x);
     case WK_OP_LOG: return log(x);
+    case WK_OP_LOG2: return log2(x);
     case WK_OP_LOG1P: return log1p(x);
     case WK_OP_SIN: return sin(x);
     case WK_OP_COS: return cos(x);

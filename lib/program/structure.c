@@ -1,4 +1,4 @@
-/* The operators with shape rules of their own: concat, pad, take, put, conv1x1, index and host. */
+/* The operators with shape rules of their own: concat, pad, take, put, conv1x1 and host. */
 #include "base/numbers.h"
 #include "program/checker.h"
 
@@ -19,13 +19,7 @@ static void start_from_shape_of(call *c, const wk_term *value) {
 }
 
 static wk_status single_axis(call *c, wk_term *axis, int rank, int *out) {
-    uint32_t axes;
-    WK_TRY(wk_term_axes(c->checker, axis, rank, &axes));
-    if (__builtin_popcount(axes) != 1)
-        return refuse(c, "%s needs exactly one axis of its operand, which has rank %d",
-                      wk_operators[c->op].name, rank);
-    *out = __builtin_ctz(axes);
-    return WK_OK;
+    return wk_term_single_axis(c->checker, c->op, c->text, axis, rank, out);
 }
 
 /* Joins nodes of one type and of c->shape off the axis. Empty pieces are left out. */
@@ -66,14 +60,18 @@ static wk_status concat(call *c, wk_term *out) {
     WK_NEW(c->checker->arena, pieces, (size_t)count);
     start_from_shape_of(c, &parts[0]);
     const wk_dtype type = wk_common_type(c->checker, c->op, parts, count);
+    wk_bits bits = parts[0].bits;
     for (int i = 0; i < count; i++) {
+        bits.are_stored &= parts[i].bits.are_stored && parts[i].bits.type == bits.type;
         if (!fits_beside(c, &parts[i], rank, axis))
             return wk_refuse(c->checker, parts[i].text,
                              "concat cannot join the shapes %s and %s, which may differ only on axis %d",
                              shape_text(c, &parts[0]), shape_text(c, &parts[i]), axis - (WK_MAX_RANK - rank));
         WK_TRY(wk_term_as(c->checker, &parts[i], type, &pieces[i]));
     }
-    return join(c, pieces, count, axis, rank, out);
+    WK_TRY(join(c, pieces, count, axis, rank, out));
+    out->bits = bits;
+    return WK_OK;
 }
 
 /* The constant `filling`, as long on the axis as `width` says. */
@@ -129,7 +127,9 @@ static wk_status take_or_put(call *c, wk_term *out) {
     WK_TRY(wk_term_as(c->checker, x, type, &operands[0]));
     WK_TRY(wk_term_as(c->checker, i, index_type == WK_BOOL ? WK_I32 : index_type, &operands[1]));
     const wk_node node = {c->op, type, .arg_count = 2, .args = operands, .shape = c->shape, .axis = axis};
-    return wk_node_term(c->checker, node, rank, c->text, out);
+    WK_TRY(wk_node_term(c->checker, node, rank, c->text, out));
+    out->bits = x->bits;
+    return WK_OK;
 }
 
 static wk_status conv1x1(call *c, wk_term *out) {
@@ -161,29 +161,8 @@ static wk_status conv1x1(call *c, wk_term *out) {
     return wk_node_term(c->checker, node, x->rank, c->text, out);
 }
 
-/* The tensor that the value names, if it has not been assigned. */
-static wk_symbol *named_tensor(const call *c, const wk_term *value) {
-    wk_symbol *const symbol = value->kind == WK_TERM_NAME ? wk_names_find(c->checker, value->text) : NULL;
-    return symbol && symbol->value.kind == WK_TERM_ABSENT ? symbol : NULL;
-}
-
-/* Only the shape is used, so a tensor is not read, and may even be the output that is being assigned. */
-static wk_status index_along(call *c, wk_term *out) {
-    wk_symbol *const symbol = named_tensor(c, &c->args[0]);
-    if (symbol)
-        symbol->is_named = true;
-    else
-        WK_TRY(wk_names_resolve(c->checker, &c->args[0]));
-    const int rank = symbol ? c->checker->given[symbol->tensor].rank : c->args[0].rank;
-    wk_node node = {WK_OP_INDEX};
-    node.shape = symbol ? c->checker->tensors[symbol->tensor].shape : wk_term_shape(c->checker, &c->args[0]);
-    WK_TRY(single_axis(c, &c->args[1], rank, &node.axis));
-    node.type = node.shape[node.axis] - 1 > INT32_MAX ? WK_I64 : WK_I32;
-    return wk_node_term(c->checker, node, rank, c->text, out);
-}
-
 static wk_status host(call *c, wk_term *out) {
-    wk_symbol *const symbol = named_tensor(c, &c->args[0]);
+    wk_symbol *const symbol = wk_names_unassigned_tensor(c->checker, &c->args[0]);
     if (!symbol) {
         WK_TRY(wk_names_resolve(c->checker, &c->args[0]));
         return refuse(c, "host needs the name of an input tensor");
@@ -202,7 +181,6 @@ wk_status wk_apply_structural(wk_checker *checker, wk_op op, wk_span text, wk_te
     case WK_OP_CONCAT: return concat(&c, out);
     case WK_OP_PAD: return pad(&c, out);
     case WK_OP_CONV1X1: return conv1x1(&c, out);
-    case WK_OP_INDEX: return index_along(&c, out);
     case WK_OP_HOST: return host(&c, out);
     default: return take_or_put(&c, out);
     }

@@ -1,6 +1,4 @@
-/* The types and shapes of terms: promotion, conversion, broadcasting and axes. */
-#include <inttypes.h>
-
+/* The types and shapes of terms: promotion, conversion and broadcasting. */
 #include "program/checker.h"
 #include "program/scalar.h"
 
@@ -84,33 +82,4 @@ bool wk_term_broadcast(const wk_checker *checker, const wk_term *value, int skip
         shape[axis] = own[axis];
     }
     return true;
-}
-
-static wk_status add_axis(wk_checker *checker, wk_term *value, int rank, uint32_t *axes) {
-    WK_TRY(wk_names_resolve(checker, value));
-    if (value->kind != WK_TERM_LITERAL || value->literal.type != WK_I64)
-        return wk_refuse(checker, value->text, "an axis must be a constant integer");
-    const int64_t axis = value->literal.number.integer;
-    if (axis < -rank || axis >= rank)
-        return wk_refuse(checker, value->text, "axis %" PRId64 " is out of range for a value of rank %d",
-                         axis, rank);
-    const uint32_t bit = 1U << (WK_MAX_RANK + (axis < 0 ? axis : axis - rank));
-    if (*axes & bit)
-        return wk_refuse(checker, value->text, "axis %" PRId64 " is given twice",
-                         axis < 0 ? axis + rank : axis);
-    *axes |= bit;
-    return WK_OK;
-}
-
-wk_status wk_term_axes(wk_checker *checker, wk_term *axis, int rank, uint32_t *out) {
-    *out = 0;
-    if (axis->kind == WK_TERM_ABSENT || (axis->kind == WK_TERM_NAME && wk_span_is(axis->text, "None"))) {
-        *out = ((1U << rank) - 1) << (WK_MAX_RANK - rank);
-        return WK_OK;
-    }
-    if (axis->kind != WK_TERM_LIST)
-        return add_axis(checker, axis, rank, out);
-    for (int i = 0; i < axis->list.count; i++)
-        WK_TRY(add_axis(checker, &axis->list.items[i], rank, out));
-    return WK_OK;
 }

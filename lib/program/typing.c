@@ -1,4 +1,4 @@
-/* Pointwise operators, casts and reductions: their types, their shapes, and folding on literals. */
+/* Pointwise operators and reductions: their types, their shapes, and folding on literals. */
 #include "base/numbers.h"
 #include "program/checker.h"
 #include "program/scalar.h"
@@ -22,9 +22,8 @@ static wk_term fold(wk_op op, wk_span text, const wk_term *args, bool in_floats)
                      .literal = {wk_scalar_apply(op, type, numbers), result_type(op, type)}};
 }
 
-static wk_status apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_term a, wk_term b,
-                              wk_term *out) {
-    return wk_apply(checker, op, text, (wk_term[]){a, b}, out);
+wk_status wk_apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_term a, wk_term b, wk_term *out) {
+    return wk_apply(checker, op, text, (wk_term[WK_MAX_PARAMETERS]){a, b}, out);
 }
 
 static bool is_literal(const wk_term *value, int number) {
@@ -38,8 +37,8 @@ static wk_status multiply_out(wk_checker *checker, wk_span text, const wk_term *
     wk_term base = {WK_TERM_NODE, args[0].rank, text};
     const bool is_cube = is_literal(&args[1], 3);
     WK_TRY(wk_term_as(checker, &args[0], type, &base.node));
-    WK_TRY(apply_to_two(checker, WK_OP_MULTIPLY, text, base, base, out));
-    return is_cube ? apply_to_two(checker, WK_OP_MULTIPLY, text, *out, base, out) : WK_OK;
+    WK_TRY(wk_apply_to_two(checker, WK_OP_MULTIPLY, text, base, base, out));
+    return is_cube ? wk_apply_to_two(checker, WK_OP_MULTIPLY, text, *out, base, out) : WK_OK;
 }
 
 static wk_status refuse_broadcast(const wk_checker *checker, wk_span text, const wk_term *args, int count) {
@@ -80,30 +79,6 @@ static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_term 
     return wk_node_term(checker, node, rank, text, out);
 }
 
-static wk_status named_dtype(const wk_checker *checker, const wk_term *name, wk_dtype *out) {
-    if (name->kind != WK_TERM_NAME)
-        return wk_refuse(checker, name->text, "cast needs the name of a type, such as f16");
-    for (*out = WK_BOOL; (int)*out < WK_DTYPE_COUNT; ++*out)
-        if (wk_span_is(name->text, wk_dtypes[*out].name))
-            return WK_OK;
-    wk_set_error_at(checker->program, name->text.start, "unknown type '%.*s'; the types are",
-                    WK_QUOTE(name->text));
-    for (int type = 0; type < WK_DTYPE_COUNT; type++)
-        wk_set_error("%s %s", wk_last_error(), wk_dtypes[type].name);
-    return WK_ERROR_PROGRAM;
-}
-
-static wk_status cast(wk_checker *checker, wk_span text, wk_term *args, wk_term *out) {
-    wk_dtype stored;
-    int operand;
-    WK_TRY(wk_names_resolve(checker, &args[0]));
-    WK_TRY(named_dtype(checker, &args[1], &stored));
-    WK_TRY(wk_term_for_store(checker, &args[0], stored, &operand));
-    const wk_node node = {WK_OP_CAST, wk_dtypes[stored].compute,       stored, 1,
-                          &operand,   wk_term_shape(checker, &args[0])};
-    return wk_node_term(checker, node, args[0].rank, text, out);
-}
-
 /* `x` is a node of the type that the reduction computes in. */
 static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes, wk_term *out) {
     int64_t shape[WK_MAX_RANK];
@@ -130,14 +105,14 @@ static wk_status softmax(wk_checker *checker, wk_op op, wk_span text, wk_term x,
                          wk_term *out) {
     wk_term top, shifted, exponential, total;
     WK_TRY(reduce(checker, WK_OP_MAX, text, x, axes, &top));
-    WK_TRY(apply_to_two(checker, WK_OP_SUBTRACT, text, x, top, &shifted));
+    WK_TRY(wk_apply_to_two(checker, WK_OP_SUBTRACT, text, x, top, &shifted));
     WK_TRY(wk_apply(checker, WK_OP_EXP, text, &shifted, &exponential));
     WK_TRY(reduce(checker, WK_OP_SUM, text, exponential, axes, &total));
     if (op == WK_OP_SOFTMAX)
-        return apply_to_two(checker, WK_OP_DIVIDE, text, exponential, total, out);
+        return wk_apply_to_two(checker, WK_OP_DIVIDE, text, exponential, total, out);
     wk_term logarithm;
     WK_TRY(wk_apply(checker, WK_OP_LOG, text, &total, &logarithm));
-    return apply_to_two(checker, WK_OP_SUBTRACT, text, shifted, logarithm, out);
+    return wk_apply_to_two(checker, WK_OP_SUBTRACT, text, shifted, logarithm, out);
 }
 
 static wk_status reduction(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
@@ -151,10 +126,19 @@ static wk_status reduction(wk_checker *checker, wk_op op, wk_span text, wk_term 
     return reduce(checker, op, text, x, axes, out);
 }
 
+static wk_rule *const own_rules[WK_OP_COUNT] = {
+    [WK_OP_CAST] = wk_apply_cast,       [WK_OP_BITCAST] = wk_apply_bitcast,
+    [WK_OP_SIZE] = wk_apply_size,       [WK_OP_INDEX] = wk_apply_index,
+    [WK_OP_ARANGE] = wk_apply_arange,   [WK_OP_TRANSPOSE] = wk_apply_transpose,
+    [WK_OP_RESHAPE] = wk_apply_reshape, [WK_OP_BROADCAST_TO] = wk_apply_broadcast_to,
+    [WK_OP_WINDOW] = wk_apply_window,   [WK_OP_MATMUL] = wk_apply_matmul,
+};
+
 wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
+    if (own_rules[op])
+        return own_rules[op](checker, text, args, out);
     switch (wk_operators[op].kind) {
-    case WK_KIND_POINTWISE:
-        return op == WK_OP_CAST ? cast(checker, text, args, out) : pointwise(checker, op, text, args, out);
+    case WK_KIND_POINTWISE: return pointwise(checker, op, text, args, out);
     case WK_KIND_REDUCTION: return reduction(checker, op, text, args, out);
     default: return wk_apply_structural(checker, op, text, args, out);
     }
