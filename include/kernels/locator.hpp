@@ -1,5 +1,8 @@
 // Locators: from an element of a stage to an offset in one operand, if the operand has that element.
-// They nest, so one set of loads and stores serves strides, concat windows, take and put.
+// They nest as the terms of an index map do, so one set of loads and stores serves every view:
+//
+//   windowed(looked_up(divided(by_strides(...), ...), ...), ...)
+//   a concat  a take    a reshape  slices, transposes and windows
 #pragma once
 
 #include <kernels/run.hpp>
@@ -70,6 +73,30 @@ WK_DEVICE auto windowed(const Inner &inner, const Along &along, i64 first, i64 w
     return window_locator<Inner, Along, Index>{inner, along, Index(first), Index(width)};
 }
 
+// Adds `step` times a quotient, where the axes of a reshape are no factors of the stage's.
+template <class Inner, class Along, class Divisor, class Index>
+struct quotient_locator {
+    static constexpr bool ignores_rows = false;
+    Inner inner;
+    Along along;
+    Divisor divisor; // the lengths {open, divisor}
+    Index first, step;
+
+    template <class Spot>
+    WK_DEVICE bool has(const Spot &element) const {
+        return inner.has(element);
+    }
+    template <class Spot>
+    WK_DEVICE Index offset(const Spot &element) const {
+        return inner.offset(element) + divisor.unravel(first + along.offset(element))[0] * step;
+    }
+};
+
+template <class Index, class Inner, class Along, class Divisor>
+WK_DEVICE auto divided(const Inner &inner, const Along &along, i64 first, const Divisor &divisor, i64 step) {
+    return quotient_locator<Inner, Along, Divisor, Index>{inner, along, divisor, Index(first), Index(step)};
+}
+
 enum class out_of_range { clamp, skip };
 
 // One axis, of `length` elements `step` apart, is indexed by the values of another operand.
@@ -83,24 +110,26 @@ struct lookup_locator {
     template <class Spot>
     WK_DEVICE bool has(const Spot &element) const {
         if constexpr (Policy == out_of_range::skip)
-            return u64(index_at(element)) < u64(length);
+            return inner.has(element) && u64(indices.element(element)) < u64(length);
         else
-            return true;
+            return inner.has(element);
     }
     template <class Spot>
     WK_DEVICE Index offset(const Spot &element) const {
+        const auto value = indices.element(element);
+        // Most indices have 32 bits, and twice that would double the instructions.
+        using wide = conditional_t<sizeof(value) == 8 || is_same<decltype(value), const u32>, i64, Index>;
         return inner.offset(element) +
-               Index(lesser(greater(index_at(element), i64(0)), i64(length) - 1)) * step;
+               Index(lesser(greater(wide(held(value)), wide(0)), wide(length - 1))) * step;
     }
 
 private:
-    template <class Spot>
-    WK_DEVICE i64 index_at(const Spot &element) const {
-        const auto value = indices.element(element);
-        if constexpr (is_same<decltype(value), const u64>)
-            return i64(lesser(value, u64(length)));
+    template <class T>
+    WK_DEVICE T held(T value) const {
+        if constexpr (is_same<T, u64>)
+            return lesser(value, u64(length));
         else
-            return i64(value);
+            return value;
     }
 };
 
@@ -108,5 +137,13 @@ template <out_of_range Policy, class Index, class Inner, class Indices>
 WK_DEVICE auto looked_up(const Inner &inner, const Indices &indices, i64 length, i64 step) {
     return lookup_locator<Policy, Inner, Indices, Index>{inner, indices, Index(length), Index(step)};
 }
+
+// Its offset may read memory, or divide by a length of 0, so it is only for an element that exists.
+template <class Locator>
+constexpr bool needs_live_element = false;
+template <class Inner, class Along, class Divisor, class Index>
+constexpr bool needs_live_element<quotient_locator<Inner, Along, Divisor, Index>> = true;
+template <out_of_range Policy, class Inner, class Indices, class Index>
+constexpr bool needs_live_element<lookup_locator<Policy, Inner, Indices, Index>> = true;
 
 } // namespace wk

@@ -229,7 +229,21 @@ struct counter_operand {
     }
     template <class Run>
     WK_DEVICE auto fetch(const Run &run) const {
-        return tabulate<Run::width>([&](int i) { return element(run.element(i)); });
+        return tabulate<Run::width>([&](int i) {
+            return !needs_live_element<Locator> || run.is_live(i) ? element(run.element(i)) : T(0);
+        });
+    }
+};
+
+// An index that is worked out in registers: `body(elements of the inputs...)` gives a pack of it.
+template <class Inputs, class Body>
+struct computed_operand {
+    Inputs inputs;
+    Body body;
+
+    template <class Spot>
+    WK_DEVICE auto element(const Spot &at) const {
+        return inputs.apply([&](const auto &...input) { return get<0>(body(input.element(at)...)); });
     }
 };
 
@@ -262,6 +276,11 @@ WK_DEVICE output_operand<T, Access, Locator> output(u64 address, const Locator &
 template <class T, class Locator>
 WK_DEVICE counter_operand<T, Locator> counter(i64 first, const Locator &locator) {
     return {locator, T(first)};
+}
+
+template <class Inputs, class Body>
+WK_DEVICE computed_operand<Inputs, Body> computed(const Inputs &inputs, const Body &body) {
+    return {inputs, body};
 }
 
 template <class T>

@@ -20,9 +20,16 @@ static bool rows_agree(const wk_axes *axes, const wk_affine *a, const wk_affine 
     return apart % elements == 0;
 }
 
+static bool lookups_are_aligned(const wk_index_map *map, int64_t elements) {
+    int64_t strides = 0;
+    for (int i = 0; i < map->lookup_count; i++)
+        strides |= map->lookups[i].stride.value;
+    return strides % elements == 0;
+}
+
 static bool base_is_aligned(const wk_problem *problem, const wk_operand *operand, int64_t elements) {
     return problem->buffers[operand->buffer].alignment >= elements * wk_operand_size(operand) &&
-           (!operand->indices || operand->indexed_stride % elements == 0);
+           lookups_are_aligned(&operand->map, elements);
 }
 
 bool wk_rows_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
@@ -31,16 +38,22 @@ bool wk_rows_are_aligned(const wk_problem *problem, const wk_axes *axes, const w
            rows_agree(axes, &operand->map.affine, &(wk_affine){0}, elements);
 }
 
-/* Its window and its indices are the same for every element of a run. */
-static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, const wk_run_shape *run) {
+static bool holds_for_whole_runs(const wk_axes *axes, const wk_guard *guard, const wk_run_shape *run) {
     const int last = axes->rank - 1;
-    if (operand->indices && operand->indices->map.affine.strides[last])
+    const int64_t step = guard->index.affine.strides[last];
+    if (wk_lookup_axes(axes, &guard->index) >> last)
         return false;
-    if (!operand->window || !operand->window->strides[last])
-        return true;
-    return run->ends == WK_ENDS_WHOLE && run->span == WK_IN_ONE_ROW && operand->window->strides[last] == 1 &&
-           operand->window_width % run->width == 0 &&
-           rows_agree(axes, operand->window, &(wk_affine){0}, run->width);
+    return !step || (run->ends == WK_ENDS_WHOLE && run->span == WK_IN_ONE_ROW && step == 1 &&
+                     guard->width.value % run->width == 0 && lookups_are_aligned(&guard->index, run->width) &&
+                     rows_agree(axes, &guard->index.affine, &(wk_affine){0}, run->width));
+}
+
+/* Its guards and its look-ups are the same for every element of a run. */
+static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, const wk_run_shape *run) {
+    bool once = !(wk_lookup_axes(axes, &operand->map) >> (axes->rank - 1));
+    for (int i = 0; i < operand->map.guard_count; i++)
+        once &= holds_for_whole_runs(axes, &operand->map.guards[i], run);
+    return once;
 }
 
 static bool runs_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,

@@ -98,14 +98,36 @@ wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, i
 /* Lanes past the end of a stage still compute indices, so 32 bits need some room to spare. */
 static const int64_t most_narrow_index = INT32_MAX - (1 << 24);
 
+typedef struct {
+    const wk_buffer *buffers;
+    const wk_axes *axes;
+    int64_t furthest;
+} index_survey;
+
+static void survey_map(void *context, const wk_index_map *map, const wk_operand *owner) {
+    index_survey *const survey = context;
+    int64_t reach =
+        wk_saturating_add(wk_reach(survey->axes, &map->affine), owner ? 0 : wk_abs(map->affine.offset));
+    for (int i = 0; i < map->lookup_count; i++)
+        survey->furthest = wk_max(survey->furthest, map->lookups[i].length.value);
+    for (int i = 0; i < map->guard_count; i++)
+        survey->furthest = wk_max(survey->furthest, map->guards[i].width.value);
+    if (map->lookup_count) {
+        const wk_range range = wk_map_range(survey->axes, map);
+        reach = wk_max(reach, range.high - range.low);
+    }
+    if (owner && owner->kind == WK_OPERAND_MEMORY) {
+        const wk_buffer buffer = wk_buffer_of(survey->buffers, owner);
+        reach = wk_max(
+            reach, wk_max(wk_abs(buffer.high - map->affine.offset), wk_abs(buffer.low - map->affine.offset)));
+    }
+    survey->furthest = wk_max(survey->furthest, reach);
+}
+
 static bool has_wide_operand(const wk_problem *problem, const wk_stage *stage, const wk_operand *operand) {
-    const wk_buffer *const buffer =
-        operand->kind == WK_OPERAND_MEMORY ? &problem->buffers[operand->buffer] : NULL;
-    return wk_reach(&stage->axes, &operand->map.affine) > most_narrow_index ||
-           (buffer && wk_max(wk_abs(buffer->high - operand->map.affine.offset),
-                             wk_abs(buffer->low - operand->map.affine.offset)) > most_narrow_index) ||
-           (operand->indices && (operand->indexed_length > most_narrow_index ||
-                                 has_wide_operand(problem, stage, operand->indices)));
+    index_survey survey = {problem->buffers, &stage->axes};
+    wk_visit_maps(&operand->map, operand, survey_map, &survey);
+    return survey.furthest > most_narrow_index;
 }
 
 static bool needs_wide_indices(const wk_problem *problem, const wk_stage *stage) {

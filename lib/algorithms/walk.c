@@ -47,7 +47,7 @@ int wk_usual_width(const wk_stage *stage) {
     for (int i = 0; i < wk_operand_count(&stage->elements); i++) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
         const bool scattered = (operand->map.affine.strides[last] | 1) != 1 ||
-                               (operand->indices && operand->indices->map.affine.strides[last]);
+                               wk_lookup_axes(&stage->axes, &operand->map) >> last;
         if (scattered && wk_is_large(stage, operand))
             return 1;
     }

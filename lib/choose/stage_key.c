@@ -13,8 +13,8 @@ static wk_digest add_body(wk_digest key, const wk_problem *problem, const wk_axe
             continue;
         key = ADD_NUMBERS(key, i < body->input_count, operand->dtype,
                           problem->buffers[operand->buffer].alignment, operand->map.affine.offset,
-                          operand->window ? operand->window_width : 0,
-                          operand->indices ? operand->indexed_length : 0);
+                          operand->map.guard_count ? operand->map.guards->width.value : 0,
+                          operand->map.lookup_count ? operand->map.lookups->length.value : 0);
         key = wk_digest_add(key, operand->map.affine.strides, (size_t)axes->rank * sizeof(int64_t));
     }
     for (int i = 0; i < body->value_count; i++)

@@ -51,6 +51,8 @@ static void write_operation(wk_writer *writer, const wk_stage *stage, const wk_b
     wk_write(writer, "            const %s v%d = ", name_of(value->type), index);
     if (value->op == WK_OP_CAST)
         wk_write(writer, "convert<%s>(", name_of(value->type));
+    else if (value->op == WK_OP_PART)
+        wk_write(writer, "math::part<%s>(", name_of(value->type));
     else
         wk_write(writer, "math::%s(", op->device_function);
     for (int arg = 0; arg < op->arity; arg++) {

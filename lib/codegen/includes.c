@@ -9,15 +9,15 @@
 static const char *const math_headers[] = {
     [WK_IN_ARITHMETIC] = "arithmetic",   [WK_IN_DIVISION] = "division",
     [WK_IN_EXPONENTIAL] = "exponential", [WK_IN_TRIGONOMETRIC] = "trigonometric",
-    [WK_IN_ACTIVATION] = "activation",
+    [WK_IN_ACTIVATION] = "activation",   [WK_IN_BITS] = "bits",
 };
 
 /* The operator whose device function is called at `call`, or NULL. */
 static const wk_operator *called_at(const char *call) {
-    const size_t length = strcspn(call, "(");
+    const size_t length = strcspn(call, "<(");
     for (const wk_operator *op = wk_operators; op < wk_operators + WK_OP_COUNT; op++)
-        if (op->kind == WK_KIND_POINTWISE && strncmp(op->device_function, call, length) == 0 &&
-            !op->device_function[length])
+        if (op->kind != WK_KIND_REDUCTION && op->device_function &&
+            strncmp(op->device_function, call, length) == 0 && !op->device_function[length])
             return op;
     return NULL;
 }

@@ -1,12 +1,10 @@
 #include "codegen/operand.h"
 
+#include "codegen/body.h"
+
 static const char *const mode_names[] = {"aligned", "shifted", "repeated", "single"};
 
 static void put(wk_writer *writer, const char *string) { wk_text_put(&writer->text, string); }
-
-static void write_strides(wk_writer *writer, int rank, const wk_affine *affine) {
-    wk_write_strides(writer, "by_strides", writer->wide, rank, affine->strides);
-}
 
 static void write_pair(wk_writer *writer, int64_t first, int64_t second) {
     wk_write_number(writer, first);
@@ -15,53 +13,77 @@ static void write_pair(wk_writer *writer, int64_t first, int64_t second) {
     put(writer, ")");
 }
 
-static void write_nested_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output) {
-    if (operand->window)
-        wk_write(writer, "windowed<%s>(", wk_index_type(writer));
-    if (operand->indices)
-        wk_write(writer, "looked_up<out_of_range::%s, %s>(", is_output ? "skip" : "clamp",
-                 wk_index_type(writer));
-    write_strides(writer, rank, &operand->map.affine);
-    if (operand->indices) {
+/* A word, so that kernels which differ only in it are one; but words are few, and maps may be many. */
+static void write_map_number(wk_writer *writer, int64_t number) {
+    put(writer, ", ");
+    (writer->word_count < writer->most_dynamic_words / 2 ? wk_write_number : wk_write_size)(writer, number);
+}
+
+static void write_map(wk_writer *writer, int rank, const wk_index_map *map);
+
+static void write_lookup(wk_writer *writer, int rank, const wk_lookup *lookup) {
+    put(writer, ", ");
+    if (lookup->kind == WK_LOOKUP_QUOTIENT) {
+        write_map(writer, rank, lookup->dividend);
         put(writer, ", ");
-        wk_write_operand(writer, rank, operand->indices, false, &(wk_access){WK_ACCESS_SINGLE});
+        wk_write_size(writer, lookup->dividend->affine.offset);
         put(writer, ", ");
-        write_pair(writer, operand->indexed_length, operand->indexed_stride);
+        wk_write_lengths(writer, writer->wide, 2, (int64_t[]){0, lookup->length.value}, 0, 1);
+        put(writer, ", ");
+        wk_write_size(writer, lookup->stride.value);
+    } else {
+        wk_write_operand(writer, rank, lookup->source, false, &(wk_access){WK_ACCESS_SINGLE});
+        write_map_number(writer, lookup->length.value);
+        write_map_number(writer, lookup->stride.value);
     }
-    if (operand->window) {
+    put(writer, ")");
+}
+
+/* All but its offset. Locators nest: the strides, then each look-up, then each guard. */
+static void write_map(wk_writer *writer, int rank, const wk_index_map *map) {
+    static const char *const openings[] = {[WK_LOOKUP_QUOTIENT] = "divided<",
+                                           [WK_LOOKUP_CLAMPED] = "looked_up<out_of_range::clamp, ",
+                                           [WK_LOOKUP_CHECKED] = "looked_up<out_of_range::skip, "};
+    for (int i = 0; i < map->guard_count; i++)
+        wk_write(writer, "windowed<%s>(", wk_index_type(writer));
+    for (int i = map->lookup_count - 1; i >= 0; i--)
+        wk_write(writer, "%s%s>(", openings[map->lookups[i].kind], wk_index_type(writer));
+    wk_write_strides(writer, "by_strides", writer->wide, rank, map->affine.strides);
+    for (int i = 0; i < map->lookup_count; i++)
+        write_lookup(writer, rank, &map->lookups[i]);
+    for (int i = 0; i < map->guard_count; i++) {
         put(writer, ", ");
-        write_strides(writer, rank, operand->window);
-        put(writer, ", ");
-        write_pair(writer, -operand->window->offset, operand->window_width);
+        write_map(writer, rank, &map->guards[i].index);
+        write_map_number(writer, -map->guards[i].index.affine.offset);
+        write_map_number(writer, map->guards[i].width.value);
+        put(writer, ")");
     }
 }
 
-void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
-                      const wk_access *access) {
+void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, const wk_access *access) {
     if (access->packed) {
         put(writer, "packed{}");
     } else if (access->unfolded) {
         put(writer, "unfolded(fold, ");
-        write_nested_locator(writer, access->unfolded_rank, access->unfolded, is_output);
+        write_map(writer, access->unfolded_rank, &access->unfolded->map);
         put(writer, ")");
     } else {
-        write_nested_locator(writer, rank, operand, is_output);
+        write_map(writer, rank, &operand->map);
     }
 }
 
 static void write_memory(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                          const wk_access *access) {
-    const wk_buffer *const buffer = &writer->buffers[operand->buffer];
+    const wk_buffer buffer = wk_buffer_of(writer->buffers, operand);
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input", wk_dtypes[operand->dtype].name,
              mode_names[access->mode]);
     wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
                                     operand->map.affine.offset * wk_operand_size(operand)});
     put(writer, ", ");
-    wk_write_locator(writer, rank, operand, is_output, access);
+    wk_write_locator(writer, rank, operand, access);
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
-        write_pair(writer, buffer->low - operand->map.affine.offset,
-                   buffer->high - operand->map.affine.offset);
+        write_pair(writer, buffer.low - operand->map.affine.offset, buffer.high - operand->map.affine.offset);
     }
     put(writer, ")");
 }
@@ -85,6 +107,20 @@ static void write_staged(wk_writer *writer, int rank, const wk_operand *operand,
     put(writer, ")");
 }
 
+static void write_computed(wk_writer *writer, int rank, const wk_operand *operand) {
+    put(writer, "computed(pack(");
+    for (int i = 0; i < operand->body->input_count; i++) {
+        put(writer, i ? ", " : "");
+        wk_write_operand(writer, rank, &operand->body->inputs[i], false, &(wk_access){WK_ACCESS_SINGLE});
+    }
+    put(writer, "), ");
+    wk_body body = *operand->body;
+    body.output_count = 1;
+    body.outputs = (wk_operand *)operand;
+    wk_write_outputs_lambda(writer, &(wk_stage){WK_STAGE_POINTWISE}, &body);
+    put(writer, ")");
+}
+
 void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                       const wk_access *access) {
     const char *const type = wk_dtypes[operand->dtype].name;
@@ -103,8 +139,10 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         else
             put(writer, "0");
         put(writer, ", ");
-        wk_write_locator(writer, rank, operand, false, access);
+        wk_write_locator(writer, rank, operand, access);
         put(writer, ")");
+    } else if (operand->kind == WK_OPERAND_COMPUTED) {
+        write_computed(writer, rank, operand);
     } else if (access->staging.span_axes) {
         write_staged(writer, rank, operand, is_output, access);
     } else {

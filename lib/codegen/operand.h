@@ -26,8 +26,7 @@ typedef struct {
     int unfolded_rank;
 } wk_access;
 
-void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
-                      const wk_access *access);
+void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, const wk_access *access);
 
 void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                       const wk_access *access);

@@ -20,7 +20,8 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         per_element |= operand == wk_operand_at(&stage->elements, i);
     const bool only_way = use->stage != finder->stage && part == stage && stage->kind != WK_STAGE_PRODUCT &&
-                          wk_is_plain(operand) && (per_row || per_element);
+                          wk_is_plain(operand) && (per_row || per_element) &&
+                          operand->dtype == finder->pipeline->buffers[operand->buffer].dtype;
     *use = (wk_last_use){finder->stage, only_way ? &operand->map.affine : NULL, per_row,
                          use->stage < 0 ? finder->stage : use->first_stage};
 }

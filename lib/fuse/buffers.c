@@ -21,7 +21,7 @@ static wk_status add_buffer(wk_fuser *fuser, wk_dtype dtype, int alignment, cons
 static wk_affine place_of_tensor(const wk_graph *graph, int tensor) {
     wk_affine place = {0};
     for (int axis = 0; axis < graph->rank; axis++)
-        place.strides[axis] = graph->tensors[tensor].strides[axis];
+        wk_set_stride(&place, axis, wk_tensor_stride(&graph->tensors[tensor], axis));
     return place;
 }
 
@@ -40,8 +40,9 @@ wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings) {
 static wk_affine place_of_temporary(const wk_fuser *fuser, int node) {
     const wk_graph *const graph = fuser->graph;
     const int64_t *const shape = graph->nodes[node].shape;
-    const int source = fuser->facts[node].source;
-    const wk_affine like = source < 0 ? (wk_affine){0} : fuser->places[source];
+    wk_affine like = {0};
+    for (int axis = 0; fuser->facts[node].like && axis < graph->rank; axis++)
+        like.strides[axis] = fuser->facts[node].like[axis];
     int by_stride[WK_MAX_AXES];
     wk_axes_by_stride(&(wk_axes){graph->rank}, &like, by_stride);
 

@@ -1,61 +1,116 @@
-/* Builds one body of a stage from the nodes of a group. */
+/* Builds one body of a stage from the nodes of a group. Views, concats and takes are no operations in it:
+ * they change the frame in which the nodes below them are built, and so end up in the operands' index maps.
+ */
 #pragma once
 
 #include "fuse/fuser.h"
 
+/* A stage's axes, each of which is an axis of the graph or a factor of one. */
 typedef struct {
-    int node; /* a concat, or -1 */
-    int64_t shift;
+    wk_axes axes;
+    int of[WK_MAX_AXES];
+} wk_domain;
+
+/* A concat whose coordinate, offset + step * that along `axis`, passes from one piece to another. */
+typedef struct {
+    int node; /* or -1 */
+    int axis;
+    int64_t offset, step;
 } wk_straddle;
+
+typedef struct {
+    int count;
+    wk_operand **items;
+} wk_sources;
 
 typedef struct {
     wk_fuser *fuser;
     int group;
-    wk_stage *stage;
     wk_body *body;
-    const int64_t *lengths;
-    int visit;
-    wk_straddle straddle; /* a pointwise body is void if a concat has a boundary inside it */
+    const wk_axes *axes;
+    wk_index_map coordinates[WK_MAX_RANK]; /* the group's */
+    int visit;                             /* of the root frame */
+    const wk_relation *via; /* that the latest store was built through, and its frame's visit */
+    int via_visit;
+    wk_sources sources;   /* of look-ups so far */
+    bool may_cut;         /* the stage can be cut into pieces, */
+    wk_straddle straddle; /* and the body is void if it must be */
     bool is_delivered;    /* or if a conv1x1 has written these elements already */
 } wk_body_builder;
 
-/* How the nodes of a subgraph lie in the stage. */
+/* How the nodes of a subgraph lie in the stage. Nodes share their values within one visit. */
 typedef struct {
     int visit;
-    int64_t shift[WK_MAX_RANK]; /* a node's coordinates, less the stage's */
-    int window_axis;            /* along which only the stage's [window_begin, window_end) is meant; or -1 */
-    int64_t window_begin, window_end;
-    const wk_operand *indices; /* which replace the coordinate on taken_axis; or NULL */
-    int taken_axis;
-    int64_t taken_length;
+    const wk_index_map *at[WK_MAX_RANK]; /* a node's coordinates, on the axes where it is longer than 1 */
+    int guard_count;                     /* only the elements that pass these are meant */
+    wk_guard *guards;
+    bool joins_in_place; /* a concat reads all of its pieces, each under a guard */
+    bool is_reshaped;
 } wk_frame;
+
+/* ---- domain.c ---- */
+
+wk_domain wk_domain_of(const wk_fuser *fuser, const wk_group *group);
+
+/* Splits an axis, if that makes a quotient in the body affine. The stage must then be built again. */
+bool wk_refine_domain(wk_domain *domain, const wk_body *body);
+
+/* With `per_row`, the reduced axes have the coordinate 0. */
+void wk_start_body(wk_body_builder *builder, wk_fuser *fuser, int group, const wk_domain *domain,
+                   bool per_row, wk_body *body);
+
+/* Moves the stage within its group. Nothing that was built before is shared with what is built after. */
+void wk_move_body(wk_body_builder *builder, const wk_extent *by);
+
+/* ---- frames.c ---- */
+
+wk_frame wk_root_frame(wk_body_builder *builder);
+
+/* A copy that shares no values with the original, so it may be changed. */
+wk_frame wk_subframe(wk_body_builder *builder, const wk_frame *in);
+
+/* The frame of a node that is related so to the group's results. */
+wk_status wk_related_frame(wk_body_builder *builder, const wk_relation *via, wk_frame *out);
+
+const wk_index_map *wk_coordinate(const wk_frame *in, const wk_node *node, int axis);
+
+/* Where a node that only moves finds its element in its first argument. */
+wk_status wk_frame_below(wk_body_builder *builder, const wk_frame *in, const wk_node *node, wk_frame *out);
+
+/* The indices of a take or a put, along an axis of this length. Its stride is 1. */
+wk_status wk_look_up(wk_body_builder *builder, const wk_frame *in, const wk_node *node, wk_extent length,
+                     wk_lookup *out);
 
 /* ---- operands.c ---- */
 
-/* The stores and reductions of one body share a frame, and so their values, unless they lie apart.
- * `origin` is where the stage's first element lies in the node; NULL for its start. */
-wk_frame wk_root_frame(wk_body_builder *builder, const int64_t *origin);
-
-/* A copy that shares no values with the original, so it may be moved. */
-wk_frame wk_subframe(wk_body_builder *builder, const wk_frame *in);
-
-/* The frame of a take's source or a put's output. Any window is left to the operand that is indexed. */
-wk_status wk_indexed_frame(wk_body_builder *builder, const wk_frame *in, const wk_node *at, int64_t length,
-                           wk_operand *indices, wk_frame *out);
-
 wk_status wk_memory_operand(wk_body_builder *builder, const wk_frame *in, int buffer, wk_operand *out);
 
-/* For a node that is read rather than computed. */
+/* Whether the node is read rather than computed, be it through views and takes; and its operand if so. */
+bool wk_is_operand(const wk_body_builder *builder, int node);
 wk_status wk_operand_of(wk_body_builder *builder, const wk_frame *in, int node, wk_operand *out);
 
 /* ---- body.c: each `out` is a value of the body ---- */
 
+wk_status wk_add_value(wk_body_builder *builder, wk_value value, int *out);
 wk_status wk_add_input(wk_body_builder *builder, const wk_operand *operand, int *out);
+wk_status wk_add_counter(wk_body_builder *builder, const wk_index_map *map, int *out);
+wk_status wk_add_integer(wk_body_builder *builder, wk_dtype type, int64_t integer, int *out);
+wk_status wk_add_operation(wk_body_builder *builder, wk_op op, wk_dtype type, int a, int b, int c, int *out);
+wk_status wk_add_select(wk_body_builder *builder, int condition, int a, int b, int *out);
+wk_status wk_convert_value(wk_body_builder *builder, wk_dtype type, int *value);
 
-/* The node in its compute type. */
-wk_status wk_build_value(wk_body_builder *builder, int node, int *out);
+/* The node in the narrowest type that it is at hand in, so that data that is only moved keeps its bits. */
+wk_status wk_value_in(wk_body_builder *builder, const wk_frame *in, int node, int *out);
 
-wk_status wk_build_store(wk_body_builder *builder, const wk_store *store, const int64_t *origin);
+/* The node in its compute type; in the root frame if `in` is NULL. */
+wk_status wk_build_value(wk_body_builder *builder, const wk_frame *in, int node, int *out);
+
+wk_status wk_build_store(wk_body_builder *builder, const wk_store *store);
+
+/* ---- joins.c and bitcasts.c ---- */
+
+wk_status wk_value_of_concat(wk_body_builder *builder, const wk_frame *in, int node, int *out);
+wk_status wk_value_of_bitcast(wk_body_builder *builder, const wk_frame *in, const wk_node *node, int *out);
 
 /* ---- reductions.c ---- */
 

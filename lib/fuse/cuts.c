@@ -8,25 +8,34 @@ enum { MOST_CROSSED_PIECES = 256, MOST_NESTED_PIECES = 2 * WK_MAX_TENSORS, MOST_
  * gigabyte to plan, nothing is recomputed. */
 enum { MOST_PIECE_WORK = 1 << 24 };
 
+/* Past this, the addresses of a kernel would take long to compile, and its arguments might not fit. */
+enum { MOST_MAPS = 256 };
+
 /* The facts of a node as its users see it. */
 static wk_node_facts as_argument(const wk_fuser *fuser, int node) {
     if (!wk_is_boundary(fuser, node))
         return fuser->facts[node];
-    return (wk_node_facts){.weight = {1, 1}, .windowed_weight = {1, 1}, .pieces = 1};
+    return (wk_node_facts){.weight = {1, 1, 1}, .windowed_weight = {1, 1, 1}, .pieces = 1};
+}
+
+static int capped(int64_t count) {
+    enum { PAST_ANY_LIMIT = 1 << 20 };
+    return (int)wk_min(count, PAST_ANY_LIMIT);
 }
 
 static wk_weight sum_of(wk_weight a, wk_weight b) {
-    enum { PAST_ANY_LIMIT = 1 << 20 };
-    return (wk_weight){(int)wk_min(a.inputs + b.inputs, PAST_ANY_LIMIT),
-                       (int)wk_min(a.operations + b.operations, PAST_ANY_LIMIT)};
+    return (wk_weight){capped(a.inputs + b.inputs), capped(a.operations + b.operations),
+                       capped(a.maps + b.maps)};
 }
 
-static bool is_too_heavy(wk_weight weight) {
-    return weight.inputs > WK_MOST_INPUTS || weight.operations > WK_MOST_OPERATIONS;
+bool wk_is_too_heavy(wk_weight weight) {
+    return weight.inputs > WK_MOST_INPUTS || weight.operations > WK_MOST_OPERATIONS ||
+           weight.maps > MOST_MAPS;
 }
 
 static wk_weight own_weight(const wk_node *node) {
-    return (wk_weight){node->op == WK_OP_LOAD || node->op == WK_OP_HOST || node->op == WK_OP_INDEX, 1};
+    const bool is_input = node->op == WK_OP_LOAD || node->op == WK_OP_HOST || node->op == WK_OP_INDEX;
+    return (wk_weight){is_input, 1, is_input};
 }
 
 void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
@@ -34,8 +43,8 @@ void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
     if (fuser->facts[node].visit == fuser->visits)
         return;
     fuser->facts[node].visit = fuser->visits;
-    /* Below a concat or a take, operands are read at other places, so none is shared with the rest. */
-    if (wk_is_boundary(fuser, node) || at->op == WK_OP_CONCAT || at->op == WK_OP_TAKE) {
+    /* Below a structural node, operands are read at other places, so none is shared with the rest. */
+    if (wk_is_boundary(fuser, node) || wk_operators[at->op].kind == WK_KIND_STRUCTURAL) {
         const wk_node_facts facts = as_argument(fuser, node);
         *total = sum_of(*total, windowed ? facts.windowed_weight : facts.weight);
         return;
@@ -49,26 +58,74 @@ bool wk_fits_windows(const wk_fuser *fuser, int node) {
     const wk_node_facts facts = as_argument(fuser, node);
     const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1)) && fuser->order != WK_ORDER_AS_GIVEN;
     return facts.pieces == 1 ||
-           (one_axis && facts.pieces <= WK_MOST_WINDOWS && !is_too_heavy(facts.windowed_weight));
+           (one_axis && facts.pieces <= WK_MOST_WINDOWS && !wk_is_too_heavy(facts.windowed_weight));
+}
+
+/* With all of its pieces, and a counter and a guard for each axis that they are joined on. */
+static wk_weight weight_in_place(const wk_fuser *fuser, int node) {
+    const wk_node_facts facts = as_argument(fuser, node);
+    const int axes = __builtin_popcount(facts.joined_axes);
+    const wk_weight weight = sum_of(facts.windowed_weight, (wk_weight){axes, axes, axes});
+    return (wk_weight){weight.inputs, weight.operations, capped((int64_t)weight.maps * (1 + axes))};
+}
+
+/* A reshape may need a division for each axis of its argument that is not one of its own, bar one. */
+static int axes_reshaped(const wk_graph *graph, const wk_node *reshape) {
+    const int64_t *const shape = graph->nodes[reshape->args[0]].shape;
+    int count = 0, axis = graph->rank - 1;
+    while (axis >= 0 && shape[axis] == reshape->shape[axis])
+        axis--;
+    for (; axis >= 0; axis--)
+        count += shape[axis] > 1;
+    return count;
+}
+
+/* Of a node that changes the frame in which its first argument is built. */
+static void weigh_view(wk_fuser *fuser, int node) {
+    const wk_node *const at = &fuser->graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
+    const wk_node_facts arg = as_argument(fuser, at->args[0]);
+    wk_weight own = own_weight(at), all = weight_in_place(fuser, at->args[0]);
+    int64_t copies = 1, nested = at->op == WK_OP_RESHAPE ? wk_max(axes_reshaped(fuser->graph, at), 1) : 1;
+    if (at->op == WK_OP_BITCAST) {
+        copies = wk_max(wk_dtype_bits(at->stored) / wk_dtype_bits(at->from), 1);
+        nested = wk_dtype_bits(at->stored) < wk_dtype_bits(at->from) ? 2 : 1;
+        own = (wk_weight){(int)nested - 1, (int)copies + 1, 2 * ((int)nested - 1)};
+    } else if (at->arg_count > 1) {
+        const wk_weight indices = weight_in_place(fuser, at->args[1]);
+        own = (wk_weight){1, indices.operations + 1, at->op == WK_OP_PUT ? indices.maps : 0};
+        nested += at->op == WK_OP_TAKE ? indices.maps : 0;
+    }
+    all = (wk_weight){capped(all.inputs * copies), capped(all.operations * copies),
+                      capped(all.maps * copies * nested)};
+    const bool mixes = wk_mixes_pieces(fuser->graph, at);
+    facts->windowed_weight = sum_of(own, all);
+    facts->weight = mixes ? facts->windowed_weight : sum_of(own, arg.weight);
+    facts->pieces = mixes ? 1 : arg.pieces;
+    facts->cutter = node;
+    facts->joined_axes = 0;
 }
 
 static void sum_arguments(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
     const bool joins = at->op == WK_OP_CONCAT;
+    if (!joins && wk_operators[at->op].kind == WK_KIND_STRUCTURAL) {
+        weigh_view(fuser, node);
+        return;
+    }
     facts->weight = facts->windowed_weight = own_weight(at);
     facts->pieces = !joins;
     facts->cutter = node;
     facts->joined_axes = joins ? 1u << at->axis : 0;
-    facts->addresses = joins || at->op == WK_OP_TAKE || at->op == WK_OP_INDEX;
     for (int i = 0; i < at->arg_count; i++) {
         const wk_node_facts arg = as_argument(fuser, at->args[i]);
         facts->windowed_weight = sum_of(facts->windowed_weight, arg.windowed_weight);
         facts->joined_axes |= arg.joined_axes;
-        facts->addresses |= arg.addresses;
         if (joins) {
             facts->weight.inputs = (int)wk_max(facts->weight.inputs, arg.weight.inputs);
             facts->weight.operations = (int)wk_max(facts->weight.operations, arg.weight.operations + 1);
+            facts->weight.maps = (int)wk_max(facts->weight.maps, arg.weight.maps);
             facts->pieces += arg.pieces;
             continue;
         }
@@ -79,7 +136,7 @@ static void sum_arguments(wk_fuser *fuser, int node) {
         }
     }
     /* The sums count a shared value for each use, so look closer before that leads to a cut. */
-    if (is_too_heavy(facts->weight) && wk_operators[at->op].kind == WK_KIND_POINTWISE) {
+    if (wk_is_too_heavy(facts->weight) && wk_operators[at->op].kind == WK_KIND_POINTWISE) {
         wk_weight exact = {0};
         fuser->visits++;
         wk_add_weight(fuser, node, false, &exact);
@@ -91,8 +148,9 @@ static void sum_arguments(wk_fuser *fuser, int node) {
 static bool has_too_many_pieces(const wk_node *at, int node, const wk_node_facts *facts) {
     if (at->op == WK_OP_CONCAT)
         return facts->pieces > wk_max(MOST_NESTED_PIECES, at->arg_count);
-    return facts->pieces > 1 && ((facts->cutter == node && facts->pieces > MOST_CROSSED_PIECES) ||
-                                 facts->pieces * facts->weight.operations > MOST_PIECE_OPERATIONS);
+    return facts->pieces > 1 &&
+           ((facts->cutter == node && at->arg_count > 1 && facts->pieces > MOST_CROSSED_PIECES) ||
+            facts->pieces * facts->weight.operations > MOST_PIECE_OPERATIONS);
 }
 
 /* Stores arguments, the heaviest first, until the node is within the limits. */
@@ -100,14 +158,14 @@ static void lighten(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
     sum_arguments(fuser, node);
-    if (has_too_many_pieces(at, node, facts) || (at->op == WK_OP_CONCAT && is_too_heavy(facts->weight))) {
+    if (has_too_many_pieces(at, node, facts) || (at->op == WK_OP_CONCAT && wk_is_too_heavy(facts->weight))) {
         for (int i = 0; i < at->arg_count; i++) {
             const wk_node_facts arg = as_argument(fuser, at->args[i]);
             fuser->facts[at->args[i]].stored |= arg.pieces > 1 || arg.weight.operations >= WK_MOST_OPERATIONS;
         }
         sum_arguments(fuser, node);
     }
-    while (is_too_heavy(facts->weight)) {
+    while (wk_is_too_heavy(facts->weight)) {
         int heaviest = at->args[0];
         for (int i = 1; i < at->arg_count; i++)
             if (as_argument(fuser, at->args[i]).weight.operations >
@@ -125,14 +183,11 @@ static void cut_arguments(wk_fuser *fuser, int node) {
     for (int i = 0; fuser->order == WK_ORDER_AS_GIVEN && i < at->arg_count; i++)
         fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
 
-    /* Indices become part of an address, so they are an operand and not an expression. */
-    if (at->op == WK_OP_TAKE || at->op == WK_OP_PUT)
+    if (fuser->order == WK_ORDER_AS_GIVEN && (at->op == WK_OP_TAKE || at->op == WK_OP_PUT)) {
         fuser->facts[at->args[1]].stored |= wk_operators[graph->nodes[at->args[1]].op].kind != WK_KIND_SOURCE;
-    if (at->op == WK_OP_TAKE && as_argument(fuser, at->args[0]).addresses)
-        fuser->facts[at->args[0]].stored = true;
-    /* The pieces of a put could write one element, so there is only one. */
-    if (at->op == WK_OP_PUT && as_argument(fuser, at->args[0]).pieces > 1)
-        fuser->facts[at->args[0]].stored = true;
+        fuser->facts[at->args[0]].stored |=
+            at->op == WK_OP_TAKE && graph->nodes[at->args[0]].op != WK_OP_LOAD;
+    }
     if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
         fuser->facts[at->args[0]].stored = true;
     lighten(fuser, node);

@@ -11,6 +11,19 @@ uint32_t wk_reduced_axes(const wk_graph *graph, int node) {
     return axes & reduction->axes;
 }
 
+bool wk_mixes_pieces(const wk_graph *graph, const wk_node *node) {
+    if (node->op == WK_OP_BITCAST)
+        return wk_dtype_bits(node->from) != wk_dtype_bits(node->stored);
+    uint32_t sources = 0;
+    for (int axis = 0; node->op == WK_OP_VIEW && axis < graph->rank; axis++) {
+        const uint32_t source = node->view->step[axis] ? 1u << node->view->source[axis] : 0;
+        if (sources & source)
+            return true; /* windows */
+        sources |= source;
+    }
+    return node->op == WK_OP_RESHAPE || node->op == WK_OP_TAKE || node->op == WK_OP_PUT;
+}
+
 static void count_uses(wk_fuser *fuser) {
     const wk_graph *const graph = fuser->graph;
     for (int node = 0; node < graph->node_count; node++) {
@@ -36,27 +49,43 @@ static int64_t tensor_elements(const wk_graph *graph, int tensor) {
     return count;
 }
 
-static void find_type_and_source(wk_fuser *fuser, int node) {
+static void find_type(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
-    const bool names_type = at->op == WK_OP_LOAD || at->op == WK_OP_HOST || at->op == WK_OP_CAST;
+    const bool names_type =
+        at->op == WK_OP_LOAD || at->op == WK_OP_HOST || at->op == WK_OP_CAST || at->op == WK_OP_BITCAST;
     facts->exact_type = names_type ? at->stored : at->type;
 
-    const bool selects = at->op == WK_OP_CONCAT || at->op == WK_OP_WHERE || at->op == WK_OP_TAKE;
-    if (selects) {
-        const int first = at->op == WK_OP_WHERE, end = at->op == WK_OP_TAKE ? 1 : at->arg_count;
+    if (at->op == WK_OP_CONCAT || at->op == WK_OP_WHERE || wk_op_moves_one(at->op)) {
+        const int first = at->op == WK_OP_WHERE, end = wk_op_moves_one(at->op) ? 1 : at->arg_count;
         facts->exact_type = fuser->facts[at->args[first]].exact_type;
         for (int i = first; i < end; i++)
             if (fuser->facts[at->args[i]].exact_type != facts->exact_type)
                 facts->exact_type = at->type;
     }
+}
 
+static wk_status find_source(wk_fuser *fuser, int node) {
+    const wk_graph *const graph = fuser->graph;
+    const wk_node *const at = &graph->nodes[node];
+    wk_node_facts *const facts = &fuser->facts[node];
     facts->source = at->op == WK_OP_LOAD ? at->tensor : -1;
+    facts->like = at->op == WK_OP_LOAD ? graph->tensors[at->tensor].strides : NULL;
     for (int i = 0; i < at->arg_count; i++) {
-        const int source = fuser->facts[at->args[i]].source;
-        if (tensor_elements(fuser->graph, source) > tensor_elements(fuser->graph, facts->source))
-            facts->source = source;
+        const wk_node_facts *const arg = &fuser->facts[at->args[i]];
+        if (tensor_elements(graph, arg->source) > tensor_elements(graph, facts->source)) {
+            facts->source = arg->source;
+            facts->like = at->op == WK_OP_RESHAPE ? NULL : arg->like;
+        }
     }
+    if (at->op != WK_OP_VIEW || !facts->like)
+        return WK_OK;
+    int64_t *strides;
+    WK_NEW(fuser->arena, strides, (size_t)graph->rank);
+    for (int axis = 0; axis < graph->rank; axis++)
+        strides[axis] = at->view->step[axis] ? facts->like[at->view->source[axis]] : 0;
+    facts->like = strides;
+    return WK_OK;
 }
 
 static void find_tensors(wk_fuser *fuser, int node) {
@@ -74,10 +103,10 @@ static void find_tensors(wk_fuser *fuser, int node) {
 
 static wk_status find_starts(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
-    int64_t *starts;
+    wk_extent *starts;
     WK_NEW(fuser->arena, starts, (size_t)at->arg_count + 1);
     for (int i = 0; i < at->arg_count; i++)
-        starts[i + 1] = starts[i] + fuser->graph->nodes[at->args[i]].shape[at->axis];
+        starts[i + 1] = wk_plus(starts[i], wk_node_length(&fuser->graph->nodes[at->args[i]], at->axis));
     fuser->facts[node].starts = starts;
     return WK_OK;
 }
@@ -88,10 +117,10 @@ wk_status wk_study_nodes(wk_fuser *fuser) {
     count_uses(fuser);
     for (int node = 0; node < graph->node_count; node++) {
         find_tensors(fuser, node);
+        find_type(fuser, node);
+        WK_TRY(find_source(fuser, node));
         if (graph->nodes[node].op == WK_OP_CONV1X1)
             wk_study_product(fuser, node);
-        else
-            find_type_and_source(fuser, node);
         if (graph->nodes[node].op == WK_OP_CONCAT)
             WK_TRY(find_starts(fuser, node));
     }

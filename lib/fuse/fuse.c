@@ -10,7 +10,7 @@ static wk_status build_stage(wk_fuser *fuser, int index, wk_stage *stage) {
 
 static bool writes_nothing(const wk_fuser *fuser, const wk_group *group) {
     for (int axis = 0; axis < fuser->graph->rank; axis++)
-        if (group->shape[axis] == 0 && !(group->reduced >> axis & 1))
+        if (group->shape.lengths[axis] == 0 && !(group->reduced >> axis & 1))
             return true;
     return false;
 }
@@ -18,9 +18,6 @@ static bool writes_nothing(const wk_fuser *fuser, const wk_group *group) {
 wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bindings, wk_axis_order order,
                   wk_pipeline *out) {
     *out = (wk_pipeline){0};
-    for (int n = 0; n < graph->node_count; n++)
-        if (graph->nodes[n].op >= WK_OP_VIEW)
-            return wk_fail(WK_ERROR_UNSUPPORTED, "views and bitcasts cannot be planned yet");
     wk_fuser fuser = {arena, graph, order, .pipeline = out};
     WK_TRY(wk_list_tensors(&fuser, bindings));
     WK_TRY(wk_study_nodes(&fuser));

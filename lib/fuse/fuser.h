@@ -5,7 +5,25 @@
 
 typedef struct {
     int inputs, operations;
+    int maps; /* of the inputs, with all that are nested in them */
 } wk_weight;
+
+typedef struct {
+    const int64_t *lengths;
+    const struct wk_formula *const *formulas; /* or NULL */
+} wk_shape;
+
+static inline wk_shape wk_shape_of(const wk_node *node) { return (wk_shape){node->shape, node->formulas}; }
+static inline wk_extent wk_shape_length(wk_shape shape, int axis) {
+    return (wk_extent){shape.lengths[axis], shape.formulas ? shape.formulas[axis] : NULL};
+}
+
+/* How a node lies over the group whose results it needs, after views that keep every element once. */
+typedef struct {
+    bool per_row; /* it has an element for each of the group's rows; else for each of its elements */
+    int reshapes;
+    wk_index_map *at; /* its coordinates, as maps of the group's */
+} wk_relation;
 
 /* An argument of a node; or, if `node` is -1, the value of the output numbered `slot`. */
 typedef struct {
@@ -17,20 +35,21 @@ typedef struct {
     wk_weight weight, windowed_weight; /* with one piece of each concat, and with all */
     int64_t pieces;                    /* that its concats cut it into */
     int cutter;                        /* the node whose pieces these are */
-    uint32_t joined_axes;
-    bool addresses; /* it has a concat, a take or an index, so it cannot itself be taken from */
+    uint32_t joined_axes;              /* of the concats above any view */
 
     wk_dtype exact_type; /* the narrowest that is known to hold it */
     int source;          /* its largest tensor, or -1 */
+    const int64_t *like; /* strides that lie as that tensor's do, or NULL */
     uint64_t tensors;    /* that it depends on, as bits, modulo 64 */
     int given_rank;      /* the highest among those */
-    int64_t *starts;     /* of a concat's pieces, and its end */
+    wk_extent *starts;   /* of a concat's pieces, and its end */
 
-    bool stored; /* it is computed by one stage, and read from memory by others */
-    int group;   /* that computes a stored node or a reduction */
-    int latest;  /* the last group that it needs, or -1 */
-    bool direct; /* it needs only results of that group's reductions, row for row */
-    int buffer;  /* 0 until a stage reads it from a temporary */
+    bool stored;            /* it is computed by one stage, and read from memory by others */
+    int group;              /* that computes a stored node or a reduction */
+    int latest;             /* the last group that it needs, or -1 */
+    bool direct;            /* it needs only results of that group's reductions, row for row */
+    const wk_relation *via; /* to that group; NULL if it broadcasts with it */
+    int buffer;             /* 0 until a stage reads it from a temporary */
 
     int uses;
     wk_use last_use;
@@ -44,11 +63,12 @@ typedef struct {
     int node;
     int tensor; /* or -1 for the node's temporary */
     bool per_row;
+    const wk_relation *via;
 } wk_store;
 
 /* The nodes that will be one stage. */
 typedef struct {
-    const int64_t *shape;
+    wk_shape shape;
     uint32_t reduced;
     bool closed, is_product;
     int source;
@@ -79,14 +99,30 @@ static inline bool wk_is_boundary(const wk_fuser *fuser, int node) {
     return fuser->facts[node].stored || wk_reduced_axes(fuser->graph, node);
 }
 
+/* Below it, a concat's boundaries need not lie across the stage's axes, so its pieces are read in place. */
+bool wk_mixes_pieces(const wk_graph *graph, const wk_node *node);
+
 /* facts.c: makes the facts, and fills in those that no cut changes. */
 wk_status wk_study_nodes(wk_fuser *fuser);
 
 /* cuts.c: weighs the nodes, and stores those that cannot be computed along with their users. */
 void wk_choose_cuts(wk_fuser *fuser, const wk_binding *bindings);
+bool wk_is_too_heavy(wk_weight weight);
 bool wk_fits_windows(const wk_fuser *fuser, int node);
 /* Adds what the walk numbered `fuser->visits` has not met yet. */
 void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total);
+
+/* relations.c: finds `latest`, `direct` and `via`, once the node's arguments have been placed. */
+wk_status wk_relate_to_groups(wk_fuser *fuser, int node);
+bool wk_shapes_equal(const wk_graph *graph, wk_shape a, wk_shape b);
+bool wk_is_row_shape(const wk_graph *graph, const wk_group *group, wk_shape shape);
+
+/* domain.c */
+wk_axes wk_axes_of_group(const wk_fuser *fuser, const wk_group *group);
+
+/* frames.c: the coordinates in `to` of the element that `from` has `at`. `out` starts as zeros. */
+wk_status wk_reshape_coordinates(const wk_fuser *fuser, const wk_axes *axes, const wk_node *from,
+                                 const wk_index_map *const *at, const wk_node *to, wk_index_map *out);
 
 /* partition.c: puts every reduction, stored node and output in a group. */
 wk_status wk_partition(wk_fuser *fuser);

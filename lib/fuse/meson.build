@@ -1,4 +1,5 @@
 lib_sources += files(
-  'aliasing.c', 'body.c', 'buffers.c', 'cuts.c', 'facts.c', 'fuse.c', 'literals.c', 'operands.c', 'partition.c',
-  'pieces.c', 'product.c', 'reductions.c', 'stage.c',
+  'aliasing.c', 'bitcasts.c', 'body.c', 'buffers.c', 'cuts.c', 'domain.c', 'facts.c', 'frames.c', 'fuse.c',
+  'joins.c', 'literals.c', 'operand.c', 'operands.c', 'partition.c', 'pieces.c', 'product.c', 'reductions.c',
+  'relations.c', 'stage.c',
 )

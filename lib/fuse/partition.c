@@ -8,7 +8,7 @@
 enum { GROUPS_TRIED = 16 };
 
 typedef struct {
-    const int64_t *shape;
+    wk_shape shape;
     uint32_t reduced; /* 0 for a store */
     int computed;     /* the node that the group would compute */
     int latest;
@@ -17,20 +17,10 @@ typedef struct {
     int given_rank; /* of a store: the highest among the tensors that it reads and writes */
 } newcomer;
 
-static bool same_lengths(const wk_graph *graph, const int64_t *a, const int64_t *b) {
-    return !graph->rank || !memcmp(a, b, (size_t)graph->rank * sizeof *a);
-}
-
-static bool is_row_shape(const wk_graph *graph, const wk_group *group, const int64_t *shape) {
-    for (int axis = 0; axis < graph->rank; axis++)
-        if (shape[axis] != (group->reduced >> axis & 1 ? 1 : group->shape[axis]))
-            return false;
-    return true;
-}
-
 static bool walk_alike(const wk_graph *graph, int a, int b) {
-    return a == b ||
-           (a >= 0 && b >= 0 && same_lengths(graph, graph->tensors[a].strides, graph->tensors[b].strides));
+    return a == b || (a >= 0 && b >= 0 &&
+                      !memcmp(graph->tensors[a].strides, graph->tensors[b].strides,
+                              (size_t)graph->rank * sizeof(int64_t)));
 }
 
 static bool has_room(wk_fuser *fuser, const wk_group *group, const newcomer *next) {
@@ -50,16 +40,21 @@ static bool has_room(wk_fuser *fuser, const wk_group *group, const newcomer *nex
         facts->stored = stored;
     }
     wk_add_weight(fuser, next->computed, true, &total);
-    return total.inputs <= WK_MOST_INPUTS && total.operations <= WK_MOST_OPERATIONS;
+    return !wk_is_too_heavy(total);
 }
 
 static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
     const wk_graph *const graph = fuser->graph;
     const wk_group *const group = &fuser->groups[index];
     const wk_node_facts *const facts = &fuser->facts[next->computed];
-    const bool continues = index == next->latest, same_shape = same_lengths(graph, group->shape, next->shape);
+    const bool continues = index == next->latest,
+               same_shape = wk_shapes_equal(graph, group->shape, next->shape);
     if (group->closed || facts->delivered || index < next->earliest || (continues && !next->direct))
         return false;
+    if (continues && facts->via)
+        return !next->reduced &&
+               wk_shapes_equal(graph, next->shape, wk_shape_of(&graph->nodes[next->computed])) &&
+               wk_fits_windows(fuser, next->computed) && has_room(fuser, group, next);
     /* A batch of one row has a weight's shape and size, but must be grouped as any other batch is. */
     const bool by_rows = fuser->order == WK_ORDER_BY_ROWS, same_tensors = facts->tensors == group->tensors;
     if (next->reduced)
@@ -75,7 +70,7 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
     /* An output that needs none of the group's results still saves a read if it has the same source. */
     const bool same_source = by_rows ? same_tensors : facts->source >= 0 && facts->source == group->source;
     const bool gains =
-        continues ? same_shape || is_row_shape(graph, group, next->shape) : same_shape && same_source;
+        continues ? same_shape || wk_is_row_shape(graph, group, next->shape) : same_shape && same_source;
     const bool is_result = wk_reduced_axes(graph, next->computed);
     return gains && (is_result || facts->pieces == 1 || wk_fits_windows(fuser, next->computed)) &&
            has_room(fuser, group, next);
@@ -98,14 +93,15 @@ static wk_status find_group(wk_fuser *fuser, const newcomer *next, int *out) {
     return WK_OK;
 }
 
-static wk_status place_store(wk_fuser *fuser, wk_store store, const int64_t *shape, int earliest, int *out) {
+static wk_status place_store(wk_fuser *fuser, wk_store store, wk_shape shape, int earliest, int *out) {
     const wk_node_facts *const facts = &fuser->facts[store.node];
     newcomer next = {shape, 0, store.node, facts->latest, facts->direct, earliest, facts->given_rank};
     if (store.tensor >= 0)
         next.given_rank = (int)wk_max(next.given_rank, fuser->graph->tensors[store.tensor].given_rank);
     WK_TRY(find_group(fuser, &next, out));
     wk_group *const group = &fuser->groups[*out];
-    store.per_row = !same_lengths(fuser->graph, group->shape, shape);
+    store.via = *out == facts->latest ? facts->via : NULL;
+    store.per_row = store.via ? store.via->per_row : !wk_shapes_equal(fuser->graph, group->shape, shape);
     WK_APPEND(fuser->arena, group->stores, group->store_count, store);
     return WK_OK;
 }
@@ -113,35 +109,29 @@ static wk_status place_store(wk_fuser *fuser, wk_store store, const int64_t *sha
 static wk_status place_node(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
-    facts->latest = facts->group = -1;
-    facts->direct = true;
-    for (int i = 0; i < at->arg_count; i++) {
-        const wk_node_facts *const arg = &fuser->facts[at->args[i]];
-        const bool direct = arg->direct && wk_operators[at->op].kind != WK_KIND_STRUCTURAL;
-        if (arg->latest >= facts->latest)
-            facts->direct = direct && (facts->direct || arg->latest > facts->latest);
-        facts->latest = (int)wk_max(facts->latest, arg->latest);
-    }
+    facts->group = -1;
+    WK_TRY(wk_relate_to_groups(fuser, node));
 
     const uint32_t reduced = wk_reduced_axes(fuser->graph, node);
     if (at->op == WK_OP_CONV1X1) {
         WK_TRY(wk_place_product(fuser, node));
     } else if (reduced) {
-        const newcomer next = {fuser->graph->nodes[at->args[0]].shape, reduced, at->args[0], facts->latest,
-                               facts->direct};
+        const newcomer next = {wk_shape_of(&fuser->graph->nodes[at->args[0]]), reduced, at->args[0],
+                               facts->latest, facts->direct};
         WK_TRY(find_group(fuser, &next, &facts->group));
         wk_group *const group = &fuser->groups[facts->group];
         WK_APPEND(fuser->arena, group->reductions, group->reduction_count, node);
     } else if (facts->stored) {
         /* The group weighs the node's arguments, which it does not see through a stored node. */
         facts->stored = false;
-        WK_TRY(place_store(fuser, (wk_store){node, -1}, at->shape, 0, &facts->group));
+        WK_TRY(place_store(fuser, (wk_store){node, -1}, wk_shape_of(at), 0, &facts->group));
         facts->stored = true;
     } else {
         return WK_OK;
     }
     facts->latest = facts->group;
     facts->direct = reduced != 0;
+    facts->via = NULL;
     return WK_OK;
 }
 
@@ -160,8 +150,10 @@ wk_status wk_partition(wk_fuser *fuser) {
         const int node = graph->tensors[tensor].value;
         if (node < 0 || (fuser->facts[node].delivered && fuser->facts[node].pieces == 1))
             continue;
-        const int64_t *const shape =
-            graph->nodes[node].op == WK_OP_PUT ? graph->nodes[node].shape : graph->tensors[tensor].shape;
+        const wk_graph_tensor *const output = &graph->tensors[tensor];
+        const wk_shape shape = graph->nodes[node].op == WK_OP_PUT
+                                   ? wk_shape_of(&graph->nodes[node])
+                                   : (wk_shape){output->shape, output->length_formulas};
         int group;
         WK_TRY(place_store(fuser, (wk_store){node, tensor}, shape, snapshots, &group));
     }

@@ -1,12 +1,10 @@
 /* A pointwise stage with concats in it is cut at their boundaries, into pieces that have none. */
-#include <string.h>
-
 #include "fuse/builder.h"
 
 enum { MOST_ZIPPED_PIECES = 4, LEAST_ZIPPED_BYTES = 64 };
 
 typedef struct {
-    int64_t origin[WK_MAX_RANK], lengths[WK_MAX_RANK];
+    wk_extent origin[WK_MAX_RANK], lengths[WK_MAX_RANK];
 } region;
 
 typedef struct {
@@ -19,39 +17,66 @@ typedef struct {
     bool has_gaps; /* where a conv1x1 writes */
 } cutter;
 
-static wk_body_builder start_piece(const cutter *cut, const int64_t *lengths, wk_stage *piece) {
-    *piece = (wk_stage){WK_STAGE_POINTWISE, {cut->fuser->graph->rank}};
-    for (int axis = 0; axis < piece->axes.rank; axis++)
-        piece->axes.lengths[axis] = lengths[axis];
-    return (wk_body_builder){cut->fuser, cut->group, piece, &piece->elements, lengths, .straddle = {-1}};
+/* One body that has the group's stores for each of some regions of one shape. It is void if `straddle` gets a
+ * node, or if it has no outputs. */
+static wk_status build_regions(const cutter *cut, const region *regions, int count, wk_stage *piece,
+                               wk_straddle *straddle) {
+    const wk_group *const group = &cut->fuser->groups[cut->group];
+    wk_domain domain = wk_domain_of(cut->fuser, group);
+    for (int axis = 0; axis < domain.axes.rank; axis++)
+        wk_set_length(&domain.axes, axis, regions->lengths[axis]);
+    wk_body_builder builder;
+    do {
+        *piece = (wk_stage){WK_STAGE_POINTWISE, domain.axes};
+        wk_start_body(&builder, cut->fuser, cut->group, &domain, false, &piece->elements);
+        builder.may_cut = true;
+        for (int i = 0; i < count; i++) {
+            wk_move_body(&builder, regions[i].origin);
+            for (int store = 0; store < group->store_count; store++)
+                WK_TRY(wk_build_store(&builder, &group->stores[store]));
+        }
+        *straddle = builder.straddle;
+    } while (straddle->node < 0 && wk_refine_domain(&domain, &piece->elements));
+    piece->elements.output_count *= !builder.is_delivered;
+    return WK_OK;
+}
+
+/* Along the straddle's axis, where the concat's coordinate passes `start`. */
+static wk_extent crossing(const wk_straddle *straddle, wk_extent start, wk_extent length) {
+    if (!wk_is_fixed(start) || !wk_is_fixed(length))
+        return start; /* such a concat is a stage of its own */
+    const int64_t ahead =
+        straddle->step > 0 ? start.value - straddle->offset : straddle->offset - start.value + 1;
+    return wk_fixed(wk_clamp(wk_ceil_div(ahead, wk_abs(straddle->step)), 0, length.value));
 }
 
 static wk_status add_pieces(cutter *cut, const region *whole) {
     wk_fuser *const fuser = cut->fuser;
     wk_stage piece;
-    wk_body_builder builder = start_piece(cut, whole->lengths, &piece);
-    WK_TRY(wk_build_store(&builder, fuser->groups[cut->group].stores, whole->origin));
-    cut->has_gaps |= builder.is_delivered;
-    if (builder.is_delivered)
+    wk_straddle straddle;
+    WK_TRY(build_regions(cut, whole, 1, &piece, &straddle));
+    cut->has_gaps |= !piece.elements.output_count;
+    if (!piece.elements.output_count)
         return WK_OK;
-    if (builder.straddle.node < 0) {
+    if (straddle.node < 0) {
         WK_APPEND(fuser->arena, cut->stage->pieces, cut->stage->piece_count, piece);
         WK_APPEND(fuser->arena, cut->regions, cut->region_count, *whole);
         return WK_OK;
     }
 
-    const wk_node *const concat = &fuser->graph->nodes[builder.straddle.node];
-    const int64_t *const starts = fuser->facts[builder.straddle.node].starts;
-    const int axis = concat->axis;
+    const wk_extent *const starts = fuser->facts[straddle.node].starts;
+    const int axis = straddle.axis, count = fuser->graph->nodes[straddle.node].arg_count;
     cut->cut_axes |= 1u << axis;
-    for (int i = 0; i < concat->arg_count; i++) {
-        const int64_t begin = wk_max(starts[i] - builder.straddle.shift, 0);
-        const int64_t end = wk_min(starts[i + 1] - builder.straddle.shift, whole->lengths[axis]);
-        if (begin >= end)
+    for (int i = 0; i < count; i++) {
+        const wk_extent begin =
+            crossing(&straddle, starts[straddle.step > 0 ? i : count - i], whole->lengths[axis]);
+        const wk_extent end =
+            crossing(&straddle, starts[straddle.step > 0 ? i + 1 : count - i - 1], whole->lengths[axis]);
+        if (begin.value >= end.value)
             continue;
         region part = *whole;
-        part.origin[axis] += begin;
-        part.lengths[axis] = end - begin;
+        part.origin[axis] = wk_plus(part.origin[axis], begin);
+        part.lengths[axis] = wk_minus(end, begin);
         WK_TRY(add_pieces(cut, &part));
     }
     return WK_OK;
@@ -88,13 +113,12 @@ static wk_status zip_pieces(const cutter *cut, wk_stage *zipped, bool *worthwhil
         return WK_OK;
     int inputs = 0;
     for (int i = 0; i < stage->piece_count; i++) {
-        if (memcmp(cut->regions[i].lengths, cut->regions[0].lengths, sizeof cut->regions[0].lengths) != 0)
-            return WK_OK;
+        for (int axis = 0; axis < stage->axes.rank; axis++)
+            if (!wk_same(cut->regions[i].lengths[axis], cut->regions[0].lengths[axis]))
+                return WK_OK;
         inputs += stage->pieces[i].elements.input_count;
     }
-    wk_body_builder builder = start_piece(cut, cut->regions[0].lengths, zipped);
-    for (int i = 0; i < stage->piece_count; i++)
-        WK_TRY(wk_build_store(&builder, cut->fuser->groups[cut->group].stores, cut->regions[i].origin));
+    WK_TRY(build_regions(cut, cut->regions, stage->piece_count, zipped, &(wk_straddle){0}));
     *worthwhile = zipped->elements.input_count < inputs && zipped->elements.input_count <= WK_MOST_INPUTS;
     return WK_OK;
 }
@@ -103,16 +127,10 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage) {
     const wk_group *const own = &fuser->groups[group];
     const wk_axis_order order = fuser->order == WK_ORDER_AS_GIVEN ? fuser->order : WK_ORDER_BY_MEMORY;
     cutter cut = {fuser, group, stage};
-    wk_body_builder builder = start_piece(&cut, own->shape, stage);
-    if (fuser->facts[own->stores[0].node].pieces == 1 || own->store_count > 1) {
-        for (int i = 0; i < own->store_count; i++)
-            WK_TRY(wk_build_store(&builder, &own->stores[i], NULL));
-        return wk_simplify_stage(fuser->arena, stage, order);
-    }
-
+    *stage = (wk_stage){WK_STAGE_CONCAT, wk_axes_of_group(fuser, own)};
     region whole = {0};
-    memcpy(whole.lengths, stage->axes.lengths, sizeof whole.lengths);
-    stage->kind = WK_STAGE_CONCAT;
+    for (int axis = 0; axis < stage->axes.rank; axis++)
+        whole.lengths[axis] = wk_length(&stage->axes, axis);
     WK_TRY(add_pieces(&cut, &whole));
     if (!cut.regions)
         return WK_OK;

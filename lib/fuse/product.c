@@ -16,6 +16,7 @@ void wk_study_product(wk_fuser *fuser, int node) {
     const int x = operand_node(fuser, node, 0), w = operand_node(fuser, node, 1);
     wk_node_facts *const facts = &fuser->facts[node];
     facts->source = fuser->facts[x].source;
+    facts->like = fuser->facts[x].like;
 
     /* A GEMM can round to the type of its operands, so it takes over a cast to that type. */
     const wk_dtype narrow = fuser->facts[x].exact_type;
@@ -34,7 +35,7 @@ void wk_cut_around_product(wk_fuser *fuser, int node) {
     }
     wk_node_facts *const facts = &fuser->facts[node];
     facts->stored = true;
-    facts->weight = facts->windowed_weight = (wk_weight){1, 1};
+    facts->weight = facts->windowed_weight = (wk_weight){1, 1, 1};
     facts->pieces = 1;
 }
 
@@ -52,7 +53,7 @@ static int find_destination(const wk_fuser *fuser, int product, int64_t *origin)
             break;
         node = use.node;
         if (graph->nodes[node].op == WK_OP_CONCAT && fuser->order != WK_ORDER_AS_GIVEN)
-            origin[graph->nodes[node].axis] += fuser->facts[node].starts[use.slot];
+            origin[graph->nodes[node].axis] += fuser->facts[node].starts[use.slot].value;
         else if (graph->nodes[node].op == WK_OP_CAST)
             cast_types |= 1u << graph->nodes[node].stored;
         else
@@ -74,7 +75,7 @@ wk_status wk_place_product(wk_fuser *fuser, int node) {
             true;
     fuser->facts[node].group = fuser->group_count;
     WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
-              (wk_group){fuser->graph->nodes[node].shape, .closed = true, .is_product = true,
+              (wk_group){wk_shape_of(&fuser->graph->nodes[node]), .closed = true, .is_product = true,
                          .store_count = 1, .stores = store});
     return WK_OK;
 }

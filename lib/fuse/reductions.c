@@ -39,22 +39,21 @@ wk_value wk_result_of(const wk_body_builder *builder, int node) {
 }
 
 static wk_status add_position(wk_body_builder *builder, int *out) {
-    const wk_axes *const axes = &builder->stage->axes;
+    const wk_axes *const axes = builder->axes;
     wk_operand counter = {WK_OPERAND_COUNTER, wk_reduced_count(axes) > INT32_MAX / 2 ? WK_I64 : WK_I32, -1};
-    int64_t step = 1;
+    wk_extent step = wk_fixed(1);
     for (int axis = axes->rank - 1; axis >= 0; axis--) {
         if (wk_is_reduced(axes, axis)) {
-            counter.map.affine.strides[axis] = step;
-            step *= axes->lengths[axis];
+            wk_set_stride(&counter.map.affine, axis, step);
+            step = wk_times(step, wk_length(axes, axis));
         }
     }
     return wk_add_input(builder, &counter, out);
 }
 
-static wk_status add_reductions(wk_body_builder *builder) {
+static wk_status add_reductions(wk_body_builder *builder, wk_stage *stage) {
     wk_fuser *const fuser = builder->fuser;
     const wk_group *const group = &fuser->groups[builder->group];
-    wk_stage *const stage = builder->stage;
     stage->reduction_count = group->reduction_count;
     WK_NEW(fuser->arena, stage->reductions, (size_t)group->reduction_count);
     for (int i = 0; i < group->reduction_count; i++) {
@@ -66,7 +65,7 @@ static wk_status add_reductions(wk_body_builder *builder) {
             stage->reductions[reduction_index(builder, max)].paired = true;
             continue;
         }
-        WK_TRY(wk_build_value(builder, at->args[0], &reduction->value));
+        WK_TRY(wk_build_value(builder, NULL, at->args[0], &reduction->value));
         if (at->op == WK_OP_ARGMAX || at->op == WK_OP_ARGMIN)
             WK_TRY(add_position(builder, &reduction->position));
     }
@@ -109,29 +108,31 @@ static wk_status order_phases(wk_arena *arena, wk_stage *stage) {
     return WK_OK;
 }
 
-wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage) {
+static wk_status build_bodies(wk_fuser *fuser, int group, const wk_domain *domain, wk_stage *stage) {
     const wk_group *const own = &fuser->groups[group];
-    int64_t row_lengths[WK_MAX_RANK];
-    *stage = (wk_stage){WK_STAGE_REDUCE, {fuser->graph->rank, own->reduced}};
-    for (int axis = 0; axis < stage->axes.rank; axis++) {
-        stage->axes.lengths[axis] = own->shape[axis];
-        row_lengths[axis] = wk_is_reduced(&stage->axes, axis) ? 1 : own->shape[axis];
-    }
-
-    wk_body_builder elements = {fuser, group, stage, &stage->elements, own->shape};
-    WK_TRY(add_reductions(&elements));
+    *stage = (wk_stage){WK_STAGE_REDUCE, domain->axes};
+    wk_body_builder builder;
+    wk_start_body(&builder, fuser, group, domain, false, &stage->elements);
+    WK_TRY(add_reductions(&builder, stage));
     for (int i = 0; i < own->store_count; i++)
         if (!own->stores[i].per_row && wk_reduced_count(&stage->axes))
-            WK_TRY(wk_build_store(&elements, &own->stores[i], NULL));
+            WK_TRY(wk_build_store(&builder, &own->stores[i]));
 
-    wk_body_builder rows = {fuser, group, stage, &stage->rows, row_lengths};
+    wk_start_body(&builder, fuser, group, domain, true, &stage->rows);
     for (int i = 0; i < own->store_count; i++)
         if (own->stores[i].per_row)
-            WK_TRY(wk_build_store(&rows, &own->stores[i], NULL));
+            WK_TRY(wk_build_store(&builder, &own->stores[i]));
     for (int i = 0; i < own->reduction_count; i++)
         if (fuser->facts[own->reductions[i]].buffer)
-            WK_TRY(wk_build_store(&rows, &(wk_store){own->reductions[i], -1, true}, NULL));
+            WK_TRY(wk_build_store(&builder, &(wk_store){own->reductions[i], -1, true}));
+    return WK_OK;
+}
 
+wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage) {
+    wk_domain domain = wk_domain_of(fuser, &fuser->groups[group]);
+    do
+        WK_TRY(build_bodies(fuser, group, &domain, stage));
+    while (wk_refine_domain(&domain, &stage->elements) || wk_refine_domain(&domain, &stage->rows));
     WK_TRY(order_phases(fuser->arena, stage));
     return wk_simplify_stage(fuser->arena, stage, fuser->order);
 }

@@ -4,17 +4,31 @@
 int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand) {
     if (operand->kind != WK_OPERAND_MEMORY)
         return 0;
-    wk_affine varies = operand->map.affine;
-    for (int axis = 0; operand->indices && axis < stage->axes.rank; axis++)
-        varies.strides[axis] |= operand->indices->map.affine.strides[axis];
-    return wk_saturating_mul(wk_footprint(&stage->axes, &varies), wk_operand_size(operand));
+    const uint32_t looked_up = wk_lookup_axes(&stage->axes, &operand->map);
+    int64_t bytes = wk_operand_size(operand);
+    for (int axis = 0; axis < stage->axes.rank; axis++)
+        if (operand->map.affine.strides[axis] || looked_up >> axis & 1)
+            bytes = wk_saturating_mul(bytes, stage->axes.lengths[axis]);
+    return bytes;
+}
+
+typedef struct {
+    const wk_stage *stage;
+    wk_operand_visitor *visit;
+    void *context;
+} memory_walk;
+
+static void visit_source(void *context, const wk_index_map *map, const wk_operand *owner) {
+    (void)map;
+    const memory_walk *const walk = context;
+    if (owner && owner->kind == WK_OPERAND_MEMORY)
+        walk->visit(walk->context, walk->stage, owner, false);
 }
 
 static void visit_body(const wk_stage *stage, const wk_body *body, wk_operand_visitor *visit, void *context) {
     for (int i = 0; i < wk_operand_count(body); i++) {
         const wk_operand *const operand = wk_operand_at(body, i);
-        if (operand->indices && operand->indices->kind == WK_OPERAND_MEMORY)
-            visit(context, stage, operand->indices, false);
+        wk_visit_maps(&operand->map, NULL, visit_source, &(memory_walk){stage, visit, context});
         if (operand->kind == WK_OPERAND_MEMORY)
             visit(context, stage, operand, i >= body->input_count);
     }
@@ -48,42 +62,52 @@ void wk_mark_needed(const wk_body *body, bool *needed) {
 }
 
 typedef struct {
-    wk_affine **items;
+    wk_affine **items; /* or NULL, to count them */
     int64_t *weights;
     int count;
+    int64_t next_weight;
 } affine_list;
 
-static void insert(affine_list *list, wk_affine *affine, int64_t weight) {
+/* An operand's own map comes first, and takes its weight. Those inside it have none. */
+static void insert(void *context, const wk_index_map *map, const wk_operand *owner) {
+    (void)owner;
+    affine_list *const list = context;
+    const int64_t weight = list->next_weight;
+    list->next_weight = 0;
+    for (int i = 0; list->items && i < list->count; i++)
+        if (list->items[i] == &map->affine)
+            return;
     int at = list->count++;
+    if (!list->items)
+        return;
     for (; at > 0 && list->weights[at - 1] < weight; at--) {
         list->items[at] = list->items[at - 1];
         list->weights[at] = list->weights[at - 1];
     }
-    list->items[at] = affine;
+    list->items[at] = (wk_affine *)&map->affine;
     list->weights[at] = weight;
 }
 
 /* The operand with the most bytes has the most say in the order of the axes, but a pointwise stage follows
  * its first output, since scattered stores cost more than scattered loads. */
-static void list_body(affine_list *list, const wk_stage *stage, wk_body *body) {
+static void list_body(affine_list *list, const wk_stage *stage, const wk_body *body) {
     for (int i = 0; i < wk_operand_count(body); i++) {
-        wk_operand *const operand = (wk_operand *)wk_operand_at(body, i);
+        const wk_operand *const operand = wk_operand_at(body, i);
         const bool leads = stage->kind == WK_STAGE_POINTWISE && i == body->input_count;
-        insert(list, &operand->map.affine, leads ? INT64_MAX : wk_operand_bytes(stage, operand));
-        if (operand->window)
-            insert(list, operand->window, 0);
-        if (operand->indices)
-            insert(list, &operand->indices->map.affine, 0);
+        list->next_weight = leads ? INT64_MAX : list->items ? wk_operand_bytes(stage, operand) : 0;
+        wk_visit_maps(&operand->map, operand, insert, list);
     }
 }
 
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
     if (order == WK_ORDER_AS_GIVEN)
         return WK_OK;
-    const size_t most = 3 * (size_t)(wk_operand_count(&stage->elements) + wk_operand_count(&stage->rows));
     affine_list list = {0};
-    WK_NEW(arena, list.items, most);
-    WK_NEW(arena, list.weights, most);
+    list_body(&list, stage, &stage->elements);
+    list_body(&list, stage, &stage->rows);
+    WK_NEW(arena, list.items, (size_t)list.count);
+    WK_NEW(arena, list.weights, (size_t)list.count);
+    list.count = 0;
     /* Weighed over one row, the operands have the same say however many rows there are. */
     wk_stage weighed = *stage;
     for (int axis = 0; order == WK_ORDER_BY_ROWS && axis < stage->axes.rank; axis++)

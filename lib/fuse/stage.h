@@ -1,17 +1,8 @@
 /* A stage: work that one algorithm does, as axes, operands that are strided over them, and a scalar body. */
 #pragma once
 
-#include "layout/index_map.h"
+#include "fuse/operand.h"
 #include "program/graph.h"
-
-/* The memory behind operands: the caller's tensors in their order, then temporaries in the workspace. */
-typedef struct {
-    wk_dtype dtype;
-    int alignment;     /* bytes that the address is a multiple of, up to WK_VECTOR_BYTES */
-    int64_t low, high; /* the offsets [low, high) lie inside it */
-} wk_buffer;
-
-enum { WK_VECTOR_BYTES = 16 };
 
 /* Past these, a kernel would spill registers or take long to compile. */
 enum {
@@ -22,34 +13,9 @@ enum {
     WK_MOST_WINDOWS = 8, /* pieces of a concat that a reduction reads in place */
 };
 
-typedef enum {
-    WK_OPERAND_MEMORY,
-    WK_OPERAND_COUNTER, /* its value is its `place` */
-    WK_OPERAND_SCALAR,  /* passed from the host */
-    WK_OPERAND_LITERAL, /* passed with the launch; `place.offset` has its bits */
-} wk_operand_kind;
-
-typedef struct wk_operand {
-    wk_operand_kind kind;
-    wk_dtype dtype;
-    int buffer;
-    wk_index_map map;
-
-    /* A piece of a concat, which has only the elements where 0 <= window < window_width. Or NULL. */
-    wk_affine *window;
-    int64_t window_width;
-
-    /* For take and put: one more axis, of this length and stride, is indexed by these values. Or NULL. */
-    struct wk_operand *indices;
-    int64_t indexed_length, indexed_stride;
-    int indexed_axis; /* of the graph */
-
-    int value; /* that an output stores */
-} wk_operand;
-
 typedef enum { WK_VALUE_INPUT, WK_VALUE_CONSTANT, WK_VALUE_RESULT, WK_VALUE_OPERATION } wk_value_kind;
 
-/* Of any of the 17 types, so that data that is only moved keeps its bits. */
+/* Of any type, so that data that is only moved keeps its bits. */
 typedef struct {
     wk_value_kind kind;
     wk_dtype type;
@@ -60,7 +26,7 @@ typedef struct {
     int args[WK_MAX_POINTWISE_ARITY]; /* earlier values */
 } wk_value;
 
-typedef struct {
+typedef struct wk_body {
     int input_count, output_count, value_count;
     wk_operand *inputs, *outputs;
     wk_value *values;
@@ -105,17 +71,10 @@ typedef struct wk_stage {
 static inline int wk_filter_axis(const wk_stage *stage) { return stage->axes.rank - 2; }
 static inline int wk_channel_axis(const wk_stage *stage) { return stage->axes.rank - 1; }
 
-static inline int wk_operand_size(const wk_operand *operand) { return wk_dtypes[operand->dtype].size; }
-
 /* The inputs, then the outputs. */
 static inline int wk_operand_count(const wk_body *body) { return body->input_count + body->output_count; }
 static inline const wk_operand *wk_operand_at(const wk_body *body, int i) {
     return i < body->input_count ? &body->inputs[i] : &body->outputs[i - body->input_count];
-}
-
-/* In memory, and found by strides alone. */
-static inline bool wk_is_plain(const wk_operand *operand) {
-    return operand->kind == WK_OPERAND_MEMORY && !operand->window && !operand->indices;
 }
 
 /* The bytes of the operand that the stage touches. */
@@ -124,7 +83,7 @@ int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand);
 /* The bytes that the stage must move. */
 int64_t wk_stage_bytes(const wk_stage *stage);
 
-/* Calls back for every operand in memory, indices and pieces included. */
+/* Calls back for every operand in memory, those of look-ups and pieces included. */
 typedef void wk_operand_visitor(void *context, const wk_stage *stage, const wk_operand *operand,
                                 bool written);
 void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *context);

@@ -95,6 +95,9 @@ typedef enum {
     WK_OP_VIEW,
     WK_OP_RESHAPE,
     WK_OP_BITCAST,
+    /* What a bitcast becomes in a stage, so never in a graph. */
+    WK_OP_PART,
+    WK_OP_WITH_PART,
     /* Lowered to the others by the checker, so never in a graph. */
     WK_OP_SOFTMAX,
     WK_OP_LOG_SOFTMAX,
@@ -131,7 +134,8 @@ typedef enum {
     WK_IN_DIVISION,
     WK_IN_EXPONENTIAL,
     WK_IN_TRIGONOMETRIC,
-    WK_IN_ACTIVATION
+    WK_IN_ACTIVATION,
+    WK_IN_BITS
 } wk_math_header;
 
 enum { WK_VARIADIC = -1, WK_MAX_POINTWISE_ARITY = 3, WK_MAX_PARAMETERS = 5 };

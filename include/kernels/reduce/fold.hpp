@@ -7,7 +7,7 @@
 // columns that belong to one output. The row may itself have several axes, kept or reduced.
 #pragma once
 
-#include <kernels/run.hpp>
+#include <kernels/locator.hpp>
 
 namespace wk {
 
@@ -55,6 +55,9 @@ private:
         return original;
     }
 };
+
+template <class Row, class Inner>
+constexpr bool needs_live_element<fold_locator<Row, Inner>> = needs_live_element<Inner>;
 
 template <class Row, class Inner>
 WK_DEVICE fold_locator<Row, Inner> unfolded(const Row &row, const Inner &inner) {

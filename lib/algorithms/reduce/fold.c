@@ -15,7 +15,7 @@ static bool is_even_from(const wk_axes *axes, const wk_operand *operand, int fir
     for (int axis = axes->rank - 1; axis >= first; step *= axes->lengths[axis--])
         if (operand->map.affine.strides[axis] != step)
             return false;
-    return !operand->window && !operand->indices;
+    return wk_is_affine(&operand->map);
 }
 
 static void fold_operand(wk_fold *fold, int index, int64_t columns) {
@@ -24,8 +24,7 @@ static void fold_operand(wk_fold *fold, int index, int64_t columns) {
     const bool packed = is_even_from(&original->axes, operand, fold->axis, 1);
     wk_operand *const folded = &fold->operands[index];
     *folded = *operand;
-    folded->window = NULL;
-    folded->indices = NULL;
+    folded->map = (wk_index_map){operand->map.affine};
     fold->is_irregular[index] = !packed && !is_even_from(&original->axes, operand, fold->axis, 0);
     /* An irregular operand has no stride; any but 0 and 1 gets it an access for each element. */
     folded->map.affine.strides[fold->axis] = packed ? columns : operand->map.affine.strides[fold->axis];

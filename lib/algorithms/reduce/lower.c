@@ -137,7 +137,7 @@ static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_w
         }
     }
     wk_write(writer, ", states_at(a[%d], ", wk_add_word(writer, address));
-    wk_write_locator(writer, axes->rank, &states, false,
+    wk_write_locator(writer, axes->rank, &states,
                      &(wk_access){.unfolded = fold ? &states : NULL, .unfolded_rank = axes->rank});
     wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = spacing}));
 }

@@ -263,6 +263,9 @@ static void require_elements(classes *all, int node) {
 
 static wk_status check_graph(const wk_graph *graph) {
     for (int node = 0; node < graph->node_count; node++)
+        if (graph->nodes[node].op >= WK_OP_VIEW && graph->nodes[node].op <= WK_OP_BITCAST)
+            return wk_fail(WK_ERROR_UNSUPPORTED, "a view cannot be resized");
+    for (int node = 0; node < graph->node_count; node++)
         if (graph->nodes[node].op == WK_OP_CONV1X1 && graph->rank + 2 > WK_MAX_AXES)
             return wk_fail(WK_ERROR_UNSUPPORTED, "conv1x1 cannot be resized at rank %d", graph->rank);
     for (int tensor = 0; tensor < graph->tensor_count; tensor++)

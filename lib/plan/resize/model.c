@@ -98,7 +98,7 @@ static void require_aligned(const modeller *m, const wk_operand *operand,
     int bits = wk_combine(m->formulas, WK_FORMULA_OR, m->model->misalignment, numbers->offset);
     for (int axis = 0; axis < m->model->stage.axes.rank - 1; axis++)
         bits = wk_combine(m->formulas, WK_FORMULA_OR, bits, numbers->strides[axis]);
-    if (operand->indices)
+    if (operand->map.lookup_count)
         bits = wk_combine(m->formulas, WK_FORMULA_OR, bits, numbers->indexed_stride);
     if (operand->buffer < m->part->tensor_count)
         bits = wk_combine(m->formulas, WK_FORMULA_OR, bits,
@@ -126,19 +126,21 @@ static wk_status model_operand(const modeller *m, wk_operand *operand, wk_operan
             numbers->strides[axis] = model_stride(m, numbers->strides[axis], stride);
     }
     operand->map.affine = place;
-    if (!operand->indices)
+    if (!operand->map.lookup_count)
         return WK_OK;
 
-    WK_TRY(length_along(m, operand->indexed_axis, operand->indexed_length, &numbers->indexed_length));
-    numbers->indexed_length = stand_in(m->formulas, numbers->indexed_length, operand->indexed_length);
-    numbers->indexed_stride = model_stride(
-        m, wk_stride_formula(m->part, operand->buffer, operand->indexed_axis, operand->indexed_stride),
-        &operand->indexed_stride);
-    WK_NEW(m->formulas->arena, numbers->indices, 1);
-    if (!(operand->indices = wk_arena_copy(m->formulas->arena, operand->indices, 1, sizeof *operand)))
+    wk_lookup *const lookup = operand->map.lookups =
+        wk_arena_copy(m->formulas->arena, operand->map.lookups, 1, sizeof *lookup);
+    if (!lookup || !(lookup->source = wk_arena_copy(m->formulas->arena, lookup->source, 1, sizeof *operand)))
         return wk_out_of_memory();
+    WK_TRY(length_along(m, lookup->axis, lookup->length.value, &numbers->indexed_length));
+    numbers->indexed_length = stand_in(m->formulas, numbers->indexed_length, lookup->length.value);
+    numbers->indexed_stride =
+        model_stride(m, wk_stride_formula(m->part, operand->buffer, lookup->axis, lookup->stride.value),
+                     &lookup->stride.value);
+    WK_NEW(m->formulas->arena, numbers->indices, 1);
     numbers->indices->offset = wk_constant_formula(m->formulas, 0);
-    return model_operand(m, operand->indices, numbers->indices);
+    return model_operand(m, lookup->source, numbers->indices);
 }
 
 static wk_status model_body(const modeller *m, wk_body *body, wk_operand_formulas **out) {

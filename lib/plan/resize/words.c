@@ -37,8 +37,8 @@ static void expect_operand(explainer *e, const wk_operand *operand, const wk_ope
     for (int axis = 0; axis < e->model->stage.axes.rank; axis++)
         if (operand->map.affine.strides[axis] > 1)
             expect(e, numbers->strides[axis]);
-    if (operand->indices) {
-        expect_operand(e, operand->indices, numbers->indices);
+    if (operand->map.lookup_count) {
+        expect_operand(e, operand->map.lookups->source, numbers->indices);
         expect(e, numbers->indexed_length);
         expect(e, numbers->indexed_stride);
     }

@@ -5,7 +5,7 @@
 #include "planned.h"
 
 static void write_order(wk_text *text, const wk_stage *stage, const wk_config *config) {
-    wk_text_printf(text, "width=%d parts=%" PRId64 " completion=%d resident=%d", config->width, config->parts,
+    wk_text_printf(text, "width=%d parts=%d completion=%d resident=%d", config->width, config->parts,
                    (int)config->completion, config->resident_chunks);
     for (int axis = 0; axis < stage->axes.rank; axis++)
         if (wk_is_reduced(&stage->axes, axis))

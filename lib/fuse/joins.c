@@ -1,0 +1,124 @@
+/* A concat in a body. Where the stage meets one piece, it is that piece. Otherwise the stage is cut at the
+ * boundaries (pieces.c), or else every piece is read under a guard, and the position selects among them. */
+#include "fuse/builder.h"
+
+static int piece_at(const wk_extent *starts, int count, int64_t position) {
+    int low = 0;
+    for (int size = count; size > 1; size -= size / 2)
+        low += starts[low + size / 2].value <= position ? size / 2 : 0;
+    return low;
+}
+
+/* The guard that an outer concat has put on the same coordinate, or the count of guards. */
+static int guard_on(const wk_body_builder *builder, const wk_frame *in, const wk_index_map *position) {
+    int guard = 0;
+    while (guard < in->guard_count &&
+           !wk_maps_run_parallel(builder->axes, &in->guards[guard].index, position))
+        guard++;
+    return guard;
+}
+
+static wk_range range_met(const wk_body_builder *builder, const wk_frame *in, const wk_node *concat) {
+    const wk_index_map *const position = in->at[concat->axis];
+    wk_range range = wk_map_range(builder->axes, position);
+    const int guard = guard_on(builder, in, position);
+    if (guard < in->guard_count) {
+        const int64_t low = position->affine.offset - in->guards[guard].index.affine.offset;
+        range =
+            (wk_range){wk_max(range.low, low), wk_min(range.high, low + in->guards[guard].width.value - 1)};
+    }
+    const int64_t last = concat->shape[concat->axis] - 1, low = wk_clamp(range.low, 0, last);
+    return (wk_range){low, wk_clamp(range.high, low, last)};
+}
+
+static wk_status add_guard(wk_body_builder *builder, wk_frame *frame, const wk_index_map *position,
+                           wk_range range) {
+    const int replaced = guard_on(builder, frame, position);
+    wk_guard *guards;
+    WK_NEW(builder->fuser->arena, guards, (size_t)frame->guard_count + 1);
+    for (int i = 0; i < frame->guard_count; i++)
+        guards[i] = frame->guards[i];
+    guards[replaced] = (wk_guard){*position, wk_fixed(range.high - range.low + 1)};
+    guards[replaced].index.affine.offset -= range.low;
+    frame->guard_count += replaced == frame->guard_count;
+    frame->guards = guards;
+    return WK_OK;
+}
+
+/* `value` where the position is before `end`, and `*rest` elsewhere. */
+static wk_status select_before(wk_body_builder *builder, const wk_index_map *position, int64_t end, int value,
+                               int *rest) {
+    wk_index_map from_zero = *position;
+    from_zero.affine.offset = 0;
+    int counter, boundary, is_before;
+    WK_TRY(wk_add_counter(builder, &from_zero, &counter));
+    WK_TRY(wk_add_integer(builder, builder->body->values[counter].type, end - position->affine.offset,
+                          &boundary));
+    WK_TRY(wk_add_operation(builder, WK_OP_LESS, WK_BOOL, counter, boundary, 0, &is_before));
+    return wk_add_select(builder, is_before, value, *rest, rest);
+}
+
+/* Short pieces of one length that come from one tensor, as the low and the high nibbles of a block do. */
+static bool unpacks_a_block(const wk_fuser *fuser, const wk_node *concat) {
+    enum { LONGEST_PIECE = 128 };
+    const int axis = fuser->graph->rank - 1, source = fuser->facts[concat->args[0]].source;
+    const int64_t length = fuser->graph->nodes[concat->args[0]].shape[axis];
+    bool unpacks = concat->axis == axis && source >= 0 && length <= LONGEST_PIECE;
+    for (int i = 1; i < concat->arg_count; i++)
+        unpacks &= fuser->facts[concat->args[i]].source == source &&
+                   fuser->graph->nodes[concat->args[i]].shape[axis] == length;
+    return unpacks;
+}
+
+/* The piece's number becomes an axis. All pieces are read at one place, so they need no guards, and share
+ * their loads. */
+static wk_status value_of_block(wk_body_builder *builder, const wk_frame *in, const wk_node *concat,
+                                int *out) {
+    wk_index_map within = *in->at[concat->axis], number;
+    WK_TRY(wk_map_divide(builder->fuser->arena, builder->axes, &within,
+                         wk_fixed(concat->shape[concat->axis] / concat->arg_count), &number));
+    wk_frame shared = wk_subframe(builder, in);
+    shared.at[concat->axis] = &within;
+    WK_TRY(wk_value_in(builder, &shared, concat->args[concat->arg_count - 1], out));
+    for (int piece = concat->arg_count - 2, value; piece >= 0; piece--) {
+        WK_TRY(wk_value_in(builder, &shared, concat->args[piece], &value));
+        WK_TRY(select_before(builder, &number, piece + 1, value, out));
+    }
+    return WK_OK;
+}
+
+static wk_status ask_for_cut(wk_body_builder *builder, const wk_index_map *position, int node, int *out) {
+    int axis = 0;
+    while (!position->affine.strides[axis])
+        axis++;
+    builder->straddle = (wk_straddle){node, axis, position->affine.offset, position->affine.strides[axis]};
+    return wk_add_integer(builder, builder->fuser->graph->nodes[node].type, 0, out);
+}
+
+wk_status wk_value_of_concat(wk_body_builder *builder, const wk_frame *in, int node, int *out) {
+    const wk_node *const concat = &builder->fuser->graph->nodes[node];
+    const wk_extent *const starts = builder->fuser->facts[node].starts;
+    const wk_index_map *const position = in->at[concat->axis];
+    const wk_range met = range_met(builder, in, concat);
+    const int first = piece_at(starts, concat->arg_count, met.low);
+    const int last = piece_at(starts, concat->arg_count, met.high);
+    if (first != last && !in->joins_in_place)
+        return ask_for_cut(builder, position, node, out);
+    if (first != last && in->is_reshaped && unpacks_a_block(builder->fuser, concat))
+        return value_of_block(builder, in, concat, out);
+
+    for (int piece = last, value; piece >= first; piece--) {
+        const wk_range own = {wk_max(met.low, starts[piece].value),
+                              wk_min(met.high, starts[piece + 1].value - 1)};
+        wk_frame sub = wk_subframe(builder, in);
+        wk_index_map within = *position;
+        wk_map_shift(&within, wk_scaled(starts[piece], -1));
+        sub.at[concat->axis] = &within;
+        if (first != last)
+            WK_TRY(add_guard(builder, &sub, position, own));
+        WK_TRY(wk_value_in(builder, &sub, concat->args[piece], piece == last ? out : &value));
+        if (piece != last)
+            WK_TRY(select_before(builder, position, own.high + 1, value, out));
+    }
+    return WK_OK;
+}
