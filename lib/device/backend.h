@@ -18,6 +18,8 @@ typedef struct {
     wk_status (*capture_begin)(wk_device *device, void *stream);
     wk_status (*capture_end)(wk_device *device, void *stream, wk_recording **out);
     wk_status (*is_capturing)(wk_device *device, void *stream, bool *out);
+    wk_status (*stream_ids)(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out);
+    wk_status (*find_captures)(wk_device *device, wk_captures *out);
     wk_status (*recording_launch)(wk_device *device, wk_recording *recording, void *stream);
     void (*recording_destroy)(wk_device *device, wk_recording *recording);
     wk_status (*copy_async)(wk_device *device, void *to, const void *from, size_t bytes, void *stream);
@@ -51,14 +53,15 @@ struct wk_device {
     wk_device_kind kind;
     char spec[80];
     wk_device_props props;
-    int driver_major;     /* of CUDA or ROCm, which loads no code from a later compiler; 0 with no driver */
+    int driver_major; /* of CUDA or ROCm, which loads no code from a later compiler; 0 with no driver */
+    int driver_minor;
     uint64_t context_id;  /* of its CUDA context, and never of a later one; 0 on any other device */
     struct wk_blas *blas; /* NULL until a plan needs it */
     pthread_mutex_t loading_blas;
 };
 
 /* Each sets `backend` and `state`, and leaves nothing to release if it fails. A GPU also sets `props`,
- * `driver_major` and `context_id`; the others find `props` filled in. */
+ * the driver's version and `context_id`; the others find `props` filled in. */
 wk_status wk_gpu_open(wk_device *device, wk_vendor vendor, int ordinal);
 wk_status wk_emulator_open(wk_device *device);
 wk_status wk_compile_only_open(wk_device *device);

@@ -108,6 +108,7 @@ const char *wk_device_spec(const wk_device *device) { return device->spec; }
 wk_device_kind wk_device_kind_of(const wk_device *device) { return device->kind; }
 const wk_device_props *wk_device_props_of(const wk_device *device) { return &device->props; }
 int wk_device_driver_major(const wk_device *device) { return device->driver_major; }
+int wk_device_driver_minor(const wk_device *device) { return device->driver_minor; }
 
 void wk_device_limit_arguments(wk_device *device, int bytes) {
     if (bytes < device->props.max_argument_bytes)

@@ -23,8 +23,9 @@ const wk_device_props *wk_device_props_of(const wk_device *device);
 /* Lowers `max_argument_bytes` to what the compiler takes. Only before anything is planned. */
 void wk_device_limit_arguments(wk_device *device, int bytes);
 
-/* The major version of a GPU's CUDA or ROCm; 0 on any other device. */
+/* The version of a GPU's CUDA or ROCm; 0 on any other device. */
 int wk_device_driver_major(const wk_device *device);
+int wk_device_driver_minor(const wk_device *device);
 
 /* Allocating, freeing, loading, unloading and the calls that block do not disturb a graph capture, on this
  * thread or another. Uploads and downloads follow the work on the default stream, and any stream sees their
@@ -84,3 +85,16 @@ void wk_device_recording_destroy(wk_device *device, wk_recording *recording);
 
 /* Whoever began the capture. Always false on the emulator. */
 wk_status wk_device_is_capturing(wk_device *device, void *stream, bool *out);
+
+/* Numbers that are never used again, as a handle is; 0 where the driver does not say. HIP tells a stream's
+ * from ROCm 7.1, and a capture's. CUDA tells only a stream's, and not while it captures. */
+typedef struct {
+    uint64_t stream, capture;
+} wk_stream_ids;
+
+wk_status wk_device_stream_ids(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out);
+
+/* Whether any thread captures, on HIP. It has no such query, so a capture on a non-blocking stream is found
+ * only by a call that ends it. */
+typedef enum { WK_CAPTURES_NONE, WK_CAPTURES_OPEN, WK_CAPTURES_ENDED } wk_captures;
+wk_status wk_device_find_captures(wk_device *device, wk_captures *out);

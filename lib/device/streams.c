@@ -101,6 +101,18 @@ wk_status wk_device_is_capturing(wk_device *device, void *stream, bool *out) {
     return streams ? streams->is_capturing(device, stream, out) : WK_OK;
 }
 
+wk_status wk_device_stream_ids(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out) {
+    const wk_stream_backend *const streams = device->backend->streams;
+    *out = (wk_stream_ids){0};
+    return streams && stream ? streams->stream_ids(device, stream, is_capturing, out) : WK_OK;
+}
+
+wk_status wk_device_find_captures(wk_device *device, wk_captures *out) {
+    const wk_stream_backend *const streams = device->backend->streams;
+    *out = WK_CAPTURES_NONE;
+    return streams ? streams->find_captures(device, out) : WK_OK;
+}
+
 wk_status wk_device_copy_async(wk_device *device, void *to, const void *from, size_t bytes, void *stream) {
     const wk_stream_backend *const streams = device->backend->streams;
     if (streams && bytes)

@@ -16,6 +16,7 @@ typedef struct wk_workspace {
     struct wk_workspace *next;
     atomic_uintptr_t owner; /* names the stream */
     pthread_mutex_t held;   /* while a run is queued, since two must not interleave; guards all below */
+    uint64_t stream_id;     /* or 0 if the driver has not told it */
     void *data;
     bool is_dirty;    /* a run failed, and may have left its counters set */
     bool is_captured; /* by a graph, so it stays with its stream */
@@ -77,7 +78,8 @@ wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *d
 /* workspace.c */
 wk_status wk_reserve_workspace(wk_plan *plan, wk_variant *variant);
 /* The caller unlocks `held`. Its memory and its streams are made on first use. */
-wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out);
+wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, bool capturing,
+                            wk_workspace **out);
 wk_status wk_provide_memory(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace);
 wk_status wk_provide_streams(wk_device *device, const wk_schedule *schedule, wk_workspace *workspace);
 void wk_free_workspaces(wk_plan *plan, wk_variant *variant);

@@ -88,14 +88,14 @@ static wk_status launch(wk_plan *plan, const request *asked, finding found, cons
         WK_TRY(clear_callers_memory(&run, asked->memory_bytes));
     const bool needs_memory = !run.memory && schedule->workspace_bytes;
     bool forks = schedule->stream_count > 1 && found.match == WK_MATCH_FULL, capturing = false;
-    if (run.stream && (needs_memory || (forks && schedule->forks_only_in_capture)))
+    if (run.stream && (needs_memory || forks))
         WK_TRY(wk_device_is_capturing(run.device, run.stream, &capturing));
     forks &= capturing || !schedule->forks_only_in_capture;
     if (!needs_memory && !forks)
         return wk_launch_run(&run);
 
     wk_workspace *workspace;
-    WK_TRY(wk_hold_workspace(plan, found.variant, run.stream, &workspace));
+    WK_TRY(wk_hold_workspace(plan, found.variant, run.stream, capturing, &workspace));
     const wk_status status = launch_holding(&run, workspace, forks, capturing);
     pthread_mutex_unlock(&workspace->held);
     return status;

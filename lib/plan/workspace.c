@@ -6,6 +6,9 @@
 /* The one made with the plan goes to the first stream that asks. */
 static const uintptr_t unclaimed = UINTPTR_MAX;
 
+/* One that only graphs still use, since its stream may be gone. */
+static const uintptr_t orphaned = UINTPTR_MAX - 1;
+
 /* hipStreamPerThread and cudaStreamPerThread name a different stream on each thread. */
 static uintptr_t name_of(const void *stream) {
     return (uintptr_t)stream == 2 ? (uintptr_t)pthread_self() : (uintptr_t)stream;
@@ -60,8 +63,14 @@ static wk_workspace *find(wk_variant *variant, uintptr_t owner) {
     return workspace;
 }
 
-/* Nothing tells of a stream's end, so past a count, one that has not run lately gives way. The old stream
- * may be gone, and cannot be waited for; freeing the memory waits for its work. */
+/* The old stream may be gone, and cannot be waited for; freeing the memory waits for its work. */
+static void vacate(wk_device *device, wk_workspace *workspace) {
+    wk_device_free(device, workspace->data);
+    workspace->data = NULL;
+    workspace->stream_id = 0;
+}
+
+/* Nothing tells of a stream's end, so past a count, one that has not run lately gives way. */
 static bool take_over(wk_device *device, wk_variant *variant, uintptr_t owner) {
     int uncaptured = 0;
     for (int pass = 0; pass < 3 && (pass == 0 || uncaptured >= WK_MOST_WORKSPACES); pass++) {
@@ -71,8 +80,7 @@ static bool take_over(wk_device *device, wk_variant *variant, uintptr_t owner) {
             uncaptured += pass == 0 && !workspace->is_captured;
             workspace->is_recent &= pass == 0;
             if (gives_way) {
-                wk_device_free(device, workspace->data);
-                workspace->data = NULL;
+                vacate(device, workspace);
                 workspace->owner = owner;
             }
             pthread_mutex_unlock(&workspace->held);
@@ -93,14 +101,33 @@ static wk_status claim(wk_plan *plan, wk_variant *variant, uintptr_t owner) {
                                                                         : add_workspace(variant, owner);
 }
 
-wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, wk_workspace **out) {
+/* A new stream can get the handle of a destroyed one whose work still runs, and only its id tells them apart.
+ * Returns false if the workspace is a graph's, and the stream needs another. */
+static bool settle_in(wk_device *device, wk_workspace *workspace, uint64_t stream_id) {
+    if (!stream_id || stream_id == workspace->stream_id)
+        return true;
+    if (workspace->is_captured) {
+        workspace->owner = orphaned;
+        return false;
+    }
+    if (workspace->stream_id)
+        vacate(device, workspace);
+    workspace->stream_id = stream_id;
+    return true;
+}
+
+wk_status wk_hold_workspace(wk_plan *plan, wk_variant *variant, void *stream, bool capturing,
+                            wk_workspace **out) {
+    wk_device *const device = plan->context->device;
     const uintptr_t owner = name_of(stream);
+    wk_stream_ids ids;
+    WK_TRY(wk_device_stream_ids(device, stream, capturing, &ids));
     for (;;) {
         wk_workspace *const workspace = *out = find(variant, owner);
         if (workspace) {
             pthread_mutex_lock(&workspace->held);
             workspace->is_recent = true;
-            if (workspace->owner == owner)
+            if (workspace->owner == owner && settle_in(device, workspace, ids.stream))
                 return WK_OK;
             pthread_mutex_unlock(&workspace->held);
         }

@@ -217,6 +217,15 @@ CUresult cuStreamCreate(CUstream *out, unsigned flags) {
 CUresult cuStreamDestroy(CUstream stream) { RELEASE(machine_stream_destroy(stream)); }
 CUresult cuStreamSynchronize(CUstream stream) { RELEASE(machine_stream_synchronize(stream)); }
 
+/* As on the drivers that refuse it in a capture. */
+static int identify(CUstream stream, unsigned long long *out) {
+    int capture = 0;
+    const int error = machine_capture_status(stream, &capture);
+    return error ? error : capture ? machine_stream_synchronize(stream) : machine_stream_id(stream, out);
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long *out) { CALL(identify(stream, out)); }
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
     CALL(flags ? CUDA_ERROR_INVALID_VALUE : machine_stream_wait(stream, event));
 }

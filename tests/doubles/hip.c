@@ -138,6 +138,10 @@ hipError_t hipMemGetInfo(size_t *available, size_t *total) { CALL(machine_memory
 hipError_t hipMalloc(void **out, size_t bytes) { CALL(machine_alloc(out, bytes)); }
 hipError_t hipFree(void *data) { RELEASE(machine_free(data)); }
 
+hipError_t hipMemset(void *data, int value, size_t bytes) {
+    CALL(machine_blocking_fill(data, (unsigned char)value, bytes));
+}
+
 hipError_t hipMemsetD8Async(hipDeviceptr_t data, unsigned char value, size_t bytes, hipStream_t stream) {
     CALL(machine_fill(data, value, bytes, stream));
 }
@@ -182,6 +186,11 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *out, unsigned flags) {
 hipError_t hipStreamDestroy(hipStream_t stream) { RELEASE(machine_stream_destroy(stream)); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { RELEASE(machine_stream_synchronize(stream)); }
 
+/* ROCm has it from 7.1. */
+hipError_t hipStreamGetId(hipStream_t stream, unsigned long long *out) {
+    CALL(machine_stream_id(stream, out));
+}
+
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
     CALL(flags ? hipErrorInvalidValue : machine_stream_wait(stream, event));
 }
@@ -212,6 +221,12 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *out) {
 
 hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *out) {
     CALL(machine_capture_status(stream, (int *)out));
+}
+
+hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus *status,
+                                   unsigned long long *id) {
+    CALL(machine_capture_status(stream, (int *)status) ? hipErrorInvalidHandle
+                                                       : machine_capture_id(stream, id));
 }
 
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *out, hipGraph_t graph, unsigned long long flags) {

@@ -68,6 +68,7 @@ int object_create(object_kind kind, object **out) {
         abort();
     *created = (object){
         .kind = kind, .device = machine_this_thread()->device, .next = machine_objects, .captured = captured};
+    created->id = ++machine.last_id;
     *out = machine_objects = created;
     machine.live_objects++;
     return 0;

@@ -28,8 +28,10 @@ typedef struct {
 
     /* What a test reads. */
     int calls, live_objects, hsa_users, context_users, switches;
-    int misuses;     /* that a real driver would answer with a crash or a wrong result */
-    unsigned resets; /* each makes new CUDA contexts at the old addresses */
+    int misuses;                /* that a real driver would answer with a crash or a wrong result */
+    unsigned resets;            /* each makes new CUDA contexts at the old addresses */
+    unsigned long long last_id; /* of any object */
+    int waits;                  /* of a stream for an event */
     unsigned last_cluster;
     bool last_dependent;
 } machine_state;
@@ -68,6 +70,7 @@ enum {
     MACHINE_NOT_READY = 600,
     MACHINE_CAPTURE_UNSUPPORTED = 900,
     MACHINE_CAPTURE_INVALIDATED = 901,
+    MACHINE_CAPTURE_ISOLATION = 905,
     MACHINE_CAPTURE_IMPLICIT = 906,
 };
 
@@ -103,8 +106,14 @@ int machine_launch(void *function, machine_shape shape, void *stream, void **par
 /* Ends every capture, of any thread and in any mode. */
 void machine_synchronize_device(void);
 
+/* hipMemset, which also ends every capture, and then fails. */
+int machine_blocking_fill(void *data, unsigned char value, size_t bytes);
+
 int machine_stream_create(void **out, bool blocking);
 int machine_stream_destroy(void *stream);
+/* Gives the stream's handle to a new stream, with the old one's work still to run, as CUDA may. */
+void machine_stream_reuse(void *stream);
+int machine_stream_id(void *stream, unsigned long long *out);
 int machine_stream_synchronize(void *stream);
 int machine_stream_wait(void *stream, void *event);
 int machine_event_create(void **out, bool timed);
@@ -118,6 +127,7 @@ int machine_exchange_capture_mode(int *mode);
 int machine_capture_begin(void *stream, int mode);
 int machine_capture_end(void *stream, void **graph);
 int machine_capture_status(void *stream, int *out);
+int machine_capture_id(void *stream, unsigned long long *out);
 int machine_graph_instantiate(void **out, void *graph);
 int machine_graph_destroy(void *graph);
 int machine_graph_launch(void *graph, void *stream);

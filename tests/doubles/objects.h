@@ -29,6 +29,7 @@ struct object {
     machine_function function; /* first: a module is its one function */
     object_kind kind;
     int device;
+    unsigned long long id;
     object *next;
 
     void *data; /* memory */

@@ -6,6 +6,7 @@
 
 static work_list queue;
 static int clock_ms;
+static object departed; /* stands for any stream that was destroyed with work to run */
 
 static void finish_stream(const object *stream, size_t limit) {
     for (work *item = queue.items; item < queue.items + limit; item++) {
@@ -57,6 +58,16 @@ void machine_synchronize_device(void) {
     for (object *graph = machine_objects; graph; graph = graph->next)
         graph->invalidated |= graph->open;
     finish_all_work();
+}
+
+int machine_blocking_fill(void *data, unsigned char value, size_t bytes) {
+    bool captures = false;
+    for (const object *graph = machine_objects; graph; graph = graph->next)
+        captures |= graph->open;
+    machine_synchronize_device();
+    if (!captures)
+        memset(data, value, bytes);
+    return captures ? MACHINE_CAPTURE_IMPLICIT : 0;
 }
 
 /* The default stream waits for every blocking stream, which one that captures cannot allow. */
@@ -116,6 +127,21 @@ int machine_stream_destroy(void *stream) {
     return object_destroy(object_find(stream, STREAM));
 }
 
+void machine_stream_reuse(void *stream) {
+    object *const reused = object_find(stream, STREAM);
+    reused->id = ++machine.last_id;
+    for (work *item = queue.items; item < queue.items + queue.count; item++) {
+        item->stream = item->stream == reused ? &departed : item->stream;
+        item->subject = item->subject == reused ? &departed : item->subject;
+    }
+}
+
+int machine_stream_id(void *stream, unsigned long long *out) {
+    const object *const found = object_find(stream, STREAM);
+    *out = found ? found->id : 0;
+    return found ? 0 : MACHINE_INVALID_HANDLE;
+}
+
 int machine_stream_synchronize(void *stream) {
     int error = use_stream(stream);
     if (!error && capture_of(stream)) {
@@ -158,12 +184,22 @@ int machine_event_record(void *event, void *stream) {
     return error;
 }
 
+static bool is_capturing(const object *stream_if_alive) {
+    for (const object *o = machine_objects; o; o = o->next)
+        if (o == stream_if_alive)
+            return o->kind == STREAM && o->graph;
+    return false;
+}
+
 /* Waiting for a captured event draws the stream into that capture, which keeps its work in order. */
 int machine_stream_wait(void *stream, void *event) {
     const object *const found = object_find(event, EVENT);
     const int error = found ? use_stream(stream) : MACHINE_INVALID_HANDLE;
     if (error)
         return error;
+    machine.waits++;
+    if (!found->graph && (capture_of(stream) || is_capturing(found->recorded_on)))
+        return MACHINE_CAPTURE_ISOLATION; /* the second is HIP's rule alone */
     if (!found->graph)
         return queue_work(stream, (work){WAIT, .subject = found->recorded_on, .size = found->position});
     if (!stream)
@@ -234,6 +270,13 @@ int machine_capture_status(void *stream, int *out) {
     const int error = use_stream(stream);
     if (!error)
         *out = capture_of(stream) ? 1 + capture_of(stream)->invalidated : 0;
+    return error;
+}
+
+int machine_capture_id(void *stream, unsigned long long *out) {
+    const int error = use_stream(stream);
+    if (!error && capture_of(stream))
+        *out = capture_of(stream)->id;
     return error;
 }
 

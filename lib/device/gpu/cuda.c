@@ -107,6 +107,16 @@ static void switch_back(const wk_gpu *gpu, const wk_gpu_scope *scope) {
     gpu->cuda.context_pop(&popped);
 }
 
+/* Some drivers end a capture whose stream is asked for its id. */
+static int identify(const wk_gpu *gpu, void *stream, bool is_capturing, wk_stream_ids *out) {
+    if (is_capturing)
+        return 0;
+    unsigned long long id = 0;
+    const int error = gpu->cuda.stream_id(stream, &id);
+    out->stream = id + 1;
+    return error;
+}
+
 /* Modules load lazily, so without cuFuncLoad the first launch would pay for it. */
 static int prepare(const wk_gpu *gpu, const wk_device_props *props, void *function) {
     const wk_cuda_api *const cuda = &gpu->cuda;
@@ -189,6 +199,7 @@ const wk_gpu_vendor wk_cuda_vendor = {
     .explain = explain,
     .enter = enter,
     .switch_back = switch_back,
+    .identify = identify,
     .attach = attach,
     .detach = detach,
     .prepare = prepare,

@@ -27,6 +27,7 @@ typedef struct {
     X(context_current, int, (void **out), cuCtxGetCurrent) \
     X(context_push, int, (void *context), cuCtxPushCurrent_v2) \
     X(context_pop, int, (void **out), cuCtxPopCurrent_v2) \
+    X(stream_id, int, (void *stream, unsigned long long *out), cuStreamGetId) \
     X(function_get, int, (int *out, int attribute, void *function), cuFuncGetAttribute) \
     X(function_set, int, (void *function, int attribute, int value), cuFuncSetAttribute) \
     X(active_clusters, int, (int *out, void *function, const wk_cuda_launch_config *config), \

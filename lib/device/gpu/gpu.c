@@ -220,6 +220,7 @@ static wk_status attach(wk_device *device, wk_vendor vendor) {
     WK_TRY(wk_gpu_check(gpu, gpu->api.device_name(props->name, sizeof props->name - 1, gpu->handle),
                         "query the GPU"));
     device->driver_major = gpu->version / gpu->vendor->major_unit;
+    device->driver_minor = gpu->version % gpu->vendor->major_unit / gpu->vendor->minor_unit;
 
     if (gpu->vendor->attach)
         WK_TRY(wk_gpu_check(gpu, gpu->vendor->attach(gpu, &device->context_id), "use the GPU"));

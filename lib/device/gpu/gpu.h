@@ -26,10 +26,12 @@ typedef struct {
     /* These return the driver's error. `enter` makes the GPU current, and notes if it had to switch. */
     int (*enter)(const wk_gpu *gpu, wk_gpu_scope *scope);
     void (*switch_back)(const wk_gpu *gpu, const wk_gpu_scope *scope);
+    int (*identify)(const wk_gpu *gpu, void *stream, bool is_capturing, wk_stream_ids *out);
 
     /* NULL where the vendor needs or has no such thing. */
     int (*attach)(wk_gpu *gpu, uint64_t *context_id);
     void (*detach)(wk_gpu *gpu);
+    int (*find_captures)(const wk_gpu *gpu, wk_captures *out);
     int (*prepare)(const wk_gpu *gpu, const wk_device_props *props, void *function);
     void (*confirm_clusters)(const wk_gpu *gpu, wk_device_props *props); /* once attached */
     int (*launch_extended)(const wk_gpu *gpu, void *function, const wk_launch *launch, void **parameters,

@@ -96,6 +96,24 @@ static wk_status is_capturing(wk_device *device, void *stream, bool *out) {
     return wk_gpu_leave(gpu, &scope, error, "ask whether a stream captures");
 }
 
+static wk_status stream_ids(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out) {
+    const wk_gpu *const gpu = device->state;
+    wk_gpu_scope scope;
+    int error = wk_gpu_enter(gpu, &scope);
+    if (!error)
+        error = gpu->vendor->identify(gpu, stream, is_capturing, out);
+    return wk_gpu_leave(gpu, &scope, error, "identify a stream");
+}
+
+static wk_status find_captures(wk_device *device, wk_captures *out) {
+    const wk_gpu *const gpu = device->state;
+    wk_gpu_scope scope;
+    int error = wk_gpu_enter_relaxed(gpu, &scope);
+    if (!error && gpu->vendor->find_captures)
+        error = gpu->vendor->find_captures(gpu, out);
+    return wk_gpu_leave(gpu, &scope, error, "look for captures");
+}
+
 static wk_status recording_launch(wk_device *device, wk_recording *recording, void *stream) {
     const wk_gpu *const gpu = device->state;
     wk_gpu_scope scope;
@@ -150,6 +168,8 @@ const wk_stream_backend wk_gpu_streams = {
     .capture_begin = capture_begin,
     .capture_end = capture_end,
     .is_capturing = is_capturing,
+    .stream_ids = stream_ids,
+    .find_captures = find_captures,
     .recording_launch = recording_launch,
     .recording_destroy = recording_destroy,
     .copy_async = copy_async,

@@ -9,10 +9,11 @@
 
 #define SHARED(member, result, parameters, hip, cuda) {#hip, offsetof(wk_driver_api, member), false},
 #define OWN(member, result, parameters, name) {#name, offsetof(wk_hip_api, member), false},
+#define OPTIONAL(member, result, parameters, name) {#name, offsetof(wk_hip_api, member), true},
 
 static wk_status load(wk_gpu *gpu) {
     static const wk_symbol shared[] = {WK_DRIVER_FUNCTIONS(SHARED)};
-    static const wk_symbol own[] = {WK_HIP_FUNCTIONS(OWN)};
+    static const wk_symbol own[] = {WK_HIP_FUNCTIONS(OWN) WK_HIP_OPTIONAL_FUNCTIONS(OPTIONAL)};
     static const wk_library_search search = {.title = "the HIP runtime",
                                              .override = "WAVEKIT_HIP_LIBRARY",
                                              .vendor = WK_VENDOR_AMD,
@@ -112,6 +113,42 @@ static int enter(const wk_gpu *gpu, wk_gpu_scope *scope) {
 
 static void switch_back(const wk_gpu *gpu, const wk_gpu_scope *scope) { gpu->hip.set_device(scope->ordinal); }
 
+static int identify(const wk_gpu *gpu, void *stream, bool is_capturing, wk_stream_ids *out) {
+    unsigned long long id = 0;
+    int status, error = 0;
+    if (gpu->hip.stream_id) {
+        error = gpu->hip.stream_id(stream, &id);
+        out->stream = id + 1;
+    }
+    if (!error && is_capturing) {
+        error = gpu->hip.capture_id(stream, &status, &id);
+        out->capture = id + 1;
+    }
+    return error;
+}
+
+static int try_blocking_fill(const wk_gpu *gpu) {
+    void *byte;
+    const int error = gpu->api.alloc(&byte, 1);
+    if (error)
+        return error;
+    const int filling = gpu->hip.blocking_fill(byte, 0, 1), freeing = gpu->api.free(byte);
+    return filling ? filling : freeing;
+}
+
+/* The default stream's status tells of blocking streams, and harms none. hipMemset fails during any capture.
+ */
+static int find_captures(const wk_gpu *gpu, wk_captures *out) {
+    int status;
+    const int asking = gpu->api.capture_status(NULL, &status),
+              error = asking ? asking : try_blocking_fill(gpu);
+    if (error != WK_DRIVER_CAPTURE_IMPLICIT)
+        return error;
+    gpu->hip.take_last_error();
+    *out = asking ? WK_CAPTURES_OPEN : WK_CAPTURES_ENDED;
+    return 0;
+}
+
 const wk_gpu_vendor wk_hip_vendor = {
     .title = "HIP",
     .oldest_major = 6,
@@ -122,4 +159,6 @@ const wk_gpu_vendor wk_hip_vendor = {
     .explain = explain,
     .enter = enter,
     .switch_back = switch_back,
+    .identify = identify,
+    .find_captures = find_captures,
 };

@@ -21,7 +21,12 @@ typedef int (*wk_hsa_visitor)(uint64_t agent, void *data);
     X(current_device, int, (int *out), hipGetDevice) \
     X(set_device, int, (int ordinal), hipSetDevice) \
     X(properties, int, (wk_hip_properties *out, int ordinal), hipGetDeviceProperties) \
-    X(pci_address, int, (char *out, int size, int ordinal), hipDeviceGetPCIBusId)
+    X(pci_address, int, (char *out, int size, int ordinal), hipDeviceGetPCIBusId) \
+    X(capture_id, int, (void *stream, int *status, unsigned long long *out), hipStreamGetCaptureInfo) \
+    X(blocking_fill, int, (void *data, int value, size_t bytes), hipMemset)
+
+/* From ROCm 7.1. */
+#define WK_HIP_OPTIONAL_FUNCTIONS(X) X(stream_id, int, (void *stream, unsigned long long *out), hipStreamGetId)
 
 #define WK_HIP_CONSTANTS(X) \
     X(WK_HIP_CLOCK_KHZ, 5, hipDeviceAttributeClockRate) \
@@ -57,6 +62,7 @@ enum { WK_HSA_CONSTANTS(WK_ENUM_MEMBER) WK_HSA_LATER_CONSTANTS(WK_ENUM_MEMBER) }
 
 typedef struct {
     WK_HIP_FUNCTIONS(WK_TABLE_MEMBER)
+    WK_HIP_OPTIONAL_FUNCTIONS(WK_TABLE_MEMBER)
 } wk_hip_api;
 
 typedef struct {

@@ -226,6 +226,14 @@ static void a_failed_run_is_joined_and_its_counters_are_cleared(void **state) {
     assert_true(dirtied >= step_count(r) - 1);
 }
 
+static int count_workspaces(const rig *r) {
+    int count = 0;
+    for (const wk_workspace *workspace = r->plan->variants->workspaces; workspace;
+         workspace = workspace->next)
+        count++;
+    return count;
+}
+
 static void workspaces_are_bounded_but_a_graph_keeps_its_own(void **state) {
     const rig *const r = *state;
     wk_device *const device = r->context->device;
@@ -243,15 +251,41 @@ static void workspaces_are_bounded_but_a_graph_keeps_its_own(void **state) {
         forget_all_work();
     }
     assert_int_equal(kernels_run, WK_COUNT(streams) * step_count(r));
-    int count = 0;
-    for (const wk_workspace *workspace = r->plan->variants->workspaces; workspace;
-         workspace = workspace->next)
-        count++;
-    assert_int_equal(count, WK_MOST_WORKSPACES + 1);
+    assert_int_equal(count_workspaces(r), WK_MOST_WORKSPACES + 1);
     assert_true(captured->owner == (uintptr_t)r->stream);
     for (int i = 0; i < WK_COUNT(streams); i++)
         wk_device_stream_destroy(device, streams[i]);
     wk_device_recording_destroy(device, recording);
+}
+
+static void a_reused_handle_does_not_share_memory_with_work_in_flight(void **state) {
+    const rig *const r = *state;
+    for (int streams = 0; streams < 3; streams++) {
+        assert_ok(wk_plan_run(r->plan, data, r->stream));
+        assert_ok(wk_plan_run(r->plan, data, r->stream));
+        assert_int_equal(kernels_run, 2 * streams * step_count(r)); /* all of the old streams', and no more */
+        machine_stream_reuse(r->stream);
+    }
+    assert_int_equal(count_workspaces(r), 1);
+}
+
+static void nor_with_the_old_streams_graph(void **state) {
+    const rig *const r = *state;
+    wk_recording *recording;
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+    assert_ok(wk_device_capture_begin(r->context->device, r->stream));
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+    assert_ok(wk_device_capture_end(r->context->device, r->stream, &recording));
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+    assert_int_equal(count_workspaces(r), 1);
+    const wk_workspace *const captured = r->plan->variants->workspaces;
+    const void *const memory = captured->data;
+
+    machine_stream_reuse(r->stream);
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+    assert_int_equal(count_workspaces(r), 2);
+    assert_true(captured->data == memory && r->plan->variants->workspaces->data != memory);
+    wk_device_recording_destroy(r->context->device, recording);
 }
 
 static void two_contexts_leave_the_current_device_alone(void **state) {
@@ -335,6 +369,8 @@ int main(int argc, char **argv) {
         on_rig(a_resized_run_must_fit_its_plan),
         on_rig(a_failed_run_is_joined_and_its_counters_are_cleared),
         on_rig(workspaces_are_bounded_but_a_graph_keeps_its_own),
+        on_rig(a_reused_handle_does_not_share_memory_with_work_in_flight),
+        on_rig(nor_with_the_old_streams_graph),
         on_rig(two_contexts_leave_the_current_device_alone),
         on_rig(a_missing_library_leaves_a_note),
         cmocka_unit_test(every_allocation_may_fail),
