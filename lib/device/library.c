@@ -37,9 +37,11 @@ static bool try_file(attempt *a, const char *file, int flags) {
     return true;
 }
 
+/* The ROCm Core SDK lives in /opt/rocm/core, and not every install links /opt/rocm/lib to it. */
 static bool try_under(attempt *a, const char *root, const char *name) {
     char file[PATH_MAX];
-    for (const char *const *folder = (const char *const[]){"lib", "lib64", NULL}; *folder; folder++)
+    for (const char *const *folder = (const char *const[]){"lib", "lib64", "core/lib", NULL}; *folder;
+         folder++)
         if (snprintf(file, sizeof file, "%s/%s/%s", root, *folder, name) < PATH_MAX && try_file(a, file, 0))
             return true;
     return false;

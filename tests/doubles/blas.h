@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     /* What a test sets: the status that creating a handle, or a product, gives. */
     int create_failure, product_failure;
+    bool has_hipblaslt;
 
     /* What a test reads. */
     atomic_int created, live_handles, products;

@@ -1,5 +1,6 @@
 /* A double of rocBLAS. Its header comes only with the whole library, so the numbers are repeated here. */
 #include "blas.h"
+#include "machine.h"
 
 enum { SUCCESS = 0, INVALID_VALUE = 11 };
 enum { OPERATION_NONE = 111, OPERATION_TRANSPOSE = 112 };
@@ -7,6 +8,9 @@ enum { F16_R = 150, F32_R = 151, F64_R = 152, BF16_R = 168 };
 enum { ATOMICS_NOT_ALLOWED = 0, GEMM_ALGO_STANDARD = 0 };
 
 int rocblas_create_handle(blas_handle **handle) {
+    unsigned char counters;
+    if (blas_double.has_hipblaslt && machine_blocking_fill(&counters, 0, 1))
+        blas_double.misuses++; /* hipBLASLt would end the process */
     if (!blas_double.create_failure)
         *handle = blas_create();
     return blas_double.create_failure;
@@ -22,7 +26,11 @@ int rocblas_set_atomics_mode(blas_handle *handle, int mode) {
     return SUCCESS;
 }
 
+/* It asks whether the old stream captures, which is a misuse if that is gone. */
 int rocblas_set_stream(blas_handle *handle, void *stream) {
+    int capture;
+    if (machine.gpu_count && handle->stream && handle->stream != stream)
+        machine_capture_status(handle->stream, &capture);
     blas_set_stream(handle, stream);
     return SUCCESS;
 }

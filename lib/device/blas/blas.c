@@ -31,8 +31,21 @@ wk_status wk_blas_find(wk_device *device, wk_library *out) {
     return WK_OK;
 }
 
+static wk_status check_nobody_captures(const wk_blas *blas) {
+    wk_captures captures;
+    WK_TRY(wk_device_find_captures(blas->device, &captures));
+    if (captures == WK_CAPTURES_NONE)
+        return WK_OK;
+    const bool ended = captures == WK_CAPTURES_ENDED;
+    return wk_fail(ended ? WK_ERROR_DEVICE : WK_ERROR_NO_DEVICE,
+                   "%s cannot start while a graph is being captured%s; plan a product before any capture",
+                   blas->vendor->title, ended ? ", and HIP has ended that capture" : "");
+}
+
 static wk_status create_handle(void *argument) {
     wk_blas *const blas = argument;
+    if (blas->has_hipblaslt)
+        WK_TRY(check_nobody_captures(blas));
     void *handle = wk_take_spare_handle(blas);
     if (!handle)
         WK_TRY(check(blas, blas->api.create(&handle), "start BLAS"));
@@ -48,6 +61,7 @@ static wk_status destroy_handle(void *argument) {
 
 static void destroy(wk_blas *blas) {
     pthread_mutex_destroy(&blas->calling);
+    wk_free_turns(blas);
     if (blas->handle && blas->context_id) {
         wk_keep_spare_blas(blas);
         return;
@@ -106,13 +120,21 @@ static wk_status queue_gemm(void *argument) {
         status = request->gemm->type == WK_F64
                      ? blas->vendor->gemm(blas, request->gemm, memory, doubles, doubles + 1)
                      : blas->vendor->gemm(blas, request->gemm, memory, floats, floats + 1);
-    return check(blas, status, "queue a matrix product");
+    const int letting_go = blas->vendor->touches_old_stream ? blas->api.set_stream(blas->handle, NULL) : 0;
+    return check(blas, status ? status : letting_go, "queue a matrix product");
+}
+
+static wk_status queue_in_turn(wk_blas *blas, gemm_request *request) {
+    wk_blas_turn *turn = NULL;
+    if (blas->has_hipblaslt)
+        WK_TRY(wk_await_turn(blas, request->stream, &turn));
+    WK_TRY(wk_device_call(blas->device, queue_gemm, request));
+    return turn ? wk_end_turn(blas, turn, request->stream) : WK_OK;
 }
 
 wk_status wk_blas_gemm(wk_blas *blas, const wk_gemm *gemm, const wk_gemm_memory *memory, void *stream) {
     pthread_mutex_lock(&blas->calling);
-    const wk_status status =
-        wk_device_call(blas->device, queue_gemm, &(gemm_request){blas, gemm, memory, stream});
+    const wk_status status = queue_in_turn(blas, &(gemm_request){blas, gemm, memory, stream});
     pthread_mutex_unlock(&blas->calling);
     return status;
 }

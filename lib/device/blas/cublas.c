@@ -45,4 +45,4 @@ static int gemm(const wk_blas *blas, const wk_gemm *g, const wk_gemm_memory *at,
 }
 
 const wk_blas_vendor wk_cublas_vendor = {
-    "cuBLAS", "WAVEKIT_CUBLAS_LIBRARY", WK_CUBLAS_FULL_PRECISION, WK_CUBLAS_OUT_OF_MEMORY, load, gemm};
+    "cuBLAS", "WAVEKIT_CUBLAS_LIBRARY", WK_CUBLAS_FULL_PRECISION, WK_CUBLAS_OUT_OF_MEMORY, false, load, gemm};

@@ -1,6 +1,6 @@
 /* rocBLAS, with atomics off. In a workspace of ours it allocates nothing, so its calls can be captured. */
+#include <dlfcn.h>
 #include <glob.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,19 +19,39 @@ static void escape(const char *folder, char out[2 * PATH_MAX]) {
     *out = '\0';
 }
 
-/* rocBLAS aborts the process if it has no kernels for the GPU, so they are looked for where it would. */
-static wk_status check_kernels(wk_library library, const char *arch) {
-    const char *const named = secure_getenv("ROCBLAS_TENSILE_LIBPATH");
-    const char *const folder = named ? named : dirname(library.path);
-    char escaped[2 * PATH_MAX], pattern[sizeof escaped + 128];
-    escape(folder, escaped);
-    snprintf(pattern, sizeof pattern, "%s/%s*%s*", escaped, named ? "" : "{rocblas/,rocblas/*/,}library/",
-             arch);
-    glob_t found;
-    const int error = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+static bool any_file_matches(const char *pattern) {
+    glob_t found = {0};
+    bool any = false;
+    if (glob(pattern, GLOB_BRACE | GLOB_MARK | GLOB_NOSORT, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            any |= found.gl_pathv[i][strlen(found.gl_pathv[i]) - 1] != '/';
     globfree(&found);
-    return error ? wk_fail(WK_ERROR_NO_DEVICE, "rocBLAS has no kernels for %s under %s", arch, folder)
-                 : WK_OK;
+    return any;
+}
+
+/* rocBLAS aborts the process if it has no kernels for the GPU, so they are looked for where it would: from
+ * the folder that it was loaded through, even if that holds only a link. TheRock gives a target a subfolder.
+ */
+static wk_status check_kernels(const wk_library *library, const char *arch) {
+    static const char places[] = "{rocblas/,rocblas/*/,,../rocblas/,../Tensile/,../../Tensile/}library/";
+    char origin[PATH_MAX] = "", escaped[2 * PATH_MAX], pattern[sizeof escaped + 256];
+    dlinfo(library->handle, RTLD_DI_ORIGIN, origin);
+    const char *const named = secure_getenv("ROCBLAS_TENSILE_LIBPATH"), *const folder =
+                                                                            named ? named : origin;
+    escape(folder, escaped);
+    snprintf(pattern, sizeof pattern, "%s/%s{,%s*/}*%s*", escaped, named ? "" : places, arch, arch);
+    return any_file_matches(pattern)
+               ? WK_OK
+               : wk_fail(WK_ERROR_NO_DEVICE, "rocBLAS has no kernels for %s under %s", arch, folder);
+}
+
+/* By rocBLAS's own rule up to ROCm 7.2. Later releases use it on more targets, so there any may have it. */
+static bool has_hipblaslt(const wk_device *device) {
+    const char *const wish = getenv("ROCBLAS_USE_HIPBLASLT"), *const arch = wk_device_props_of(device)->arch;
+    if (wish)
+        return wish[0] == '1';
+    return strcmp(arch, "gfx950") == 0 || strncmp(arch, "gfx12", strlen("gfx12")) == 0 ||
+           100 * wk_device_driver_major(device) + wk_device_driver_minor(device) > 702;
 }
 
 static wk_status load(wk_blas *blas) {
@@ -47,7 +67,8 @@ static wk_status load(wk_blas *blas) {
         .beside = wk_library_loaded("libamdhip64", &hip) ? &hip : NULL,
         .share = true};
     WK_TRY(wk_library_open(&search, &blas->library));
-    WK_TRY(check_kernels(blas->library, wk_device_props_of(blas->device)->arch));
+    WK_TRY(check_kernels(&blas->library, wk_device_props_of(blas->device)->arch));
+    blas->has_hipblaslt = has_hipblaslt(blas->device);
     WK_TRY(wk_library_bind(&blas->library, shared, WK_COUNT(shared), &blas->api));
     return wk_library_bind(&blas->library, own, WK_COUNT(own), &blas->rocblas);
 }
@@ -78,4 +99,4 @@ static int gemm(const wk_blas *blas, const wk_gemm *g, const wk_gemm_memory *at,
 }
 
 const wk_blas_vendor wk_rocblas_vendor = {
-    "rocBLAS", "WAVEKIT_ROCBLAS_LIBRARY", WK_ROCBLAS_NO_ATOMICS, WK_ROCBLAS_OUT_OF_MEMORY, load, gemm};
+    "rocBLAS", "WAVEKIT_ROCBLAS_LIBRARY", WK_ROCBLAS_NO_ATOMICS, WK_ROCBLAS_OUT_OF_MEMORY, true, load, gemm};

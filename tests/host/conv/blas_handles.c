@@ -86,6 +86,20 @@ static void contexts_come_and_go_during_a_capture(void **state) {
     wk_device_stream_destroy(device, stream);
 }
 
+static void the_handle_outlives_a_stream(void **state) {
+    wk_device *const device = ((wk_context *)*state)->device;
+    _Alignas(16) float x[36] = {0}, w[8] = {0}, y[18];
+    wk_plan *plan;
+    void *stream;
+    assert_ok(wk_plan_create(*state, LONE, SMALL, NULL, &plan));
+    assert_ok(wk_device_stream_create(device, &stream));
+    assert_ok(wk_plan_run(plan, (void *[]){x, w, y}, stream));
+    wk_device_stream_destroy(device, stream);
+    assert_ok(wk_plan_run(plan, (void *[]){x, w, y}, NULL));
+    assert_int_equal(machine.misuses, 0);
+    wk_plan_destroy(plan);
+}
+
 static void failures_are_passed_on(void **state) {
     _Alignas(16) float x[36] = {0}, w[8] = {0}, y[18];
     wk_plan *plan;
@@ -126,6 +140,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_setup_teardown(each_stream_has_its_workspace_even_in_a_capture, open_context,
                                         close_context),
         cmocka_unit_test_setup_teardown(contexts_come_and_go_during_a_capture, open_context, close_context),
+        cmocka_unit_test_setup_teardown(the_handle_outlives_a_stream, open_context, close_context),
         cmocka_unit_test_setup_teardown(failures_are_passed_on, open_context, close_context),
         cmocka_unit_test_setup_teardown(without_a_usable_library_our_own_kernel_runs, open_context,
                                         close_context),

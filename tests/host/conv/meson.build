@@ -26,3 +26,7 @@ foreach name, run : {
     test('conv/' + name, run[0], args: run[1], depends: doubles, env: test_environment, suite: 'host', timeout: 300)
   endif
 endforeach
+if has_hip_headers
+  blas_turns = executable('blas_turns', 'blas_turns.c', dependencies: [host_test_dependencies, blas_double_dep])
+  test('conv/rocblas_turns', blas_turns, depends: doubles, env: test_environment, suite: 'host')
+endif

@@ -51,6 +51,15 @@ static void the_newest_under_rocm_path_wins_unless_one_is_named(void **state) {
                    "THING_LIBRARY=/nonexistent/thing.so");
 }
 
+static void the_core_sdks_folder_is_searched(void **state) {
+    (void)state;
+    wk_library library;
+    unsetenv("THING_LIBRARY");
+    assert_true(wk_make_folders(scratch_path("core/lib"), 0700));
+    install(DOUBLES_FOLDER "/libmachine.so", "core/lib/libthing.so.7");
+    assert_ok(wk_library_open(&unusual, &library));
+}
+
 static void a_missing_function_is_named(void **state) {
     (void)state;
     wk_device *device;
@@ -113,7 +122,7 @@ static void the_report_gives_each_library_or_why_not(void **state) {
     wk_arena_release(&arena);
 }
 
-/* A link would not do, since rocBLAS looks beside its own file. */
+/* A link would not do, since a file is loaded only once. */
 static void copy_file(const char *from, const char *to) {
     const int source = open(from, O_RDONLY), target = open(to, O_WRONLY | O_CREAT, S_IRWXU);
     assert_true(source >= 0 && target >= 0 && sendfile(target, source, NULL, INT_MAX) > 0);
@@ -133,24 +142,44 @@ static void a_hiprtc_before_rocm_6_3_is_refused_before_it_is_called(void **state
     }
 }
 
-static void rocblas_counts_only_with_kernels_for_the_gpu(void **state) {
-    (void)state;
-#define FOLDER "rocm [6.3] {a,b}/"
+static wk_status find_rocblas_with(const char *install, const char *folder, const char *file) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/lib/%s", scratch_path(install), folder);
+    assert_true(wk_make_folders(path, 0700));
+    snprintf(path, sizeof path, "%s/lib/%s/%s", scratch_path(install), folder, file);
+    close(open(path, O_WRONLY | O_CREAT, 0600));
+
+    /* The library is a link to a file in another folder, as in an install that is put together from parts. */
+    char real[PATH_MAX];
+    snprintf(real, sizeof real, "%s.so", scratch_path(install));
+    copy_file(DOUBLES_FOLDER "/librocblas.so.4", real);
+    snprintf(path, sizeof path, "%s/lib/librocblas.so.4", scratch_path(install));
+    assert_int_equal(symlink(real, path), 0);
+    setenv("WAVEKIT_ROCBLAS_LIBRARY", path, 1);
+
     wk_device *device;
     wk_library library;
+    assert_ok(wk_device_open("hip:0", &device));
+    const wk_status status = wk_blas_find(device, &library);
+    wk_device_close(device);
+    return status;
+}
+
+static void rocblas_counts_only_with_kernels_for_the_gpu(void **state) {
+    (void)state;
+    static const char kernels[] = "TensileLibrary_lazy_gfx942.dat";
     use_doubles();
     unsetenv("ROCBLAS_TENSILE_LIBPATH");
     machine_reset(&machine_mi300x, 1);
-    assert_true(wk_make_folders(scratch_path(FOLDER "rocblas/library/gfx1100"), 0700));
-    copy_file(DOUBLES_FOLDER "/librocblas.so.4", scratch_path(FOLDER "librocblas.so.4"));
-    setenv("WAVEKIT_ROCBLAS_LIBRARY", scratch_path(FOLDER "librocblas.so.4"), 1);
-    assert_ok(wk_device_open("hip:0", &device));
-    assert_refused(wk_blas_find(device, &library), WK_ERROR_NO_DEVICE, "no kernels for gfx942");
-    assert_true(wk_make_folders(scratch_path(FOLDER "rocblas/library/gfx942"), 0700));
-    assert_ok(wk_blas_find(device, &library));
-    assert_non_null(strstr(library.path, FOLDER "librocblas.so.4"));
+    assert_ok(find_rocblas_with("rocm [6.3] {a,b}", "rocblas/library", kernels));
+    assert_ok(find_rocblas_with("debian", "rocblas/4.4.0/library", kernels));
+    assert_ok(find_rocblas_with("therock", "rocblas/library/gfx942", kernels));
+    assert_ok(find_rocblas_with("shard", "../rocblas/library/gfx942-xnack-", kernels));
+    assert_refused(find_rocblas_with("radeon", "rocblas/library", "TensileLibrary_lazy_gfx1100.dat"),
+                   WK_ERROR_NO_DEVICE, "no kernels for gfx942");
+    assert_refused(find_rocblas_with("emptied", "rocblas/library/gfx942", "README"), WK_ERROR_NO_DEVICE,
+                   "no kernels for gfx942");
     assert_int_equal(blas_double.created, 0);
-    wk_device_close(device);
 }
 
 int main(void) {
@@ -158,6 +187,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_failure_says_where_it_looked_and_what_it_met),
         scratch_test(the_newest_under_rocm_path_wins_unless_one_is_named),
+        scratch_test(the_core_sdks_folder_is_searched),
         scratch_test(a_missing_function_is_named),
         scratch_test(either_rocm_loads_by_its_own_name),
         scratch_test(a_runtime_in_the_process_is_the_one_used),
