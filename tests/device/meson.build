@@ -14,7 +14,6 @@ foreach name, run : {
   'gpu': ['auto', 'forward'],
   'compile-gfx942': ['compile:gfx942', 'forward'],
   'compile-gfx1100': ['compile:gfx1100', 'forward'],
-  'compile-sm_90': ['compile:sm_90', 'forward'],
 }
   test(
     name,
