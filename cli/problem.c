@@ -69,6 +69,34 @@ static wk_status place(wk_arena *arena, problem *p) {
     return WK_OK;
 }
 
+/* How many of each tensor's elements the graph can reach: a view, a take or a put may reach only a few. */
+static wk_status count_reached(wk_arena *arena, problem *p) {
+    const wk_graph *const graph = &p->graph;
+    int64_t *wanted;
+    WK_NEW(arena, wanted, (size_t)graph->node_count);
+    WK_NEW(arena, p->reached, (size_t)p->count);
+    for (int t = 0; t < graph->tensor_count; t++) {
+        const int value = graph->tensors[t].value;
+        if (value < 0)
+            continue;
+        const bool is_put = graph->nodes[value].op == WK_OP_PUT;
+        p->reached[t] = is_put ? wk_position_count(graph, graph->nodes[value].shape) : INT64_MAX;
+        wanted[value] = INT64_MAX;
+    }
+    for (int n = graph->node_count - 1; n >= 0; n--) {
+        const wk_node *const node = &graph->nodes[n];
+        const int64_t elements = wk_min(wanted[n], wk_position_count(graph, node->shape));
+        if (node->op == WK_OP_LOAD)
+            p->reached[node->tensor] = elements;
+        for (int i = 0; i < node->arg_count; i++) {
+            const bool one_each =
+                wk_op_moves_one(node->op) || wk_operators[node->op].kind == WK_KIND_POINTWISE;
+            wanted[node->args[i]] = wk_saturating_add(wanted[node->args[i]], one_each ? elements : INT64_MAX);
+        }
+    }
+    return WK_OK;
+}
+
 wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem *out) {
     if (!count)
         return wk_fail(WK_ERROR_ARGUMENT,
@@ -93,6 +121,7 @@ wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem 
     WK_TRY(wk_graph_build(arena, out->program, out->tensors, known, &out->graph));
     if (known < (size_t)out->count)
         return wk_fail(WK_ERROR_ARGUMENT, "an output is given twice");
+    WK_TRY(count_reached(arena, out));
     return place(arena, out);
 }
 
@@ -100,15 +129,12 @@ wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem 
 static void range_indices(problem *p) {
     const wk_graph *const graph = &p->graph;
     for (const wk_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        if (node->op != WK_OP_TAKE && node->op != WK_OP_PUT)
+        int64_t length;
+        const wk_node *const index = wk_graph_indices(graph, node, &length);
+        if (!index || p->operands[index->tensor].has_range)
             continue;
-        const wk_node *const index = &graph->nodes[node->args[1]];
-        if ((index->op != WK_OP_LOAD && index->op != WK_OP_HOST) || p->operands[index->tensor].has_range)
-            continue;
-        const int64_t *const shape =
-            node->op == WK_OP_TAKE ? graph->nodes[node->args[0]].shape : graph->tensors[node->tensor].shape;
         p->operands[index->tensor].has_range = true;
-        p->operands[index->tensor].high = (double)wk_max(shape[node->axis] - 1, 0);
+        p->operands[index->tensor].high = (double)wk_max(length - 1, 0);
     }
 }
 
@@ -177,23 +203,6 @@ wk_status problem_download(wk_arena *arena, const problem *p, wk_context *contex
     return WK_OK;
 }
 
-/* How many of the tensor's elements the graph can reach: none, all, or those that takes and puts name. */
-static int64_t elements_reached(const wk_graph *graph, int tensor) {
-    const int value = graph->tensors[tensor].value;
-    if (value >= 0)
-        return graph->nodes[value].op == WK_OP_PUT ? wk_position_count(graph, graph->nodes[value].shape)
-                                                   : INT64_MAX;
-    int load = 0;
-    while (load < graph->node_count &&
-           (graph->nodes[load].op != WK_OP_LOAD || graph->nodes[load].tensor != tensor))
-        load++;
-    int64_t taken = 0;
-    for (const wk_node *node = graph->nodes + load; node < graph->nodes + graph->node_count; node++)
-        if (node->op == WK_OP_TAKE && node->args[0] == load)
-            taken = wk_saturating_add(taken, wk_position_count(graph, node->shape));
-    return load == graph->node_count ? 0 : taken ? taken : INT64_MAX;
-}
-
 size_t problem_traffic(const problem *p) {
     size_t bytes = 0;
     for (int i = 0; i < p->count; i++) {
@@ -202,8 +211,7 @@ size_t problem_traffic(const problem *p) {
         int64_t distinct = 1;
         for (int axis = 0; axis < o->shape.count; axis++)
             distinct *= o->strides.at[axis] ? o->shape.at[axis] : 1;
-        bytes += size *
-                 (size_t)wk_min(wk_min(distinct, (int64_t)(o->bytes / size)), elements_reached(&p->graph, i));
+        bytes += size * (size_t)wk_min(wk_min(distinct, (int64_t)(o->bytes / size)), p->reached[i]);
     }
     return bytes;
 }

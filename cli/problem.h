@@ -11,6 +11,7 @@ typedef struct {
     given_tensor *operands;
     wk_tensor *tensors;
     wk_graph graph;
+    int64_t *reached; /* how many elements of each tensor a run reads or writes, at most */
 
     /* One allocation holds all the operands: `set_bytes` of it, with each at its offset. */
     size_t *offsets, set_bytes;

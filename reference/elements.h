@@ -1,4 +1,4 @@
-/* Reading, writing and rounding single elements of the 17 types, on the host. */
+/* Reading, writing and rounding single elements, on the host. One of 4 bits takes a byte. */
 #pragma once
 
 #include "program/graph.h"

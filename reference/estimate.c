@@ -48,7 +48,7 @@ static bool is_erratic(const wk_node *node, const wk_estimate *args) {
     case WK_OP_TAN: return x.error > 1e-3 * fabs(cos(x.value.real));
     case WK_OP_EQUAL:
     case WK_OP_NOT_EQUAL: return fabs(x.value.real - y.value.real) <= x.error + y.error;
-    case WK_OP_CAST: return node->stored == WK_BOOL && may_be_zero(x);
+    case WK_OP_CAST: return (node->stored == WK_BOOL || node->stored == WK_F8E8M0) && may_be_zero(x);
     default: return false;
     }
 }
@@ -79,6 +79,14 @@ static double inherited_error(const wk_node *node, wk_dtype type, const wk_estim
     return error;
 }
 
+static bool is_power_of_two(double x) { return isfinite(x) && x > 0 && x == ldexp(1, ilogb(x)); }
+
+/* exp2 and log2 are, at powers of two. */
+static bool is_exact(wk_op op, wk_estimate x) {
+    return x.error == 0 && ((op == WK_OP_EXP2 && x.value.real == trunc(x.value.real)) ||
+                            (op == WK_OP_LOG2 && is_power_of_two(x.value.real)));
+}
+
 static double own_error(const wk_node *node, double result) {
     const wk_op op = node->op;
     if (!isfinite(result) || (wk_operators[op].typing != WK_TYPING_FLOAT && op != WK_OP_POWER))
@@ -96,7 +104,7 @@ wk_estimate wk_estimate_pointwise(const wk_node *node, wk_dtype type, const wk_e
         values[i] = args[i].value;
     wk_estimate result = {apply(node, type, values)};
     result.error = inherited_error(node, type, args, result.value);
-    if (wk_dtypes[node->type].is_float)
+    if (wk_dtypes[node->type].is_float && !is_exact(node->op, args[0]))
         result.error += own_error(node, result.value.real);
     return result;
 }

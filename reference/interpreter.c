@@ -3,9 +3,11 @@
 #include "interpreter.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "elements.h"
+#include "program/scalar.h"
 
 enum { MAX_DEPTH = 4096, REMEMBERED_REDUCTIONS = 1 << 16 };
 
@@ -34,9 +36,30 @@ int64_t wk_element_offset(const wk_graph *graph, int tensor, const wk_position *
     return offset * wk_dtypes[graph->tensors[tensor].dtype].size;
 }
 
+static const char *element_at(const wk_interpreter *in, int tensor, const wk_position *position) {
+    return (char *)in->data[tensor] + wk_element_offset(in->graph, tensor, position);
+}
+
 static wk_estimate load(const wk_interpreter *in, int tensor, const wk_position *position) {
-    const char *const element = (char *)in->data[tensor] + wk_element_offset(in->graph, tensor, position);
-    return (wk_estimate){wk_element_load(element, in->graph->tensors[tensor].dtype)};
+    return (wk_estimate){wk_element_load(element_at(in, tensor, position), in->graph->tensors[tensor].dtype)};
+}
+
+static int64_t coordinate(const wk_node *node, const wk_position *position, int axis) {
+    return node->shape[axis] > 1 ? position->at[axis] : 0;
+}
+
+static int64_t row_major_index(const wk_graph *graph, const wk_node *node, const wk_position *position) {
+    int64_t index = 0;
+    for (int axis = 0; axis < graph->rank; axis++)
+        index = index * node->shape[axis] + coordinate(node, position, axis);
+    return index;
+}
+
+wk_position wk_position_at(const wk_graph *graph, const int64_t *shape, int64_t index) {
+    wk_position position = {0};
+    for (int axis = graph->rank - 1; axis >= 0; index /= shape[axis--])
+        position.at[axis] = index % shape[axis];
+    return position;
 }
 
 static const wk_node *argument(const wk_interpreter *in, const wk_node *node, int i) {
@@ -76,13 +99,6 @@ static wk_estimate reduce(wk_interpreter *in, const wk_node *node, wk_position p
     return wk_reducer_finish(&reducer);
 }
 
-static wk_estimate concat(wk_interpreter *in, const wk_node *node, wk_position position) {
-    int piece = 0;
-    while (position.at[node->axis] >= argument(in, node, piece)->shape[node->axis])
-        position.at[node->axis] -= argument(in, node, piece++)->shape[node->axis];
-    return evaluate(in, node->args[piece], &position);
-}
-
 /* The index of a take or a put. A u64 past the range of i64 is past any axis. */
 static wk_estimate index_at(wk_interpreter *in, const wk_node *node, const wk_position *position) {
     wk_estimate index = evaluate(in, node->args[1], position);
@@ -91,12 +107,104 @@ static wk_estimate index_at(wk_interpreter *in, const wk_node *node, const wk_po
     return index;
 }
 
-static wk_estimate take(wk_interpreter *in, const wk_node *node, wk_position position) {
-    const wk_estimate index = index_at(in, node, &position);
-    position.at[node->axis] = wk_clamp(index.value.integer, 0, argument(in, node, 0)->shape[node->axis] - 1);
-    const wk_estimate taken = evaluate(in, node->args[0], &position);
-    return (wk_estimate){taken.value, taken.error + index.error};
+/* ---- Elements that are only moved ---- */
+
+static bool moves(const wk_node *node) { return node->op == WK_OP_CONCAT || wk_op_moves_one(node->op); }
+
+static wk_position viewed(const wk_graph *graph, const wk_view *view, const wk_position *position) {
+    wk_position source = {0};
+    for (int axis = 0; axis < graph->rank; axis++) {
+        source.at[axis] += view->first[axis].value;
+        source.at[view->source[axis]] += view->step[axis] * position->at[axis];
+    }
+    return source;
 }
+
+/* The argument that the element comes from; `position` becomes its place there. The error of an index is
+ * added to `*error`. */
+static int source_of(wk_interpreter *in, const wk_node *node, wk_position *position, double *error) {
+    const int64_t *const shape = argument(in, node, 0)->shape;
+    int piece = 0;
+    if (node->op == WK_OP_VIEW) {
+        *position = viewed(in->graph, node->view, position);
+    } else if (node->op == WK_OP_RESHAPE) {
+        *position = wk_position_at(in->graph, shape, row_major_index(in->graph, node, position));
+    } else if (node->op == WK_OP_TAKE) {
+        const wk_estimate index = index_at(in, node, position);
+        position->at[node->axis] = wk_clamp(index.value.integer, 0, shape[node->axis] - 1);
+        *error += index.error;
+    } else {
+        while (position->at[node->axis] >= argument(in, node, piece)->shape[node->axis])
+            position->at[node->axis] -= argument(in, node, piece++)->shape[node->axis];
+    }
+    return node->args[piece];
+}
+
+static wk_estimate moved(wk_interpreter *in, const wk_node *node, wk_position position) {
+    double error = 0;
+    const int source = source_of(in, node, &position, &error);
+    const wk_estimate element = evaluate(in, source, &position);
+    return (wk_estimate){element.value, element.error + error};
+}
+
+/* ---- Bits, which are followed back to where they were stored, since a value loses a NaN's ---- */
+
+static uint64_t bitcast_bits(wk_interpreter *in, const wk_node *node, wk_position position, double *error);
+
+/* The language fixes neither the bits of a NaN, nor the sign of every zero that is computed. */
+static uint64_t cast_bits(wk_interpreter *in, const wk_node *node, const wk_position *position,
+                          double *error) {
+    const wk_node *const x = argument(in, node, 0);
+    const wk_estimate before = evaluate(in, node->args[0], position);
+    const bool is_given = x->op == WK_OP_LOAD || x->op == WK_OP_HOST || x->op == WK_OP_CONSTANT;
+    if (wk_dtypes[x->type].is_float && wk_dtypes[node->type].is_float && node->stored != WK_F8E8M0 &&
+        (isnan(before.value.real) || (!is_given && fabs(before.value.real) <= before.error)))
+        *error = INFINITY;
+    *error += wk_estimate_pointwise(node, x->type, &before).error;
+    uint64_t bits = 0;
+    wk_element_store(&bits, node->stored, before.value, x->type);
+    return bits;
+}
+
+static uint64_t stored_bits(wk_interpreter *in, const wk_node *node, wk_position position, double *error) {
+    while (moves(node))
+        node = &in->graph->nodes[source_of(in, node, &position, error)];
+    if (node->op == WK_OP_CAST)
+        return cast_bits(in, node, &position, error);
+    uint64_t bits = 0;
+    if (node->op == WK_OP_BITCAST)
+        bits = bitcast_bits(in, node, position, error);
+    else
+        memcpy(&bits, element_at(in, node->tensor, &position), (size_t)wk_dtypes[node->stored].size);
+    return node->stored == WK_BOOL ? bits != 0 : bits;
+}
+
+static uint64_t bitcast_bits(wk_interpreter *in, const wk_node *node, wk_position position, double *error) {
+    const int from = wk_dtype_bits(node->from), to = wk_dtype_bits(node->stored);
+    if (from == to)
+        return stored_bits(in, argument(in, node, 0), position, error);
+    const int last = in->graph->rank - 1;
+    const int64_t at = coordinate(node, &position, last);
+    if (from > to) {
+        position.at[last] = at / (from / to);
+        return stored_bits(in, argument(in, node, 0), position, error) >> at % (from / to) * to &
+               ((1ULL << to) - 1);
+    }
+    uint64_t bits = 0;
+    for (int part = 0; part < to / from; part++) {
+        position.at[last] = at * (to / from) + part;
+        bits |= stored_bits(in, argument(in, node, 0), position, error) << part * from;
+    }
+    return bits;
+}
+
+static wk_estimate bitcast(wk_interpreter *in, const wk_node *node, const wk_position *position) {
+    double error = 0;
+    const uint64_t bits = bitcast_bits(in, node, *position, &error);
+    return (wk_estimate){wk_element_load(&bits, node->stored), error > 0 ? INFINITY : 0};
+}
+
+/* ---- Any node ---- */
 
 static wk_estimate conv1x1(wk_interpreter *in, const wk_node *node, wk_position position) {
     const wk_node product = {WK_OP_MULTIPLY, node->type, .arg_count = 2};
@@ -117,10 +225,12 @@ static wk_estimate compute(wk_interpreter *in, const wk_node *node, const wk_pos
     case WK_OP_LOAD:
     case WK_OP_HOST: return load(in, node->tensor, position);
     case WK_OP_CONSTANT: return (wk_estimate){node->constant};
-    case WK_OP_INDEX:
-        return (wk_estimate){{.integer = node->shape[node->axis] == 1 ? 0 : position->at[node->axis]}};
-    case WK_OP_CONCAT: return concat(in, node, *position);
-    case WK_OP_TAKE: return take(in, node, *position);
+    case WK_OP_INDEX: return (wk_estimate){{.integer = coordinate(node, position, node->axis)}};
+    case WK_OP_CONCAT:
+    case WK_OP_TAKE:
+    case WK_OP_VIEW:
+    case WK_OP_RESHAPE: return moved(in, node, *position);
+    case WK_OP_BITCAST: return bitcast(in, node, position);
     case WK_OP_CONV1X1: return conv1x1(in, node, *position);
     default:
         return wk_operators[node->op].kind == WK_KIND_REDUCTION ? reduce(in, node, *position)
@@ -130,10 +240,7 @@ static wk_estimate compute(wk_interpreter *in, const wk_node *node, const wk_pos
 
 static wk_estimate evaluate(wk_interpreter *in, int n, const wk_position *position) {
     const wk_node *const node = &in->graph->nodes[n];
-    int64_t index = 0;
-    for (int axis = 0; axis < in->graph->rank; axis++)
-        if (node->shape[axis] > 1)
-            index = index * node->shape[axis] + position->at[axis];
+    const int64_t index = row_major_index(in->graph, node, position);
     struct memo_entry *const entry = &in->memos[n].entries[index & in->memos[n].mask];
     if (entry->index_plus_one != index + 1) {
         const wk_estimate estimate = compute(in, node, position);
@@ -183,6 +290,8 @@ wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *con
         if (depths[n] > MAX_DEPTH)
             return wk_fail(WK_ERROR_UNSUPPORTED, "the reference takes at most %d operators in a row",
                            MAX_DEPTH);
+        if (wk_operators[node->op].kind == WK_KIND_POINTWISE && node->op != WK_OP_CAST)
+            WK_TRY(wk_scalar_check(node->op, graph->nodes[node->args[node->arg_count - 1]].type));
         const bool costly = wk_operators[node->op].kind == WK_KIND_REDUCTION || node->op == WK_OP_CONV1X1;
         const int64_t entries =
             costly ? wk_min(wk_position_count(graph, node->shape), REMEMBERED_REDUCTIONS) : 1;

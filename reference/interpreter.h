@@ -24,5 +24,8 @@ wk_estimate wk_interpret(wk_interpreter *interpreter, int output, const wk_posit
 
 int64_t wk_position_count(const wk_graph *graph, const int64_t *shape);
 
+/* The position with that row-major index. */
+wk_position wk_position_at(const wk_graph *graph, const int64_t *shape, int64_t index);
+
 /* In bytes, from the tensor's pointer. */
 int64_t wk_element_offset(const wk_graph *graph, int tensor, const wk_position *position);

@@ -18,18 +18,13 @@ struct wk_expected_element {
     wk_constant low, high; /* of the output's compute type */
 };
 
-static wk_position position_of(const wk_graph *graph, int tensor, int64_t index) {
-    wk_position position = {0};
-    for (int axis = graph->rank - 1; axis >= 0; index /= graph->tensors[tensor].shape[axis--])
-        position.at[axis] = index % graph->tensors[tensor].shape[axis];
-    return position;
-}
-
 static wk_status expect(wk_arena *arena, wk_interpreter *interpreter, int tensor, int64_t index,
                         wk_expectation *out) {
     const wk_graph_tensor *const output = &out->graph->tensors[tensor];
-    const wk_node *const node = &out->graph->nodes[output->value];
-    const wk_position position = position_of(out->graph, tensor, index);
+    const wk_node *node = &out->graph->nodes[output->value];
+    while (wk_op_moves_one(node->op))
+        node = &out->graph->nodes[node->args[0]];
+    const wk_position position = wk_position_at(out->graph, output->shape, index);
     wk_dtype type;
     const wk_estimate estimate = wk_interpret(interpreter, tensor, &position, &type);
     wk_constant low = estimate.value, high = estimate.value;
@@ -95,7 +90,7 @@ bool wk_reference_agrees(const wk_expectation *expectation, void *const *data) {
         const struct wk_expected_element *const expected = &expectation->elements[i];
         const wk_graph_tensor *const output = &graph->tensors[expected->tensor];
         const wk_dtype type = wk_dtypes[output->dtype].compute;
-        const wk_position position = position_of(graph, expected->tensor, expected->index);
+        const wk_position position = wk_position_at(graph, output->shape, expected->index);
         const wk_constant got = wk_element_load((char *)data[expected->tensor] +
                                                     wk_element_offset(graph, expected->tensor, &position),
                                                 output->dtype);

@@ -25,6 +25,19 @@ wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *
     return wk_refuse(&checker, last, "the program has no output: no tensor is named '%.*s'", WK_QUOTE(last));
 }
 
+const wk_node *wk_graph_indices(const wk_graph *graph, const wk_node *user, int64_t *length) {
+    if (user->op != WK_OP_TAKE && user->op != WK_OP_PUT)
+        return NULL;
+    *length = (user->op == WK_OP_TAKE ? graph->nodes[user->args[0]].shape
+                                      : graph->tensors[user->tensor].shape)[user->axis];
+    /* A subscript counts from the end by where(i < 0, i + length, i), perhaps in a wider type. */
+    const wk_node *node = &graph->nodes[user->args[1]];
+    while (wk_op_moves_one(node->op) || node->op == WK_OP_WHERE || node->op == WK_OP_CAST)
+        node = &graph->nodes[node->args[node->op == WK_OP_WHERE ? 2 : 0]];
+    return (node->op == WK_OP_LOAD || node->op == WK_OP_HOST) && !wk_dtypes[node->type].is_float ? node
+                                                                                                 : NULL;
+}
+
 /* Narrows each node's `stored` to the type that its operands share, where it only moves them or where that
  * type is a 16-bit float. Constants and conditions have no say. */
 static void suggest_types(wk_checker *checker) {

@@ -86,6 +86,10 @@ typedef struct {
 wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
                          wk_graph *out);
 
+/* Where a take or a put has its indices from a tensor, which they only move through: that tensor's node, and
+ * the length of the axis that they index. NULL for any other node. */
+const wk_node *wk_graph_indices(const wk_graph *graph, const wk_node *user, int64_t *length);
+
 /* What a program assigns to one name. */
 typedef struct {
     const char *name;

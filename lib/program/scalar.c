@@ -57,7 +57,7 @@ static double floor_divide(double a, double b) {
     return quotient == 0 ? copysign(0, a / b) : nearbyint(quotient);
 }
 
-static double apply_to_floats(wk_op op, double x, double y, double z) {
+static double apply_to_floats(wk_op op, double x, double y, double z, bool *has_rule) {
     switch (op) {
     case WK_OP_ADD: return x + y;
     case WK_OP_SUBTRACT: return x - y;
@@ -107,7 +107,7 @@ static double apply_to_floats(wk_op op, double x, double y, double z) {
     case WK_OP_GELU_TANH: return x * sigmoid(M_2_SQRTPI * M_SQRT2 * (x + 0.044715 * x * x * x));
     case WK_OP_SOFTPLUS: return softplus(x);
     case WK_OP_MISH: return x * tanh(softplus(x));
-    default: return NAN;
+    default: *has_rule = false; return NAN;
     }
 }
 
@@ -139,7 +139,8 @@ static uint64_t integer_division(wk_op op, uint64_t a, uint64_t b, bool is_signe
     return (uint64_t)(wants_quotient ? quotient - steps_down : steps_down ? rest + divisor : rest);
 }
 
-static uint64_t apply_to_integers(wk_op op, bool is_signed, uint64_t x, uint64_t y, uint64_t z) {
+static uint64_t apply_to_integers(wk_op op, bool is_signed, uint64_t x, uint64_t y, uint64_t z,
+                                  bool *has_rule) {
     const bool negative = less(x, 0, is_signed);
     switch (op) {
     case WK_OP_ADD: return x + y;
@@ -163,11 +164,15 @@ static uint64_t apply_to_integers(wk_op op, bool is_signed, uint64_t x, uint64_t
     case WK_OP_MINIMUM: return less(x, y, is_signed) ? x : y;
     case WK_OP_PRELU: return negative ? x * y : x;
     case WK_OP_CLIP: x = less(x, y, is_signed) ? y : x; return less(x, z, is_signed) ? x : z;
-    default: return x; /* floor, ceil, round and trunc */
+    case WK_OP_FLOOR:
+    case WK_OP_CEIL:
+    case WK_OP_ROUND:
+    case WK_OP_TRUNC: return x;
+    default: *has_rule = false; return 0;
     }
 }
 
-static bool predicate(wk_op op, wk_dtype type, wk_constant x, wk_constant y) {
+static bool predicate(wk_op op, wk_dtype type, wk_constant x, wk_constant y, bool *has_rule) {
     const bool is_float = wk_dtypes[type].is_float, is_signed = wk_dtypes[type].is_signed;
     const uint64_t a = (uint64_t)x.integer, b = (uint64_t)y.integer;
     const bool below = is_float ? x.real < y.real : less(a, b, is_signed);
@@ -181,20 +186,33 @@ static bool predicate(wk_op op, wk_dtype type, wk_constant x, wk_constant y) {
     case WK_OP_EQUAL: return equal;
     case WK_OP_NOT_EQUAL: return !equal;
     case WK_OP_ISNAN: return is_float && isnan(x.real);
-    default: return is_float && isinf(x.real);
+    case WK_OP_ISINF: return is_float && isinf(x.real);
+    default: *has_rule = false; return false;
     }
 }
 
-wk_constant wk_scalar_apply(wk_op op, wk_dtype type, const wk_constant *args) {
+static wk_constant apply(wk_op op, wk_dtype type, const wk_constant *args, bool *has_rule) {
     const wk_operator *const row = &wk_operators[op];
     const wk_constant x = args[0], y = args[row->arity > 1], z = args[row->arity - 1];
     if (op == WK_OP_WHERE)
         return x.integer ? y : z;
     if (row->typing == WK_TYPING_PREDICATE)
-        return integer(predicate(op, type, x, y));
+        return integer(predicate(op, type, x, y, has_rule));
     if (wk_dtypes[type].is_float)
-        return rounded(apply_to_floats(op, x.real, y.real, z.real), type);
+        return rounded(apply_to_floats(op, x.real, y.real, z.real, has_rule), type);
     return wrapped(apply_to_integers(op, wk_dtypes[type].is_signed, (uint64_t)x.integer, (uint64_t)y.integer,
-                                     (uint64_t)z.integer),
+                                     (uint64_t)z.integer, has_rule),
                    type);
+}
+
+wk_constant wk_scalar_apply(wk_op op, wk_dtype type, const wk_constant *args) {
+    return apply(op, type, args, &(bool){true});
+}
+
+wk_status wk_scalar_check(wk_op op, wk_dtype type) {
+    bool has_rule = true;
+    apply(op, type, (wk_constant[WK_MAX_POINTWISE_ARITY]){{0}}, &has_rule);
+    return has_rule ? WK_OK
+                    : wk_fail(WK_ERROR_UNSUPPORTED, "the host has no rule for '%s' in %s",
+                              wk_operators[op].name, wk_dtypes[type].name);
 }

@@ -59,6 +59,7 @@ static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_term 
     if (wk_dtypes[type].is_float && (row->typing == WK_TYPING_BITS || row->typing == WK_TYPING_SHIFT))
         return wk_refuse(checker, text, "'%s' takes integers or bools, not floats", row->name);
     if (all_literals) {
+        WK_TRY(wk_scalar_check(op, type));
         *out = fold(op, text, args, wk_dtypes[type].is_float);
         return WK_OK;
     }

@@ -74,19 +74,17 @@ static wk_status place(wk_arena *arena, const wk_request *request, const wk_grap
 /* The pool's numbers would all be clamped to the ends of an axis, and so stay in the cache. */
 static wk_status draw_indices(wk_arena *arena, const wk_trial *trial, const wk_graph *graph,
                               const wk_node *user) {
-    const wk_node *const indices = &graph->nodes[user->args[1]];
-    if (indices->op != WK_OP_LOAD)
+    int64_t length;
+    const wk_node *const indices = wk_graph_indices(graph, user, &length);
+    if (!indices || indices->op != WK_OP_LOAD)
         return WK_OK;
-    const int64_t *const shape =
-        user->op == WK_OP_TAKE ? graph->nodes[user->args[0]].shape : graph->tensors[user->tensor].shape;
     const span s = span_of(graph, indices->tensor, trial->rotation.memory + trial->offsets[indices->tensor]);
     const size_t size = (size_t)wk_dtypes[indices->stored].size, bytes = s.high - s.low;
     unsigned short state[3] = {4, 5, 6};
     char *drawn;
     WK_NEW(arena, drawn, bytes);
     for (size_t at = 0; at < bytes; at += size)
-        memcpy(drawn + at, &(int64_t){(int64_t)(erand48(state) * (double)shape[user->axis])},
-               size); /* little-endian */
+        memcpy(drawn + at, &(int64_t){(int64_t)(erand48(state) * (double)length)}, size); /* little-endian */
     WK_TRY(wk_device_upload(trial->rotation.device,
                             trial->rotation.memory + (s.low - (uintptr_t)trial->rotation.memory), drawn,
                             bytes));
@@ -105,8 +103,7 @@ wk_status wk_trial_start(wk_arena *arena, wk_pool *pool, const wk_request *reque
         touched = wk_saturating_add(touched, wk_stage_bytes(&pipeline->stages[i]));
     WK_TRY(wk_pool_rotation(pool, set_bytes, (size_t)wk_min(touched, (int64_t)set_bytes), &out->rotation));
     for (const wk_node *node = plan->graph.nodes; node < plan->graph.nodes + plan->graph.node_count; node++)
-        if (node->op == WK_OP_TAKE || node->op == WK_OP_PUT)
-            WK_TRY(draw_indices(arena, out, &plan->graph, node));
+        WK_TRY(draw_indices(arena, out, &plan->graph, node));
     return WK_OK;
 }
 

@@ -9,13 +9,31 @@ static void require(bool condition) {
         abort();
 }
 
+/* No element of a view lies outside its argument. */
+static void check_view(const wk_graph *graph, const wk_node *node, const wk_node *x) {
+    require(x->op != WK_OP_VIEW && x->op != WK_OP_CONSTANT);
+    for (int source = 0; source < graph->rank; source++) {
+        int64_t lowest = node->view->first[source].value, highest = lowest;
+        for (int axis = 0; axis < graph->rank; axis++) {
+            const int64_t reach = node->view->step[axis] * (node->shape[axis] - 1);
+            if (node->view->source[axis] == source)
+                *(reach < 0 ? &lowest : &highest) += reach;
+        }
+        require(lowest >= 0 && highest < x->shape[source]);
+    }
+}
+
 static void check_node(const wk_graph *graph, const wk_node *node) {
     require(node->op < WK_OP_SOFTMAX && wk_dtypes[node->type].compute == node->type);
     require(node->axes >> graph->rank == 0 && node->axis >= 0 && (!node->axis || node->axis < graph->rank));
     for (int i = 0; i < node->arg_count; i++) {
         const wk_node *const arg = &graph->nodes[node->args[i]];
         require(node->args[i] >= 0 && arg < node);
-        for (int axis = 0; node->op != WK_OP_CONV1X1 && axis < graph->rank; axis++) {
+        if (node->op == WK_OP_VIEW)
+            check_view(graph, node, arg);
+        const bool broadcasts = node->op != WK_OP_CONV1X1 && node->op != WK_OP_VIEW &&
+                                node->op != WK_OP_RESHAPE && node->op != WK_OP_BITCAST;
+        for (int axis = 0; broadcasts && axis < graph->rank; axis++) {
             const bool is_own = wk_operators[node->op].kind == WK_KIND_STRUCTURAL ? axis == node->axis
                                                                                   : node->axes >> axis & 1;
             require(is_own || arg->shape[axis] == 1 || arg->shape[axis] == node->shape[axis]);

@@ -1,4 +1,4 @@
-foreach name : ['syntax', 'typing', 'shapes', 'tensors']
+foreach name : ['syntax', 'typing', 'shapes', 'tensors', 'views']
   test(
     'program/' + name,
     executable(name, name + '.c', 'fixture.c', dependencies: host_test_dependencies),

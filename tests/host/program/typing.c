@@ -97,13 +97,28 @@ static void every_float_function_has_its_value(void **state) {
         {WK_OP_ATANH, 0.9729550745277}, {WK_OP_ERF, 0.7111556336535},       {WK_OP_RSQRT, 1.1547005383793},
         {WK_OP_ATAN2, 0.3587706702706}, {WK_OP_SIGMOID, 0.6791786991754},   {WK_OP_SILU, 0.5093840243815},
         {WK_OP_GELU, 0.5800294857173},  {WK_OP_GELU_TANH, 0.5799605551656}, {WK_OP_SOFTPLUS, 1.1368710061149},
-        {WK_OP_MISH, 0.6100183352183},
+        {WK_OP_MISH, 0.6100183352183},  {WK_OP_EXP2, 1.6817928305074},      {WK_OP_LOG2, -0.4150374992788},
     };
     const wk_constant args[] = {{.real = 0.75}, {.real = 2}};
     for (int i = 0; i < WK_COUNT(cases); i++)
         assert_true(fabs(wk_scalar_apply(cases[i].op, WK_F64, args).real - cases[i].at_three_quarters) <
                     1e-12);
     assert_true(fabs(wk_scalar_apply(WK_OP_ACOSH, WK_F64, &args[1]).real - log(2 + sqrt(3))) < 1e-12);
+}
+
+static void every_pointwise_operator_has_a_rule_on_the_host(void **state) {
+    (void)state;
+    for (wk_op op = 0; op < WK_OP_COUNT; op++) {
+        const wk_typing typing = wk_operators[op].typing;
+        if (wk_operators[op].kind != WK_KIND_POINTWISE || op == WK_OP_CAST)
+            continue;
+        if (typing != WK_TYPING_FLOAT)
+            assert_ok(wk_scalar_check(op, WK_I32));
+        if (typing != WK_TYPING_BITS && typing != WK_TYPING_SHIFT)
+            assert_ok(wk_scalar_check(op, WK_F32));
+    }
+    assert_refused(wk_scalar_check(WK_OP_SQRT, WK_I32), WK_ERROR_UNSUPPORTED, "no rule for 'sqrt' in i32");
+    assert_refused(wk_scalar_check(WK_OP_BIT_AND, WK_F32), WK_ERROR_UNSUPPORTED, "no rule for '&' in f32");
 }
 
 static void every_function_of_the_table_can_be_called(void **state) {
@@ -151,6 +166,7 @@ int main(void) {
         cmocka_unit_test(literals_fold_in_64_bits),
         cmocka_unit_test(a_stored_literal_is_rounded_once),
         cmocka_unit_test(every_float_function_has_its_value),
+        cmocka_unit_test(every_pointwise_operator_has_a_rule_on_the_host),
         cmocka_unit_test(every_function_of_the_table_can_be_called),
         cmocka_unit_test(softmax_is_the_written_out_form),
         cmocka_unit_test(equal_nodes_are_one_and_dead_nodes_go),

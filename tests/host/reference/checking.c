@@ -1,5 +1,6 @@
 /* The reference accepts results worked out by hand, and catches any one element that is off. */
 #include <math.h>
+#include <stdio.h>
 
 #include "base/numbers.h"
 #include "reference.h"
@@ -10,7 +11,7 @@ static float x[] = {1, -2, 3, 4, 6, 6};
 static int32_t indices[] = {2, -1, 7};
 
 typedef struct {
-    const char *program; /* over x of shape (2, 3), and perhaps i of shape (3,) */
+    const char *program; /* over x of shape (2, 3), and i of shape (3,) */
     int64_t rows, columns;
     float y[8];
 } example;
@@ -28,12 +29,25 @@ static const example examples[] = {
     {"y = take(x, i, 1)", 2, 3, {3, 1, 3, 6, 4, 6}},
     {"y = put(x, i, 1)", 2, 4, {0, 0, 1, 0, 0, 0, 4, 0}},
     {"y = conv1x1(x, x)", 2, 2, {14, 10, 10, 88}},
+    {"y = x[::-1, 2:0:-1]", 2, 2, {6, 6, 3, -2}},
+    {"y = x[:, i]", 2, 3, {3, 3, 3, 6, 6, 6}},
+    {"y = reshape(x, -1)[i]", 1, 3, {3, 6, 6}},
+    {"y = reshape(x.T, (2, 3))", 2, 3, {1, 4, -2, 6, 3, 6}},
+    {"y = sum(window(pad(x, 1, 1, 1), 1, 2, 2, 2), -1)", 2, 2, {-2, -2, 6, 6}},
+    {"y = x @ x.T + arange(2)", 2, 2, {14, 11, 10, 89}},
+    {"y = bitcast(x[0, 1:2], i4)", 1, 8, {0, 0, 0, 0, 0, 0, 0, -4}},
+    {"y = bitcast(cast(x.T, f4e2m1), u8)", 3, 1, {0x62, 0x7C, 0x75}},
+    {"y = cast(x, f8e8m0) + cast(x * 3, i4)", 2, 3, {4, -4, 11, 11, 15, 15}},
+    {"y = bitcast(bitcast(i, f32)[::-1], i16)", 1, 6, {7, 0, -1, -1, 2, 0}},
+    {"y = cast(exp2(x), f8e8m0)", 2, 3, {2, 0.25F, 8, 16, 64, 64}},
 };
 
 static void expect(wk_arena *arena, const example *e, wk_graph *graph, wk_expectation *out) {
     const wk_tensor tensors[] = {TENSOR("y", WK_F32, e->rows, e->columns), TENSOR("x", WK_F32, 2, 3),
                                  TENSOR("i", WK_I32, 3)};
-    assert_ok(wk_graph_build(arena, e->program, tensors, strstr(e->program, ", i,") ? 3 : 2, graph));
+    char program[128];
+    snprintf(program, sizeof program, "%s; named = size(x) + size(i)", e->program);
+    assert_ok(wk_graph_build(arena, program, tensors, WK_COUNT(tensors), graph));
     assert_ok(
         wk_reference_expect(arena, graph, (void *[]){(float[8]){0}, x, indices}, WK_EVERY_ELEMENT, out));
 }
@@ -67,6 +81,8 @@ static void what_rounding_can_turn_is_left_undecided(void **state) {
     expect(&arena, &(example){"y = sqrt(x) < 2", 2, 3}, &graph, &expectation);
     assert_int_equal(expectation.undecided, 1);
     assert_true(wk_reference_agrees(&expectation, (void *[]){(float[]){1, 0, 1, 1, 0, 0}}));
+    expect(&arena, &(example){"y = bitcast(cast(sqrt(x), f32), i32)", 2, 3}, &graph, &expectation);
+    assert_int_equal(expectation.undecided, 6);
     wk_arena_release(&arena);
 }
 

@@ -73,11 +73,26 @@ static void integers_saturate_from_floats_and_wrap_from_integers(void **state) {
     assert_int_equal(wk_element_round((wk_constant){.integer = 256}, WK_I32, WK_BOOL).integer, 1);
 }
 
+static void small_types_round_as_they_should(void **state) {
+    (void)state;
+    static const double f4e2m1[][2] = {{0.25, 0}, {0.26, 0.5},   {0.75, 1}, {-2.5, -2},
+                                       {5, 4},    {INFINITY, 6}, {NAN, 0}};
+    static const double f8e8m0[][2] = {{0, 0x1p-127}, {1, 1}, {1.0000001, 2}, {-3, 4}, {INFINITY, 0x1p127}};
+    for (int i = 0; i < WK_COUNT(f4e2m1); i++)
+        assert_true(round_real(f4e2m1[i][0], WK_F4E2M1) == f4e2m1[i][1]);
+    for (int i = 0; i < WK_COUNT(f8e8m0); i++)
+        assert_true(round_real(f8e8m0[i][0], WK_F8E8M0) == f8e8m0[i][1]);
+    assert_true(isnan(round_real(NAN, WK_F8E8M0)));
+    assert_true(to_integer(-99, WK_I4) == -8 && to_integer(99, WK_U4) == 15);
+    assert_int_equal(wk_element_round((wk_constant){.integer = 25}, WK_I32, WK_I4).integer, -7);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_floats_round_to_nearest_even),
         cmocka_unit_test(narrow_floats_end_as_they_should),
         cmocka_unit_test(integers_saturate_from_floats_and_wrap_from_integers),
+        cmocka_unit_test(small_types_round_as_they_should),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
