@@ -177,6 +177,8 @@ void wk_reducer_add(wk_reducer *r, wk_estimate x) {
 static wk_constant identity(wk_op op, wk_dtype type) {
     if (op == WK_OP_SUM || op == WK_OP_PROD)
         return wk_scalar_convert((wk_constant){.integer = op == WK_OP_PROD}, WK_I64, type);
+    if (wk_operators[op].typing == WK_TYPING_POSITION)
+        return (wk_constant){.integer = -1};
     if (type == WK_BOOL)
         return (wk_constant){.integer = seeks_lowest(op)};
     const double end = op == WK_OP_MEAN || op == WK_OP_VAR ? NAN : seeks_lowest(op) ? INFINITY : -INFINITY;

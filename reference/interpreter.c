@@ -94,9 +94,18 @@ static wk_estimate reduce(wk_interpreter *in, const wk_node *node, wk_position p
             position.at[axis] = 0;
             more &= x->shape[axis] > 0;
         }
-    for (; more; more = advance(&position, x->shape, in->graph->rank, node->axes))
+    double length_error = 0;
+    for (; more; more = advance(&position, x->shape, in->graph->rank, node->axes)) {
+        if (wk_within_node(node)) {
+            const wk_estimate within = evaluate(in, wk_within_node(node), &position);
+            length_error = within.error;
+            if (!within.value.integer)
+                break;
+        }
         wk_reducer_add(&reducer, evaluate(in, node->args[0], &position));
-    return wk_reducer_finish(&reducer);
+    }
+    const wk_estimate result = wk_reducer_finish(&reducer);
+    return (wk_estimate){result.value, result.error + length_error};
 }
 
 /* The index of a take or a put. A u64 past the range of i64 is past any axis. */

@@ -9,8 +9,8 @@
 
 #include <kernels/reduce/completion.hpp>
 #include <kernels/reduce/fold.hpp>
+#include <kernels/reduce/length.hpp>
 #include <kernels/reduce/phase.hpp>
-#include <kernels/reduce/source.hpp>
 
 namespace wk {
 
@@ -86,7 +86,8 @@ struct row_program {
                     array<decltype(join(known.items[0], Phase::finish(states.items[0], count))), slots> more;
                     WK_UNROLL
                     for (int slot = 0; slot < slots; slot++)
-                        more.items[slot] = join(known.items[slot], Phase::finish(states.items[slot], count));
+                        more.items[slot] = join(known.items[slot],
+                                                Phase::finish(states.items[slot], share.count(slot, count)));
                     run_from<Number + 1>(source, more);
                 }
             }
@@ -115,15 +116,13 @@ struct row_program {
 
     template <class Source, class Known>
     WK_DEVICE void write_elements(const Source &source, const Known &known) const {
-        source.template sweep<Phases::size>(
+        source.template sweep<Phases::size, false>(
             [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
                 const auto outputs = tiled_outputs(elements.outputs, box, box.begin);
                 WK_UNROLL
                 for (int run = 0; run < Tiling::runs_per_lane; run++) {
-                    const int repeat = run / Tiling::reduced_repeats;
                     store_run(outputs, runs.items[run], [&](int i) {
-                        const int slot = Tiling::runs_are_reduced ? repeat : repeat * Tiling::width + i;
-                        return evaluate(elements.body, values, run, i, known.items[slot]);
+                        return evaluate(elements.body, values, run, i, known.items[Tiling::slot_of(run, i)]);
                     });
                 }
                 flush_tiles<per_block<Tiling::block>>(elements.outputs, box);

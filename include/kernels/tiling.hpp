@@ -93,6 +93,10 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
         return (runs_are_reduced ? i : slot) % Width;
     }
 
+    WK_DEVICE static constexpr int slot_of(int run, int element) {
+        return runs_are_reduced ? run / reduced_repeats : run / reduced_repeats * Width + element;
+    }
+
     WK_DEVICE static constexpr int extent_along(int axis) {
         return (0 + ... + (Axis == axis ? extent<Axis, Axes> : 0));
     }

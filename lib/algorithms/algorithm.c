@@ -136,6 +136,9 @@ static bool needs_wide_indices(const wk_problem *problem, const wk_stage *stage)
         wide |= has_wide_operand(problem, stage, wk_operand_at(&stage->elements, i));
     for (int i = 0; i < wk_operand_count(&stage->rows); i++)
         wide |= has_wide_operand(problem, stage, wk_operand_at(&stage->rows, i));
+    for (int term = 0; term < stage->term_count; term++)
+        for (int i = 0; i < stage->terms[term].input_count; i++)
+            wide |= has_wide_operand(problem, stage, &stage->terms[term].inputs[i]);
     for (int i = 0; i < stage->piece_count; i++)
         wide |= needs_wide_indices(problem, &stage->pieces[i]);
     return wide;

@@ -145,6 +145,10 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         write_computed(writer, rank, operand);
     } else if (access->staging.span_axes) {
         write_staged(writer, rank, operand, is_output, access);
+    } else if (access->limited) {
+        put(writer, "limited(");
+        write_memory(writer, rank, operand, is_output, access);
+        put(writer, ")");
     } else {
         write_memory(writer, rank, operand, is_output, access);
     }

@@ -112,6 +112,13 @@ wk_status wk_build_store(wk_body_builder *builder, const wk_store *store);
 wk_status wk_value_of_concat(wk_body_builder *builder, const wk_frame *in, int node, int *out);
 wk_status wk_value_of_bitcast(wk_body_builder *builder, const wk_frame *in, const wk_node *node, int *out);
 
+/* ---- lengths.c: for a group that has a `within` ---- */
+
+wk_status wk_build_lengths(wk_fuser *fuser, int group, const wk_domain *domain, wk_stage *stage);
+
+/* Once the builder has the stage's outputs for each element. */
+wk_status wk_find_reads_past(wk_body_builder *builder, wk_stage *stage);
+
 /* ---- reductions.c ---- */
 
 /* If the node is softmax's sum(exp(x - max(x))), its max; else -1. */

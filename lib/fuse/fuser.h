@@ -74,6 +74,7 @@ typedef struct {
     int source;
     uint64_t tensors;
     int given_rank;
+    int within; /* the node that says which elements its reductions count; or 0, which is no such node */
     int reduction_count, store_count;
     int *reductions;
     wk_store *stores;

@@ -15,6 +15,7 @@ typedef struct {
     bool direct;
     int earliest;   /* the first group that it may join */
     int given_rank; /* of a store: the highest among the tensors that it reads and writes */
+    int within;     /* of a reduction */
 } newcomer;
 
 static bool walk_alike(const wk_graph *graph, int a, int b) {
@@ -58,7 +59,7 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
     /* A batch of one row has a weight's shape and size, but must be grouped as any other batch is. */
     const bool by_rows = fuser->order == WK_ORDER_BY_ROWS, same_tensors = facts->tensors == group->tensors;
     if (next->reduced)
-        return same_shape && group->reduced == next->reduced &&
+        return same_shape && group->reduced == next->reduced && group->within == next->within &&
                (by_rows ? same_tensors : continues || walk_alike(graph, group->source, facts->source)) &&
                has_room(fuser, group, next);
     if (!group->reduced)
@@ -88,8 +89,8 @@ static wk_status find_group(wk_fuser *fuser, const newcomer *next, int *out) {
     const wk_node_facts *const facts = &fuser->facts[next->computed];
     WK_APPEND(fuser->arena, fuser->groups, fuser->group_count,
               (wk_group){next->shape, next->reduced, .closed = !next->reduced && facts->pieces > 1,
-                         .source = facts->source, .tensors = facts->tensors,
-                         .given_rank = facts->given_rank});
+                         .source = facts->source, .tensors = facts->tensors, .given_rank = facts->given_rank,
+                         .within = next->within});
     return WK_OK;
 }
 
@@ -116,8 +117,12 @@ static wk_status place_node(wk_fuser *fuser, int node) {
     if (at->op == WK_OP_CONV1X1) {
         WK_TRY(wk_place_product(fuser, node));
     } else if (reduced) {
-        const newcomer next = {wk_shape_of(&fuser->graph->nodes[at->args[0]]), reduced, at->args[0],
-                               facts->latest, facts->direct};
+        const newcomer next = {wk_shape_of(&fuser->graph->nodes[at->args[0]]),
+                               reduced,
+                               at->args[0],
+                               facts->latest,
+                               facts->direct,
+                               .within = wk_within_node(at)};
         WK_TRY(find_group(fuser, &next, &facts->group));
         wk_group *const group = &fuser->groups[facts->group];
         WK_APPEND(fuser->arena, group->reductions, group->reduction_count, node);

@@ -13,7 +13,8 @@ int wk_max_under(const wk_graph *graph, int sum) {
             return -1;
     const int *const sides = nodes[power->args[0]].args;
     const uint32_t axes = wk_reduced_axes(graph, sum);
-    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0];
+    const bool is_own_max = nodes[sides[1]].op == WK_OP_MAX && nodes[sides[1]].args[0] == sides[0] &&
+                            wk_within_node(&nodes[sides[1]]) == wk_within_node(&nodes[sum]);
     return is_own_max && axes && wk_reduced_axes(graph, sides[1]) == axes ? sides[1] : -1;
 }
 
@@ -117,6 +118,10 @@ static wk_status build_bodies(wk_fuser *fuser, int group, const wk_domain *domai
     for (int i = 0; i < own->store_count; i++)
         if (!own->stores[i].per_row && wk_reduced_count(&stage->axes))
             WK_TRY(wk_build_store(&builder, &own->stores[i]));
+    if (own->within) {
+        WK_TRY(wk_find_reads_past(&builder, stage));
+        WK_TRY(wk_build_lengths(fuser, group, domain, stage));
+    }
 
     wk_start_body(&builder, fuser, group, domain, true, &stage->rows);
     for (int i = 0; i < own->store_count; i++)

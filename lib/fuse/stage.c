@@ -37,6 +37,8 @@ static void visit_body(const wk_stage *stage, const wk_body *body, wk_operand_vi
 void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *context) {
     visit_body(stage, &stage->elements, visit, context);
     visit_body(stage, &stage->rows, visit, context);
+    for (int i = 0; i < stage->term_count; i++)
+        visit_body(stage, &stage->terms[i], visit, context);
     for (int i = 0; i < stage->piece_count; i++)
         visit_body(&stage->pieces[i], &stage->pieces[i].elements, visit, context);
 }
@@ -99,12 +101,18 @@ static void list_body(affine_list *list, const wk_stage *stage, const wk_body *b
     }
 }
 
+static void list_bodies(affine_list *list, const wk_stage *weighed, const wk_stage *stage) {
+    list_body(list, weighed, &stage->elements);
+    list_body(list, weighed, &stage->rows);
+    for (int i = 0; i < stage->term_count; i++)
+        list_body(list, weighed, &stage->terms[i]);
+}
+
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
     if (order == WK_ORDER_AS_GIVEN)
         return WK_OK;
     affine_list list = {0};
-    list_body(&list, stage, &stage->elements);
-    list_body(&list, stage, &stage->rows);
+    list_bodies(&list, stage, stage);
     WK_NEW(arena, list.items, (size_t)list.count);
     WK_NEW(arena, list.weights, (size_t)list.count);
     list.count = 0;
@@ -112,8 +120,7 @@ wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order orde
     wk_stage weighed = *stage;
     for (int axis = 0; order == WK_ORDER_BY_ROWS && axis < stage->axes.rank; axis++)
         weighed.axes.lengths[axis] = wk_is_reduced(&stage->axes, axis) ? stage->axes.lengths[axis] : 1;
-    list_body(&list, &weighed, &stage->elements);
-    list_body(&list, &weighed, &stage->rows);
+    list_bodies(&list, &weighed, stage);
     wk_simplify_axes(&stage->axes, list.items, list.count, order);
     return WK_OK;
 }

@@ -58,6 +58,12 @@ typedef struct wk_stage {
     int reduction_count, phase_count;
     wk_reduction *reductions;
 
+    /* More bodies over the same axes, whose outputs are only values. A reduce stage has one if its rows have
+     * lengths: that gives the length, and its first input counts the positions along a row. */
+    int term_count;
+    wk_body *terms;
+    uint64_t read_past; /* as bits, the inputs of `elements` that an output needs past a row's length */
+
     /* WK_STAGE_CONCAT is only its pieces, which are pointwise and have one output. */
     int piece_count;
     struct wk_stage *pieces;
@@ -70,6 +76,10 @@ typedef struct wk_stage {
  * least one, and then these two. */
 static inline int wk_filter_axis(const wk_stage *stage) { return stage->axes.rank - 2; }
 static inline int wk_channel_axis(const wk_stage *stage) { return stage->axes.rank - 1; }
+
+static inline bool wk_has_lengths(const wk_stage *stage) {
+    return stage->kind == WK_STAGE_REDUCE && stage->term_count;
+}
 
 /* The inputs, then the outputs. */
 static inline int wk_operand_count(const wk_body *body) { return body->input_count + body->output_count; }

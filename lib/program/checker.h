@@ -188,6 +188,17 @@ wk_rule wk_apply_matmul;
 wk_status wk_apply_attribute(wk_checker *checker, wk_span name, wk_term *x);
 wk_status wk_apply_subscripts(wk_checker *checker, wk_span text, wk_subscript *items, int count, wk_term *x);
 
+/* ---- lengths.c ---- */
+
+/* Broadcasts x to as many rows as the length has, and clamps the length. */
+wk_status wk_check_length(wk_checker *checker, wk_span text, uint32_t axes, wk_term *x, wk_term *length);
+
+/* After that: whether each element of x counts; and the two arguments of a reduction's node. */
+wk_status wk_term_within(wk_checker *checker, wk_span text, wk_term x, uint32_t axes, wk_term length,
+                         wk_term *out);
+wk_status wk_limited_arguments(wk_checker *checker, wk_span text, wk_term x, uint32_t axes, wk_term length,
+                               int args[2]);
+
 /* ---- parser.c ---- */
 
 wk_status wk_parse(wk_checker *checker, wk_lexer *lexer);

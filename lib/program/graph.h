@@ -13,7 +13,9 @@
  *   bitcast  (x) has x's bits, of type `from`, as the type `stored`; its last axis scales by their widths
  *
  * No view, reshape or bitcast is empty, or of a constant: those are constants.
- * A reduction may have no axes (that of a scalar has none). A cast gives the compute type of `stored`. */
+ * A reduction with a length has one axis, not of length 1, and a second argument: `index < length`, in the
+ * first's shape, with the length clamped. A reduction may have no axes (that of a scalar has none). A cast
+ * gives the compute type of `stored`. */
 #pragma once
 
 #include "base/arena.h"
@@ -53,6 +55,11 @@ typedef struct {
 
 static inline wk_extent wk_node_length(const wk_node *node, int axis) {
     return (wk_extent){node->shape[axis], node->formulas ? node->formulas[axis] : NULL};
+}
+
+/* Of a reduction: the node that says which elements count, or 0, which is no such node, if all do. */
+static inline int wk_within_node(const wk_node *reduction) {
+    return reduction->arg_count > 1 ? reduction->args[1] : 0;
 }
 
 /* A caller's tensor, at the graph's rank. An output's axes are lined up with those of its value. */

@@ -46,12 +46,25 @@ static wk_status multiply(wk_checker *checker, wk_span text, wk_term a, wk_term 
     return wk_apply(checker, WK_OP_MULTIPLY, text, factors, out);
 }
 
+/* From the axes of the result to those of the terms. */
+static wk_status spread_length(wk_checker *checker, wk_span text, const wk_term *a, const wk_term *b,
+                               wk_term *length) {
+    WK_TRY(wk_names_resolve(checker, length));
+    if (!length->rank)
+        return WK_OK;
+    if (b->rank == 1)
+        WK_TRY(wk_term_insert_axes(checker, *length, 1, 0, text, length));
+    return wk_term_insert_axes(checker, *length, 1 + (a->rank == 1), 1, text, length);
+}
+
 wk_status wk_apply_matmul(wk_checker *checker, wk_span text, wk_term *args, wk_term *out) {
     const wk_term *const a = &args[0], *const b = &args[1];
     WK_TRY(wk_names_resolve(checker, &args[0]));
     WK_TRY(wk_names_resolve(checker, &args[1]));
     WK_TRY(check_shapes(checker, text, a, b));
-    wk_term summed[WK_MAX_PARAMETERS] = {[1] = wk_integer_term(-2, text)};
+    wk_term summed[WK_MAX_PARAMETERS] = {[1] = wk_integer_term(-2, text), args[2]};
+    if (args[2].kind != WK_TERM_ABSENT)
+        WK_TRY(spread_length(checker, text, a, b, &summed[2]));
     WK_TRY(multiply(checker, text, *a, *b, &summed[0]));
     WK_TRY(wk_apply(checker, WK_OP_SUM, text, summed, out));
     WK_TRY(wk_term_drop_axis(checker, *out, 1, text, out));

@@ -4,6 +4,7 @@ lib_sources += files(
   'diagnostics.c',
   'graph.c',
   'hints.c',
+  'lengths.c',
   'lexer.c',
   'matmul.c',
   'names.c',

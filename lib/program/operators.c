@@ -10,7 +10,7 @@
     #function, WK_KIND_POINTWISE, arity, WK_TYPING_##typing, #function, cost, {__VA_ARGS__}, arity
 #define UNARY(function, typing, cost) FUNCTION(function, 1, typing, cost, "x")
 #define REDUCTION(function, typing, cost) \
-    #function, WK_KIND_REDUCTION, 1, WK_TYPING_##typing, #function, cost, {"x", "axis"}, 1
+    #function, WK_KIND_REDUCTION, 1, WK_TYPING_##typing, #function, cost, {"x", "axis", "length"}, 1
 #define STRUCTURAL(function, arity, typing, cost, required, ...) \
     #function, WK_KIND_STRUCTURAL, arity, WK_TYPING_##typing, NULL, cost, {__VA_ARGS__}, required
 #define IN(name) .header = WK_IN_##name
@@ -122,7 +122,7 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
     [WK_OP_TRANSPOSE] = {STRUCTURAL(transpose, 1, OWN, 0, 1, "x", "axes")},
     [WK_OP_BROADCAST_TO] = {STRUCTURAL(broadcast_to, 1, OWN, 0, 2, "x", "shape")},
     [WK_OP_WINDOW] = {STRUCTURAL(window, 1, OWN, 0, 3, "x", "axis", "width", "step", "dilation")},
-    [WK_OP_MATMUL] = {STRUCTURAL(matmul, 2, ACCUMULATE, 0, 2, "a", "b")},
+    [WK_OP_MATMUL] = {STRUCTURAL(matmul, 2, ACCUMULATE, 0, 2, "a", "b", "length")},
 };
 
 int wk_find_function(const char *name, int length) {

@@ -1,4 +1,6 @@
 /* Pointwise operators and reductions: their types, their shapes, and folding on literals. */
+#include <math.h>
+
 #include "base/numbers.h"
 #include "program/checker.h"
 #include "program/scalar.h"
@@ -80,22 +82,27 @@ static wk_status pointwise(wk_checker *checker, wk_op op, wk_span text, wk_term 
     return wk_node_term(checker, node, rank, text, out);
 }
 
-/* `x` is a node of the type that the reduction computes in. */
-static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes, wk_term *out) {
+/* `x` is a node of the type that the reduction computes in. The length may be absent. */
+static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes, wk_term length,
+                        wk_term *out) {
+    const bool is_limited = length.kind != WK_TERM_ABSENT;
+    int args[2] = {x.node};
+    if (is_limited)
+        WK_TRY(wk_limited_arguments(checker, text, x, axes, length, args));
     int64_t shape[WK_MAX_RANK];
     memcpy(shape, wk_term_shape(checker, &x), sizeof shape);
     for (int axis = 0; axis < WK_MAX_RANK; axis++) {
         if (!(axes >> axis & 1))
             continue;
-        if (shape[axis] == 0 && wk_operators[op].typing == WK_TYPING_POSITION)
+        if (shape[axis] == 0 && !is_limited && wk_operators[op].typing == WK_TYPING_POSITION)
             return wk_refuse(checker, text, "%s has no answer over axis %d, which is empty",
                              wk_operators[op].name, axis - (WK_MAX_RANK - x.rank));
         shape[axis] = 1;
     }
     const wk_node node = {op,
                           result_type(op, wk_term_type(checker, &x)),
-                          .arg_count = 1,
-                          .args = &x.node,
+                          .arg_count = 1 + is_limited,
+                          .args = args,
                           .shape = shape,
                           .axes = axes};
     return wk_node_term(checker, node, x.rank, text, out);
@@ -103,12 +110,12 @@ static wk_status reduce(wk_checker *checker, wk_op op, wk_span text, wk_term x, 
 
 /* The same nodes as a softmax written by hand, so that both are planned alike. */
 static wk_status softmax(wk_checker *checker, wk_op op, wk_span text, wk_term x, uint32_t axes,
-                         wk_term *out) {
+                         wk_term length, wk_term *out) {
     wk_term top, shifted, exponential, total;
-    WK_TRY(reduce(checker, WK_OP_MAX, text, x, axes, &top));
+    WK_TRY(reduce(checker, WK_OP_MAX, text, x, axes, length, &top));
     WK_TRY(wk_apply_to_two(checker, WK_OP_SUBTRACT, text, x, top, &shifted));
     WK_TRY(wk_apply(checker, WK_OP_EXP, text, &shifted, &exponential));
-    WK_TRY(reduce(checker, WK_OP_SUM, text, exponential, axes, &total));
+    WK_TRY(reduce(checker, WK_OP_SUM, text, exponential, axes, length, &total));
     if (op == WK_OP_SOFTMAX)
         return wk_apply_to_two(checker, WK_OP_DIVIDE, text, exponential, total, out);
     wk_term logarithm;
@@ -122,9 +129,18 @@ static wk_status reduction(wk_checker *checker, wk_op op, wk_span text, wk_term 
     uint32_t axes;
     WK_TRY(wk_term_axes(checker, &args[1], x.rank, &axes));
     WK_TRY(wk_term_as(checker, &args[0], wk_common_type(checker, op, args, 1), &x.node));
-    if (op == WK_OP_SOFTMAX || op == WK_OP_LOG_SOFTMAX)
-        return softmax(checker, op, text, x, axes, out);
-    return reduce(checker, op, text, x, axes, out);
+    wk_term *const length = &args[2];
+    if (length->kind != WK_TERM_ABSENT)
+        WK_TRY(wk_check_length(checker, text, axes, &x, length));
+    if (op != WK_OP_SOFTMAX && op != WK_OP_LOG_SOFTMAX)
+        return reduce(checker, op, text, x, axes, *length, out);
+    WK_TRY(softmax(checker, op, text, x, axes, *length, out));
+    if (length->kind == WK_TERM_ABSENT)
+        return WK_OK;
+    const wk_constant past = {.real = op == WK_OP_SOFTMAX ? 0 : -INFINITY};
+    wk_term masked[] = {{0}, *out, {WK_TERM_LITERAL, 0, text, .literal = {past, WK_F64}}};
+    WK_TRY(wk_term_within(checker, text, x, axes, *length, &masked[0]));
+    return wk_apply(checker, WK_OP_WHERE, text, masked, out);
 }
 
 static wk_rule *const own_rules[WK_OP_COUNT] = {

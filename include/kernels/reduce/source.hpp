@@ -33,6 +33,14 @@ struct row_share {
     Chunks chunks;
     typename Lengths::coordinates tile_at;
     index_type tile, part, parts;
+
+    // Every element counts. reduce/length.hpp has a share with other answers.
+    WK_DEVICE static i64 count(int /*slot*/, i64 all) { return all; }
+    WK_DEVICE static bool is_past(const typename Lengths::coordinates & /*origin*/) { return false; }
+    template <class Runs>
+    WK_DEVICE static const Runs &clip(const Runs &runs) {
+        return runs;
+    }
 };
 
 // `tiles` and `chunks` count boxes along the kept and the reduced axes, and are 1 along the others.
@@ -62,6 +70,7 @@ WK_DEVICE array<vec<T, N>, Count> still_packed(array<vec<T, N>, Count> runs) {
 }
 
 // A source's sweep<Pass>(f) calls f(runs, values, box, is_only_chunk) for each of the block's chunks.
+// One that Reduces leaves out those in which nothing counts.
 
 template <u32 InRegisters, class Box, class Runs, class Inputs, class Held>
 struct one_chunk_source {
@@ -70,7 +79,7 @@ struct one_chunk_source {
     Inputs inputs;
     Held held;
 
-    template <int Pass, class F>
+    template <int Pass, bool Reduces = true, class F>
     WK_DEVICE void sweep(const F &f) const {
         if constexpr (InRegisters == 0)
             f(runs, load_runs<Runs::size>(inputs, runs), box, true);
@@ -120,7 +129,7 @@ struct chunk_source {
         }
     }
 
-    template <int Pass, class F>
+    template <int Pass, bool Reduces = true, class F>
     WK_DEVICE void sweep(const F &f) const {
         // Every other pass runs backwards, and so starts with what the cache still has.
         constexpr bool backwards = !is_resident && Pass % 2;
@@ -137,13 +146,15 @@ struct chunk_source {
                 platform::close_copy_group();
                 platform::barrier();
             }
+            if (Reduces && share.is_past(origin))
+                continue;
             const auto tiled = tiled_inputs(inputs, box, origin, int(buffer));
             const auto visit = [&](const auto &runs) { f(runs, load_runs<count>(tiled, runs), box, false); };
             constexpr bool has_interior = Tiling::template has_interior<decltype(share.lengths)>;
             if (!has_interior || !Tiling::is_interior(share.lengths, origin))
-                visit(Tiling::template runs_at<count>(0, share.lengths, origin, anchor));
+                visit(share.clip(Tiling::template runs_at<count>(0, share.lengths, origin, anchor)));
             else if constexpr (has_interior)
-                visit(Tiling::interior_runs_at(share.lengths, origin, anchor));
+                visit(share.clip(Tiling::interior_runs_at(share.lengths, origin, anchor)));
             if constexpr (!is_resident && any_staged<Inputs>)
                 platform::barrier();
         }
@@ -157,7 +168,8 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
     if constexpr (Residency::chunks == 1) {
         auto origin = chunks.origin_of(share.part);
         auto box = Tiling::box_at(share.lengths, origin);
-        auto runs = Tiling::template runs_at<Tiling::runs_per_lane>(0, share.lengths, origin, anchor);
+        auto runs =
+            share.clip(Tiling::template runs_at<Tiling::runs_per_lane>(0, share.lengths, origin, anchor));
         load_tiles<per_block<Tiling::block>>(inputs, box);
         await_tiles(inputs);
         auto tiled = tiled_inputs(inputs, box, origin);

@@ -37,7 +37,8 @@ bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {
     const wk_body *const body = &stage->elements;
     const int axis = foldable_axis(&stage->axes);
     if (axis < 0 || problem->options->dynamic || problem->options->batch_invariant || !rows->length ||
-        !wk_operand_count(body) || wk_operand_count(body) > WK_MOST_ELEMENT_OPERANDS ||
+        wk_has_lengths(stage) || !wk_operand_count(body) ||
+        wk_operand_count(body) > WK_MOST_ELEMENT_OPERANDS ||
         !is_even_from(&stage->axes, wk_operand_at(body, rows->anchor), axis, 1))
         return false;
 

@@ -95,6 +95,19 @@ static uint32_t held_inputs(const reduce_kernel *kernel, int64_t grid) {
     return held;
 }
 
+static void write_limited_share(wk_writer *writer, const wk_stage *stage) {
+    const wk_body *const lengths = stage->terms;
+    wk_write(writer, "up_to<layout>(share, pack(");
+    for (int i = 0; i < lengths->input_count; i++) {
+        wk_text_put(&writer->text, i ? ", " : "");
+        wk_write_operand(writer, stage->axes.rank, &lengths->inputs[i], false,
+                         &(wk_access){WK_ACCESS_SINGLE});
+    }
+    wk_write(writer, "), ");
+    wk_write_outputs_lambda(writer, &(wk_stage){WK_STAGE_REDUCE}, lengths);
+    wk_write(writer, "),\n        ");
+}
+
 static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
     const wk_axes *const axes = &launch->rows->problem->stage->axes;
     const wk_fold *const fold = launch->fold;
@@ -192,10 +205,13 @@ static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out)
     const wk_stage *const stage = problem->stage;
     *out = (reduce_kernel){launch->rows, launch->config};
     WK_NEW(problem->arena, out->element_accesses, (size_t)wk_operand_count(&stage->elements));
-    plan_lds(out, launch->config->staged_inputs);
+    /* A tile is copied whole, whatever the lengths of its rows. */
+    plan_lds(out, launch->config->staged_inputs && !wk_has_lengths(stage));
     /* Tiles that fit only nominally are left in memory, which does not change the order of any sum. */
     if (out->lds_bytes > problem->device->lds_per_block)
         plan_lds(out, false);
+    for (int i = 0; wk_has_lengths(stage) && i < stage->elements.input_count; i++)
+        out->element_accesses[i].limited = !(stage->read_past >> i % 64 & 1);
     for (int i = 0; launch->fold && i < wk_operand_count(&stage->elements); i++) {
         const wk_stage *const original = launch->fold->original->stage;
         out->element_accesses[i].unfolded =
@@ -228,8 +244,12 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
         wk_write(&writer, "    reduce<layout, resident<%d>", (int)wk_ceil_pow2(config->resident_chunks));
     else
         wk_write(&writer, "    reduce<layout, streamed");
-    wk_write(&writer, ", %" PRId64 ", %d>(\n        share, ", kernel.merge_bytes,
+    wk_write(&writer, ", %" PRId64 ", %d>(\n        ", kernel.merge_bytes,
              config->tiling.ends == WK_ENDS_PEELED ? launch->rows->anchor : 0);
+    if (wk_has_lengths(problem->stage))
+        write_limited_share(&writer, problem->stage);
+    else
+        wk_write(&writer, "share, ");
     write_completion(&writer, launch, original->stage);
     write_program(&writer, &kernel, original->stage);
     wk_write(&writer, ");\n");
