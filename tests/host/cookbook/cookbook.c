@@ -5,7 +5,7 @@
 #include "recipe.h"
 #include "testing.h"
 
-enum { MOST_RESULTS = 256 };
+enum { MOST_VALUES = 256 };
 
 static wk_context *context;
 
@@ -16,38 +16,57 @@ static void *uploaded(const void *values, size_t bytes) {
     return memory;
 }
 
+static void upload_varied(const recipe_input *input, const variation *v, void *memory) {
+    float values[MOST_VALUES];
+    assert_in_range(input->count, 1, MOST_VALUES);
+    for (size_t i = 0; i < input->count; i++)
+        values[i] = ((const float *)input->values)[i] * v->factor + v->constant;
+    assert_ok(wk_upload(context, memory, values, input->count * sizeof *values));
+}
+
+/* What cancels in a sum of large terms is judged by the largest result. */
+static void compare(const recipe *r, const variation *v, const float *got, size_t count) {
+    assert_true(v->count == count || v->count == 1);
+    double scale = 1;
+    for (size_t i = 0; v->factor != 1 && i < v->count; i++)
+        scale = isfinite(v->expected[i]) ? fmax(scale, fabs(v->expected[i])) : scale;
+    for (size_t i = 0; i < count; i++) {
+        const double expected = v->expected[i % v->count];
+        const double allowed = isfinite(expected) ? 1e-5 * scale + 4e-5 * fabs(expected) : 0;
+        if (got[i] != expected && !(fabs(got[i] - expected) <= allowed))
+            fail_msg("%s, %s: element %zu is %.7g, not %.7g", r->program, v->name, i, got[i], expected);
+    }
+}
+
 static void recipe_matches_pytorch(void **state) {
     const recipe *const r = *state;
     wk_tensor tensors[MOST_INPUTS + 1];
-    void *memory[MOST_INPUTS + 1];
     for (size_t i = 0; i < r->input_count; i++) {
         const recipe_input *const input = &r->inputs[i];
-        const size_t size = wk_dtype_size(input->tensor.dtype);
-        memory[i] = uploaded(input->values, input->count * size);
         tensors[i] = input->tensor;
-        tensors[i].data = (char *)memory[i] + input->offset * size;
+        tensors[i].data = uploaded(input->values, input->count * wk_dtype_size(input->tensor.dtype));
     }
 
     wk_inferred y = {"y"};
     assert_ok(wk_infer(r->program, tensors, r->input_count, &y, 1));
-    int64_t count = 1;
+    size_t count = 1;
     for (int axis = 0; axis < y.rank; axis++)
-        count *= y.shape[axis];
-    assert_int_equal(count, r->count);
-    assert_in_range(count, 1, MOST_RESULTS);
+        count *= (size_t)y.shape[axis];
+    assert_in_range(count, 1, MOST_VALUES);
+    float got[MOST_VALUES] = {0};
+    void *const result = uploaded(got, sizeof got);
+    tensors[r->input_count] = (wk_tensor){"y", result, WK_F32, y.rank, y.shape};
 
-    float got[MOST_RESULTS];
-    void **const result = &memory[r->input_count];
-    assert_ok(wk_alloc(context, r->count * sizeof *got, result));
-    tensors[r->input_count] = (wk_tensor){"y", *result, WK_F32, y.rank, y.shape};
-    assert_ok(wk_evaluate(context, r->program, tensors, r->input_count + 1, NULL, NULL));
-    assert_ok(wk_download(context, got, *result, r->count * sizeof *got));
+    for (const variation *v = r->variations; v < r->variations + VARIATIONS; v++) {
+        for (size_t i = 0; i < r->input_count; i++)
+            if (r->inputs[i].is_varied)
+                upload_varied(&r->inputs[i], v, tensors[i].data);
+        assert_ok(wk_evaluate(context, r->program, tensors, r->input_count + 1, NULL, NULL));
+        assert_ok(wk_download(context, got, result, count * sizeof *got));
+        compare(r, v, got, count);
+    }
     for (size_t i = 0; i <= r->input_count; i++)
-        wk_free(context, memory[i]);
-
-    for (size_t i = 0; i < r->count; i++)
-        if (!(fabs(got[i] - r->expected[i]) <= 1e-5 + 4e-5 * fabs(r->expected[i])))
-            fail_msg("%s: element %zu is %.7g, not %.7g", r->program, i, got[i], r->expected[i]);
+        wk_free(context, tensors[i].data);
 }
 
 /* The rows' roots of mean squares are 2 and 4, so every value is exact in f16. */

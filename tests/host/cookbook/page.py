@@ -8,11 +8,14 @@ HERE = Path(__file__).resolve().parent
 PAGE = HERE.parents[2] / "docs/cookbook.md"
 RECORDED = HERE / "recorded.json"
 
+# Each recipe runs with these tensors' values times a factor, plus a constant. Both are exact in f32.
+VARIED = ("a", "b", "s", "x")
+VARIATIONS = {"ordinary": (1.0, 0.0), "zeros": (0.0, 0.0), "constant": (0.0, 1e8), "large": (2.0**33, 0.0)}
+
 
 class Recipe(NamedTuple):
     pytorch: str
     program: str
-    views: list[str]
 
 
 def recipes() -> list[Recipe]:
@@ -20,8 +23,7 @@ def recipes() -> list[Recipe]:
     found = []
     for table in re.findall(r"^\| ONNX \| PyTorch \| Program .*\n.*\n((?:\|.*\n)+)", PAGE.read_text(), re.M):
         for row in table.splitlines():
-            pytorch, program, *views = re.findall(r"`([^`]+)`", row)
-            found.append(Recipe(pytorch, program, views))
+            found.append(Recipe(*re.findall(r"`([^`]+)`", row)))
     if len(found) != len(re.findall(r"^\|.*\by = ", PAGE.read_text(), re.M)):
         raise ValueError(f"{PAGE} has a recipe outside the tables headed ONNX, PyTorch and Program")
     return found

@@ -1,20 +1,30 @@
 /* What extract.py takes from the cookbook and the README. */
 #pragma once
 
+#include <stdbool.h>
+
 #include <wavekit.h>
 
-enum { MOST_INPUTS = 6 };
+enum { MOST_INPUTS = 6, VARIATIONS = 4 };
 
 typedef struct {
     wk_tensor tensor;
     const void *values;
-    size_t count, offset; /* in elements: of the values, and of the tensor's first among them */
+    size_t count;
+    bool is_varied;
 } recipe_input;
+
+/* What PyTorch gave with the varied inputs times `factor`, plus `constant`. One value may stand for all. */
+typedef struct {
+    const char *name;
+    float factor, constant;
+    size_t count;
+    const double *expected;
+} variation;
 
 typedef struct {
     const char *pytorch, *program;
-    size_t count;
-    const double *expected;
+    variation variations[VARIATIONS];
     size_t input_count;
     recipe_input inputs[MOST_INPUTS];
 } recipe;

@@ -6,7 +6,7 @@ Run it by hand, with PyTorch 2.4 or later, after changing the page's PyTorch col
 import json
 
 import torch
-from page import RECORDED, recipes
+from page import RECORDED, VARIATIONS, VARIED, recipes
 
 
 def make_inputs() -> dict[str, torch.Tensor]:
@@ -17,11 +17,25 @@ def make_inputs() -> dict[str, torch.Tensor]:
         "variance": torch.randint(500, 4000, (4, 1, 1)) / 1000,
         "ids": torch.tensor([[5], [0], [7]]),
         "q": torch.randint(-128, 128, (3, 8), dtype=torch.int8),
+        "labels": torch.tensor([[5], [-100], [7]]),
+        "taps": torch.randint(-4500, 4500, (4, 3, 3)) / 1000,
     }
 
 
 def values(tensor: torch.Tensor) -> list[float]:
-    return [float(f"{value:.7g}") for value in tensor.double().flatten().tolist()]
+    return [float(f"{value:.7g}") for value in tensor.float().flatten().tolist()]
+
+
+def outcomes(expression: str, given: dict[str, torch.Tensor]) -> list[list[float]]:
+    """One list for each variation. Where all its values are equal, it has only one."""
+    found = []
+    for factor, constant in VARIATIONS.values():
+        varied = given | {name: given[name] * factor + constant for name in VARIED}
+        # In f32, PyTorch's own norms lose every digit on a large constant.
+        wide = {name: t.double() if t.is_floating_point() else t for name, t in varied.items()}
+        result = values(eval(expression, {"torch": torch, "F": torch.nn.functional} | wide))
+        found.append(result[:1] if len(set(result)) == 1 else result)
+    return found
 
 
 def lines(entries: dict[str, object]) -> str:
@@ -29,9 +43,8 @@ def lines(entries: dict[str, object]) -> str:
 
 
 inputs = make_inputs()
-scope = {"torch": torch, "F": torch.nn.functional} | inputs
 given = {name: [str(t.dtype).removeprefix("torch."), t.shape, values(t)] for name, t in inputs.items()}
-results = {recipe.pytorch: values(eval(recipe.pytorch, scope)) for recipe in recipes()}
+results = {recipe.pytorch: outcomes(recipe.pytorch, inputs) for recipe in recipes()}
 RECORDED.write_text(
     f'{{"pytorch": "{torch.__version__}",\n"inputs": {lines(given)},\n"results": {lines(results)}}}\n'
 )
