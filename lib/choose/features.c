@@ -74,8 +74,9 @@ static int cost_of(const wk_stage *stage) {
             cost += wk_operators[value->op].cost * (wk_dtypes[value->type].size == 8 ? 4 : 1);
     for (int i = 0; i < stage->reduction_count; i++) {
         const wk_reduction *const reduction = &stage->reductions[i];
-        cost += wk_operators[reduction->paired ? WK_OP_LOGSUMEXP : reduction->op].cost *
-                (wk_dtypes[reduction->type].size == 8 ? 2 : 1);
+        const wk_op like = wk_reducer_of(reduction)->costs_as;
+        cost +=
+            wk_operators[like ? like : reduction->op].cost * (wk_dtypes[reduction->type].size == 8 ? 2 : 1);
     }
     for (int i = 0; i < stage->piece_count; i++)
         cost = (int)wk_max(cost, cost_of(&stage->pieces[i]));

@@ -19,7 +19,9 @@ static wk_digest add_body(wk_digest key, const wk_problem *problem, const wk_axe
     }
     for (int i = 0; i < body->value_count; i++)
         if (body->values[i].kind == WK_VALUE_OPERATION)
-            key = wk_digest_add_string(key, wk_operators[body->values[i].op].name);
+            key = wk_digest_add_string(
+                key,
+                wk_operators[body->values[i].written ? body->values[i].written : body->values[i].op].name);
     return key;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "codegen/pairs.h"
+#include "codegen/reductions.h"
 
 static const char *name_of(wk_dtype type) { return wk_dtypes[type].name; }
 
@@ -23,17 +24,20 @@ static void write_real(wk_writer *writer, wk_dtype type, double real) {
     wk_write(writer, "%.*s.%s%s", whole, digits, *rest ? rest : "0", type == WK_F32 ? "f" : "");
 }
 
-static void write_value(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+static void write_result(wk_writer *writer, const wk_value *value) {
+    static const char *const members[] = {"", ".top", ".total", ".others", ".mean", ".var"};
+    if (value->member < WK_MEMBER_FIRST_ITEM)
+        wk_write(writer, "r%d%s", value->source, members[value->member]);
+    else
+        wk_write(writer, "r%d.items[%d]", value->source, value->member - WK_MEMBER_FIRST_ITEM);
+}
+
+void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
     const wk_value *const value = &body->values[index];
     switch (value->kind) {
     case WK_VALUE_INPUT: wk_write(writer, "x%d", value->source); break;
     case WK_VALUE_OPERATION: wk_write(writer, "v%d", index); break;
-    case WK_VALUE_RESULT:
-        wk_write(writer, "r%d%s", value->source,
-                 value->is_total                           ? ".total"
-                 : stage->reductions[value->source].paired ? ".top"
-                                                           : "");
-        break;
+    case WK_VALUE_RESULT: write_result(writer, value); break;
     case WK_VALUE_CONSTANT:
         if (wk_dtypes[value->type].is_float)
             write_real(writer, value->type, value->constant.real);
@@ -45,7 +49,7 @@ static void write_value(wk_writer *writer, const wk_stage *stage, const wk_body 
     }
 }
 
-static void write_operation(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
     const wk_value *const value = &body->values[index];
     const wk_operator *const op = &wk_operators[value->op];
     wk_write(writer, "            const %s v%d = ", name_of(value->type), index);
@@ -56,23 +60,23 @@ static void write_operation(wk_writer *writer, const wk_stage *stage, const wk_b
     else
         wk_write(writer, "math::%s(", op->device_function);
     for (int arg = 0; arg < op->arity; arg++) {
-        write_value(writer, stage, body, value->args[arg]);
+        wk_write_value(writer, body, value->args[arg]);
         wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
     }
 }
 
-static void write_pair(wk_writer *writer, const wk_stage *stage, const wk_body *body, int index) {
+static void write_pair(wk_writer *writer, const wk_body *body, int index) {
     const wk_value *value = &body->values[index];
     while (value->kind == WK_VALUE_OPERATION && value->op == WK_OP_CAST)
         value = &body->values[value->args[0]];
     const bool is_constant = value->kind == WK_VALUE_CONSTANT;
     wk_text_put(&writer->text, is_constant ? "f16x2::both(" : "");
-    write_value(writer, stage, body, (int)(value - body->values));
+    wk_write_value(writer, body, (int)(value - body->values));
     wk_text_put(&writer->text, is_constant ? ")" : "");
 }
 
 /* Every value is a pair of f16, so the casts are left out. */
-static void write_paired_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
+static void write_paired_lambda(wk_writer *writer, const wk_body *body) {
     wk_text_put(&writer->text, "in_pairs([](");
     for (int i = 0; i < body->input_count; i++)
         wk_write(writer, "%sf16x2 x%d", i ? ", " : "", i);
@@ -84,14 +88,14 @@ static void write_paired_lambda(wk_writer *writer, const wk_stage *stage, const 
         const wk_operator *const op = &wk_operators[value->op];
         wk_write(writer, "            const f16x2 v%d = math::pairs::%s(", i, op->device_function);
         for (int arg = 0; arg < op->arity; arg++) {
-            write_pair(writer, stage, body, value->args[arg]);
+            write_pair(writer, body, value->args[arg]);
             wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
         }
     }
     wk_text_put(&writer->text, "            return pack(");
     for (int i = 0; i < body->output_count; i++) {
         wk_text_put(&writer->text, i ? ", " : "");
-        write_pair(writer, stage, body, body->outputs[i].value);
+        write_pair(writer, body, body->outputs[i].value);
     }
     wk_text_put(&writer->text, ");\n        })");
 }
@@ -109,25 +113,24 @@ static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body 
     wk_text_put(&writer->text, "[](");
     for (int i = 0; i < body->input_count; i++, separator = ", ")
         wk_write(writer, "%s%s x%d", separator, name_of(body->inputs[i].dtype), i);
-    for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++, separator = ", ") {
-        const wk_reduction *const reduction = &stage->reductions[i];
-        if (reduction->paired)
-            wk_write(writer, "%sop::exponentials<%s> r%d", separator, name_of(reduction->type), i);
-        else
-            wk_write(writer, "%s%s r%d", separator,
-                     name_of(reduction->position < 0 ? reduction->type : WK_I64), i);
+    for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++) {
+        if (stage->reductions[i].reducer == WK_REDUCER_SHARED)
+            continue;
+        wk_text_put(&writer->text, separator);
+        wk_declare_result(writer, stage, i);
+        separator = ", ";
     }
     wk_text_put(&writer->text, ") {\n");
     wk_mark_needed(body, needed);
     for (int i = 0; i < body->value_count; i++)
         if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION)
-            write_operation(writer, stage, body, i);
+            wk_write_operation(writer, body, i);
     wk_text_put(&writer->text, "            return pack(");
 }
 
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
     if (stage->kind == WK_STAGE_POINTWISE && wk_is_exact_in_pairs(body)) {
-        write_paired_lambda(writer, stage, body);
+        write_paired_lambda(writer, body);
         return;
     }
     bool *const needed = new_flags(writer, body);
@@ -138,7 +141,7 @@ void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_
     open_lambda(writer, stage, body, stage->phase_count, needed);
     for (int i = 0; i < body->output_count; i++) {
         wk_text_put(&writer->text, i ? ", " : "");
-        write_value(writer, stage, body, body->outputs[i].value);
+        wk_write_value(writer, body, body->outputs[i].value);
     }
     wk_text_put(&writer->text, ");\n        }");
 }
@@ -154,57 +157,15 @@ void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *b
     wk_write_outputs_lambda(writer, stage, body);
 }
 
-/* Positions grow along the stage's axes, unless those were flipped or reordered. */
-static bool positions_ascend(const wk_stage *stage, const wk_reduction *reduction) {
-    const wk_affine *const counter =
-        &stage->elements.inputs[stage->elements.values[reduction->position].source].map.affine;
-    int64_t slower = INT64_MAX;
-    for (int axis = 0; axis < stage->axes.rank; axis++) {
-        if (!wk_is_reduced(&stage->axes, axis))
-            continue;
-        if (counter->strides[axis] < 0 || counter->strides[axis] > slower)
-            return false;
-        slower = counter->strides[axis];
-    }
-    return true;
-}
-
 void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool forwards) {
-    const wk_body *const body = &stage->elements;
-    const wk_reduction *first = stage->reductions, *end = stage->reductions + stage->reduction_count;
-    while (first->phase < phase)
-        first++;
-    while (end[-1].phase > phase)
-        end--;
-    bool *const needed = new_flags(writer, body);
+    bool *const needed = new_flags(writer, &stage->elements);
     if (!needed)
         return;
-
-    for (const wk_reduction *at = first; at < end; at++) {
-        wk_write(writer, "%sop::%s<%s", at == first ? "phase<" : ", ",
-                 at->paired ? "max_and_sum_exp" : wk_operators[at->op].device_function, name_of(at->type));
-        if (at->position >= 0)
-            wk_write(writer, ", %s, %s", name_of(body->values[at->position].type),
-                     forwards && positions_ascend(stage, at) ? "true" : "false");
-        wk_text_put(&writer->text, ">");
-        needed[at->value] = true;
-    }
+    wk_mark_feeds(stage, phase, needed);
+    wk_text_put(&writer->text, "phase<");
+    wk_write_reducers(writer, stage, phase, forwards);
     wk_text_put(&writer->text, ">(");
-    open_lambda(writer, stage, body, phase, needed);
-    for (const wk_reduction *at = first; at < end; at++) {
-        wk_write(writer, "%s%s", at == first ? "" : ", ", at->position < 0 ? "" : "op::at(");
-        write_value(writer, stage, body, at->value);
-        if (at->position >= 0)
-            wk_write(writer, ", x%d)", body->values[at->position].source);
-    }
+    open_lambda(writer, stage, &stage->elements, phase, needed);
+    wk_write_feeds(writer, stage, phase);
     wk_text_put(&writer->text, ");\n        })");
-}
-
-int wk_state_words(const wk_stage *stage, const wk_reduction *reduction) {
-    const int words = wk_dtypes[reduction->type].size == 8 ? 2 : 1;
-    if (reduction->position >= 0)
-        return stage->elements.values[reduction->position].type == WK_I64 ? 4 : 2 * words;
-    return words * (reduction->op == WK_OP_VAR                              ? 3
-                    : reduction->paired || reduction->op == WK_OP_LOGSUMEXP ? 2
-                                                                            : 1);
 }

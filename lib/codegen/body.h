@@ -3,6 +3,10 @@
 
 #include "codegen/operand.h"
 
+/* A value as an expression, and the statement that defines one that is an operation. */
+void wk_write_value(wk_writer *writer, const wk_body *body, int index);
+void wk_write_operation(wk_writer *writer, const wk_body *body, int index);
+
 /* Gives a pack with a value for each of the body's outputs. */
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body);
 
@@ -12,6 +16,3 @@ void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *b
 
 /* A wk::phase: its reductions, and the lambda that feeds them. `forwards`: lanes walk the axes in order. */
 void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool forwards);
-
-/* The 32-bit words of a reduction's state on the device. */
-int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);

@@ -1,1 +1,1 @@
-lib_sources += files('body.c', 'includes.c', 'operand.c', 'pairs.c', 'writer.c')
+lib_sources += files('body.c', 'includes.c', 'operand.c', 'pairs.c', 'reductions.c', 'writer.c')

@@ -63,6 +63,8 @@ static wk_status add_normalized(wk_body_builder *builder, wk_dtype type, int val
 
 static wk_status value_of_operation(wk_body_builder *builder, const wk_frame *in, const wk_node *at,
                                     int *out) {
+    if (at->op == WK_OP_LOG && wk_is_split_total(builder->fuser, at->args[0]))
+        return wk_value_of_split_total(builder, in, at->args[0], true, out);
     int args[WK_MAX_POINTWISE_ARITY] = {0};
     for (int i = 0; i < at->arg_count; i++) {
         WK_TRY(wk_value_in(builder, in, at->args[i], &args[i]));
@@ -107,6 +109,8 @@ wk_status wk_value_in(wk_body_builder *builder, const wk_frame *in, int node, in
         *out = facts->value;
     } else if (is_own && wk_reduced_axes(fuser->graph, node)) {
         WK_TRY(wk_add_value(builder, wk_result_of(builder, node), out));
+    } else if (wk_is_split_total(fuser, node)) {
+        WK_TRY(wk_value_of_split_total(builder, in, node, false, out));
     } else if (at->op == WK_OP_CONSTANT && (is_own || !facts->stored)) {
         WK_TRY(wk_add_value(builder, (wk_value){WK_VALUE_CONSTANT, at->type, .constant = at->constant}, out));
     } else if (at->op == WK_OP_CONV1X1 && facts->delivered) {

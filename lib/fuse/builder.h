@@ -126,3 +126,13 @@ int wk_max_under(const wk_graph *graph, int sum);
 
 /* What stands for one of the group's own reductions in a body. */
 wk_value wk_result_of(const wk_body_builder *builder, int node);
+
+/* The total under a log_softmax is kept less its 1, in memory too, so that its logarithm has all its digits.
+ */
+bool wk_is_split_total(const wk_fuser *fuser, int node);
+wk_status wk_value_of_split_total(wk_body_builder *builder, const wk_frame *in, int node, bool logarithm,
+                                  int *out);
+
+/* ---- statistics.c ---- */
+
+wk_status wk_choose_statistics(wk_arena *arena, wk_stage *stage);

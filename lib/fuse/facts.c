@@ -31,6 +31,7 @@ static void count_uses(wk_fuser *fuser) {
             wk_node_facts *const arg = &fuser->facts[graph->nodes[node].args[i]];
             arg->uses++;
             arg->last_use = (wk_use){node, i};
+            arg->is_logged |= graph->nodes[node].op == WK_OP_LOG;
         }
     }
     for (int tensor = 0; tensor < graph->tensor_count; tensor++) {

@@ -53,6 +53,7 @@ typedef struct {
 
     int uses;
     wk_use last_use;
+    bool is_logged; /* a use is its logarithm */
     bool delivered; /* a conv1x1 that writes straight into an output, or the value of that output */
 
     int visit, value; /* the last walk that met it, and its value there */

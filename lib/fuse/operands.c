@@ -23,7 +23,7 @@ bool wk_is_operand(const wk_body_builder *builder, int node) {
     while (!is_in_temporary(builder, below) && wk_op_moves_one(nodes[below].op))
         below = nodes[below].args[0];
     if (is_in_temporary(builder, below))
-        return true;
+        return !wk_is_split_total(builder->fuser, below);
     /* A counter holds only integers. */
     return nodes[below].op == WK_OP_CONSTANT ? !wk_dtypes[nodes[below].type].is_float
                                              : !nodes[below].arg_count;

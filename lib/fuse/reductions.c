@@ -20,8 +20,7 @@ int wk_max_under(const wk_graph *graph, int sum) {
 
 /* The max under a softmax's sum, if one pass of one stage can give both; else -1. */
 static int paired_max(const wk_fuser *fuser, int sum) {
-    /* A pair has no sum for an empty row, which a row whose length changes may be. */
-    const int max = fuser->order == WK_ORDER_AS_GIVEN ? -1 : wk_max_under(fuser->graph, sum);
+    const int max = wk_max_under(fuser->graph, sum);
     return max >= 0 && fuser->facts[max].group == fuser->facts[sum].group ? max : -1;
 }
 
@@ -33,10 +32,49 @@ static int reduction_index(const wk_body_builder *builder, int node) {
     return index;
 }
 
+static bool has_paired_sum(const wk_body_builder *builder, int max) {
+    const wk_group *const group = &builder->fuser->groups[builder->group];
+    for (int i = 0; i < group->reduction_count; i++)
+        if (paired_max(builder->fuser, group->reductions[i]) == max)
+            return true;
+    return false;
+}
+
 wk_value wk_result_of(const wk_body_builder *builder, int node) {
+    const wk_node *const at = &builder->fuser->graph->nodes[node];
     const int max = paired_max(builder->fuser, node);
-    return (wk_value){WK_VALUE_RESULT, builder->fuser->graph->nodes[node].type,
-                      reduction_index(builder, max < 0 ? node : max), .is_total = max >= 0};
+    const wk_member member = max >= 0 ? WK_MEMBER_TOTAL
+                             : has_paired_sum(builder, node)
+                                 ? WK_MEMBER_TOP
+                                 : wk_reducers[wk_reduction_of(at->op, at->type, 0).reducer].own;
+    return (wk_value){WK_VALUE_RESULT, at->type, reduction_index(builder, max < 0 ? node : max), (int)member};
+}
+
+bool wk_is_split_total(const wk_fuser *fuser, int node) {
+    return fuser->facts[node].is_logged && paired_max(fuser, node) >= 0;
+}
+
+static wk_status add_others(wk_body_builder *builder, const wk_frame *in, int total, int *out) {
+    if (builder->fuser->facts[total].group == builder->group) {
+        wk_value others = wk_result_of(builder, total);
+        others.member = WK_MEMBER_OTHERS;
+        return wk_add_value(builder, others, out);
+    }
+    wk_operand stored;
+    WK_TRY(wk_operand_of(builder, in, total, &stored));
+    return wk_add_input(builder, &stored, out);
+}
+
+wk_status wk_value_of_split_total(wk_body_builder *builder, const wk_frame *in, int node, bool logarithm,
+                                  int *out) {
+    const wk_dtype type = builder->fuser->graph->nodes[node].type;
+    int others, one;
+    WK_TRY(add_others(builder, in, node, &others));
+    if (logarithm)
+        return wk_add_value(
+            builder, (wk_value){WK_VALUE_OPERATION, type, .op = WK_OP_LOG1P, {others}, WK_OP_LOG}, out);
+    WK_TRY(wk_add_value(builder, (wk_value){WK_VALUE_CONSTANT, type, .constant.real = 1}, &one));
+    return wk_add_operation(builder, WK_OP_ADD, type, one, others, 0, out);
 }
 
 static wk_status add_position(wk_body_builder *builder, int *out) {
@@ -60,15 +98,17 @@ static wk_status add_reductions(wk_body_builder *builder, wk_stage *stage) {
     for (int i = 0; i < group->reduction_count; i++) {
         const wk_node *const at = &fuser->graph->nodes[group->reductions[i]];
         wk_reduction *const reduction = &stage->reductions[i];
-        *reduction = (wk_reduction){at->op, fuser->graph->nodes[at->args[0]].type, -1, -1};
+        *reduction = wk_reduction_of(at->op, fuser->graph->nodes[at->args[0]].type, -1);
         const int max = paired_max(fuser, group->reductions[i]);
         if (max >= 0) {
-            stage->reductions[reduction_index(builder, max)].paired = true;
+            stage->reductions[reduction_index(builder, max)].reducer =
+                wk_is_split_total(fuser, group->reductions[i]) ? WK_REDUCER_SPLIT_EXPONENTIALS
+                                                               : WK_REDUCER_EXPONENTIALS;
             continue;
         }
         WK_TRY(wk_build_value(builder, NULL, at->args[0], &reduction->value));
-        if (at->op == WK_OP_ARGMAX || at->op == WK_OP_ARGMIN)
-            WK_TRY(add_position(builder, &reduction->position));
+        if (reduction->reducer == WK_REDUCER_POSITION)
+            WK_TRY(add_position(builder, &reduction->extras[reduction->extra_count++]));
     }
     return WK_OK;
 }
@@ -109,6 +149,13 @@ static wk_status order_phases(wk_arena *arena, wk_stage *stage) {
     return WK_OK;
 }
 
+/* For later stages. */
+static wk_status store_result(wk_body_builder *builder, int node) {
+    WK_TRY(wk_build_store(builder, &(wk_store){node, -1, true}));
+    wk_operand *const output = &builder->body->outputs[builder->body->output_count - 1];
+    return wk_is_split_total(builder->fuser, node) ? add_others(builder, NULL, node, &output->value) : WK_OK;
+}
+
 static wk_status build_bodies(wk_fuser *fuser, int group, const wk_domain *domain, wk_stage *stage) {
     const wk_group *const own = &fuser->groups[group];
     *stage = (wk_stage){WK_STAGE_REDUCE, domain->axes};
@@ -129,7 +176,7 @@ static wk_status build_bodies(wk_fuser *fuser, int group, const wk_domain *domai
             WK_TRY(wk_build_store(&builder, &own->stores[i]));
     for (int i = 0; i < own->reduction_count; i++)
         if (fuser->facts[own->reductions[i]].buffer)
-            WK_TRY(wk_build_store(&builder, &(wk_store){own->reductions[i], -1, true}));
+            WK_TRY(store_result(&builder, own->reductions[i]));
     return WK_OK;
 }
 
@@ -139,5 +186,6 @@ wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage) {
         WK_TRY(build_bodies(fuser, group, &domain, stage));
     while (wk_refine_domain(&domain, &stage->elements) || wk_refine_domain(&domain, &stage->rows));
     WK_TRY(order_phases(fuser->arena, stage));
+    WK_TRY(wk_choose_statistics(fuser->arena, stage));
     return wk_simplify_stage(fuser->arena, stage, fuser->order);
 }

@@ -54,6 +54,24 @@ int64_t wk_stage_bytes(const wk_stage *stage) {
     return total;
 }
 
+int wk_state_words(const wk_stage *stage, const wk_reduction *reduction) {
+    bool is_wide = wk_dtypes[reduction->type].size == 8;
+    for (int i = 0; i < reduction->extra_count; i++)
+        is_wide |= wk_dtypes[stage->elements.values[reduction->extras[i]].type].size == 8;
+    return (wk_reducer_of(reduction)->scalars + reduction->extra_count + reduction->centred) *
+           (is_wide ? 2 : 1);
+}
+
+void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed) {
+    for (const wk_reduction *at = stage->reductions; at < stage->reductions + stage->reduction_count; at++) {
+        if (at->phase != phase || at->reducer == WK_REDUCER_SHARED)
+            continue;
+        needed[at->value] = true;
+        for (int i = 0; i < at->extra_count; i++)
+            needed[at->extras[i]] = true;
+    }
+}
+
 void wk_mark_needed(const wk_body *body, bool *needed) {
     for (int i = body->value_count - 1; i >= 0; i--) {
         const wk_value *const value = &body->values[i];

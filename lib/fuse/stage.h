@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuse/operand.h"
+#include "fuse/reducers.h"
 #include "program/graph.h"
 
 /* Past these, a kernel would spill registers or take long to compile. */
@@ -19,11 +20,12 @@ typedef enum { WK_VALUE_INPUT, WK_VALUE_CONSTANT, WK_VALUE_RESULT, WK_VALUE_OPER
 typedef struct {
     wk_value_kind kind;
     wk_dtype type;
-    int source;    /* the input, or the reduction */
-    bool is_total; /* of a max that is paired: the sum of exponentials */
+    int source; /* the input, or the reduction */
+    int member; /* of a result: a wk_member */
     wk_constant constant;
     wk_op op;
     int args[WK_MAX_POINTWISE_ARITY]; /* earlier values */
+    wk_op written; /* what the program has in place of `op`, and tuning knows it by; or 0 */
 } wk_value;
 
 typedef struct wk_body {
@@ -31,15 +33,6 @@ typedef struct wk_body {
     wk_operand *inputs, *outputs;
     wk_value *values;
 } wk_body;
-
-typedef struct {
-    wk_op op;
-    wk_dtype type; /* of what it is fed */
-    int value;
-    int position; /* argmax, argmin: a value; else -1 */
-    bool paired;  /* a max that also gives sum(exp(x - max)) */
-    int phase;    /* it is fed only results of earlier phases */
-} wk_reduction;
 
 typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT, WK_STAGE_PRODUCT } wk_stage_kind;
 
@@ -97,6 +90,12 @@ int64_t wk_stage_bytes(const wk_stage *stage);
 typedef void wk_operand_visitor(void *context, const wk_stage *stage, const wk_operand *operand,
                                 bool written);
 void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *context);
+
+/* The 32-bit words of a reduction's state on the device. */
+int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);
+
+/* Sets `needed` for the values that a phase's reductions are fed. */
+void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed);
 
 /* Sets `needed` for every value that those already set depend on. */
 void wk_mark_needed(const wk_body *body, bool *needed);

@@ -47,7 +47,7 @@ wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out) {
         out->kind = WK_STAGE_REDUCE;
         out->reduction_count = out->phase_count = 1;
         WK_NEW(arena, out->reductions, 1);
-        *out->reductions = (wk_reduction){WK_OP_SUM, product.sum_type, product.y.value, .position = -1};
+        *out->reductions = wk_reduction_of(WK_OP_SUM, product.sum_type, product.y.value);
         WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
         WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
     }

@@ -25,7 +25,7 @@ static wk_config collector_of(const wk_rows *rows, const wk_config *split, int64
 
 static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, bool zeroed, wk_word *address) {
     const int64_t part_bytes =
-        wk_saturating_mul(wk_kept_count(&rows->problem->stage->axes), (int64_t)4 * rows->state_words);
+        wk_saturating_mul(wk_kept_count(&rows->problem->stage->axes), (int64_t)4 * rows->stored_words);
     return wk_add_scratch(rows->problem->arena, steps,
                           (wk_scratch){wk_saturating_mul(part_bytes, parts), zeroed}, address);
 }

@@ -14,7 +14,7 @@ typedef struct {
 
 /* A block's outputs, times the bytes of the widest state: a wk::state_table's part. */
 static int64_t table_bytes(const wk_rows *rows, const wk_tiling *tiling) {
-    return (int64_t)4 * rows->state_words * wk_product_over(&rows->axes, tiling->lanes, false) *
+    return (int64_t)4 * rows->stored_words * wk_product_over(&rows->axes, tiling->lanes, false) *
            wk_lane_outputs(rows, tiling);
 }
 

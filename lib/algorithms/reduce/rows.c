@@ -1,8 +1,6 @@
 /* Sorts a reduce stage into the few kinds of shape that the algorithms care about. */
 #include "algorithms/reduce/rows.h"
 
-#include "codegen/body.h"
-
 /* Below this many bytes, a misaligned stretch has too many partial vectors, and is better staged. Measured.
  */
 enum { LEAST_DIRECT_BYTES = 512 };
@@ -138,6 +136,19 @@ wk_run_shape wk_run_of(const wk_rows *rows, const wk_tiling *tiling) {
                           peeled ? wk_operand_at(&rows->problem->stage->elements, rows->anchor) : NULL};
 }
 
+static void count_state_words(wk_rows *rows) {
+    const wk_stage *const stage = rows->problem->stage;
+    for (int i = 0, stored = 0, uncounted = 0; i < stage->reduction_count; i++) {
+        const wk_reduction *const at = &stage->reductions[i];
+        if (i && at->phase != at[-1].phase)
+            stored = uncounted = 0;
+        stored += wk_state_words(stage, at);
+        uncounted += wk_reducer_of(at)->uncounted * (wk_dtypes[at->type].size == 8 ? 2 : 1);
+        rows->state_words = (int)wk_max(rows->state_words, stored - uncounted);
+        rows->stored_words = (int)wk_max(rows->stored_words, stored);
+    }
+}
+
 wk_rows wk_study_rows(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     wk_rows rows = {problem,
@@ -146,12 +157,9 @@ wk_rows wk_study_rows(const wk_problem *problem) {
                     .rereads = stage->phase_count > 1 || stage->elements.output_count,
                     .count = wk_kept_count(&stage->axes),
                     .length = wk_reduced_count(&stage->axes),
-                    .state_words = 1};
-    for (int i = 0, words = 0; i < stage->reduction_count; i++) {
-        words = (i && stage->reductions[i].phase == stage->reductions[i - 1].phase ? words : 0) +
-                wk_state_words(stage, &stage->reductions[i]);
-        rows.state_words = (int)wk_max(rows.state_words, words);
-    }
+                    .state_words = 1,
+                    .stored_words = 1};
+    count_state_words(&rows);
     int widest;
     bool contiguous;
     measure_operands(&rows, &widest, &contiguous);

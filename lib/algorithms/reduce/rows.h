@@ -22,7 +22,8 @@ typedef struct wk_rows {
     int64_t runs;          /* in a row, or if lanes lie across outputs, its length */
     int64_t bytes;         /* of a row, over the large inputs */
     int64_t class_bytes;   /* of the largest input, at the lengths of the size class */
-    int run_words, state_words;
+    int run_words;
+    int state_words, stored_words; /* of the widest phase: as the rules count them, and in LDS or memory */
 } wk_rows;
 
 /* A fastest axis of up to this many runs is taken whole by one block, whose reads are then contiguous. */

@@ -8,8 +8,7 @@ static wk_config usual_stream(const wk_rows *rows) {
 static bool can_add_atomically(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     for (int i = 0; i < stage->reduction_count; i++)
-        if (stage->reductions[i].type != WK_F32 ||
-            (stage->reductions[i].op != WK_OP_SUM && stage->reductions[i].op != WK_OP_MEAN))
+        if (!wk_only_adds_floats(&stage->reductions[i]))
             return false;
     return problem->options->allow_atomics && !problem->options->batch_invariant;
 }

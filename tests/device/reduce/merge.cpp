@@ -13,7 +13,13 @@ using columns = tiling<Width, row_ends::whole, lanes_along::kept, reduced<Lanes,
 
 using wide_sum = decltype(phase<op::sum<i64>>(0));
 using narrow_max = decltype(phase<op::max<i32>>(0));
-using variance = decltype(phase<op::var<f32>>(0));
+
+struct lopsided : op::sum<f32> {
+    static constexpr bool ordered = true;
+    WK_DEVICE static f32 merge(f32 a, f32 b) { return a + b / 3; }
+};
+using variance = decltype(phase<op::moments<f32>>(0));
+using ordered_phase = decltype(phase<lopsided>(0));
 
 template <class Tiling>
 using merger = block_merger<Tiling, variance::state_words>;
@@ -82,14 +88,21 @@ WK_TEST_TYPES(states_from_elsewhere_are_gathered_once, Tiling, (rows<4, 16>, col
     }
 }
 
-WK_TEST_TYPES(every_lane_gets_the_same_bits, Tiling, (rows<1, 32>, rows<1, 256>), threads(Tiling::block),
-              lds(merger<Tiling>::lds_bytes)) {
-    const auto merged = merger<Tiling>::template merge<variance>(
-        states_of<variance, Tiling>([](int) { return 1.0f / f32(Tiling::reduced_lane() + 3); }));
-    const state_table<Tiling, variance::state_words> leaders{test.scratch<u32>()};
+template <class Tiling, class Phase>
+WK_DEVICE void expect_same_bits(testing::context &test) {
+    const auto merged = merger<Tiling>::template merge<Phase>(
+        states_of<Phase, Tiling>([](int) { return 1.0f / f32(Tiling::reduced_lane() + 3); }));
+    const state_table<Tiling, Phase::state_words> leaders{test.scratch<u32>()};
     if (Tiling::is_leader())
         leaders.write_own(0, merged);
     platform::barrier();
-    for (int i = 0; i < variance::state_words; i++)
+    for (int i = 0; i < Phase::state_words; i++)
         WK_EXPECT_EQ(merged[0].word[i], leaders.read_own(0)[0].word[i]);
+    platform::barrier();
+}
+
+WK_TEST_TYPES(every_lane_gets_the_same_bits, Tiling, (rows<1, 32>, rows<1, 256>), threads(Tiling::block),
+              lds(merger<Tiling>::lds_bytes)) {
+    expect_same_bits<Tiling, variance>(test);
+    expect_same_bits<Tiling, ordered_phase>(test);
 }

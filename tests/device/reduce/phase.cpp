@@ -8,11 +8,15 @@ template <class... Ops>
 using phase_of = decltype(phase<Ops...>(0));
 
 WK_TEST(a_state_is_its_members_words) {
-    static_assert(phase_of<op::any<bool>, op::sum<i64>, op::var<f32>>::state_words == 1 + 2 + 3);
+    static_assert(phase_of<op::any<bool>, op::sum<i64>, op::moments<f32>>::state_words == 1 + 2 + 4);
 }
 
+struct ordered_sum : op::sum<f32> {
+    static constexpr bool ordered = true;
+};
+
 WK_TEST(one_ordered_member_orders_the_phase) {
-    static_assert(phase_of<op::sum<f32>, op::var<f32>>::ordered);
+    static_assert(phase_of<op::sum<f32>, ordered_sum>::ordered);
     static_assert(!phase_of<op::sum<f32>, op::max<f32>>::ordered);
 }
 
