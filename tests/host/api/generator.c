@@ -1,36 +1,18 @@
-/* An expression is grown from the shape that it must have, so every program is legal. */
-#include "generator.h"
-
+/* The generator's tensors, its operators whose lengths follow their operands', and its outputs. */
 #include <stdio.h>
 
-#include "base/numbers.h"
 #include "elements.h"
-#include "reference.h"
+#include "generating.h"
 #include "testing.h"
 
-enum { MOST_ELEMENTS = 24000, GUARD_BYTES = 256, GUARD = 0x7F };
-
-typedef struct {
-    wk_arena *arena;
-    uint64_t seed;
-    random_problem *problem;
-    wk_text statements;
-    int rank, temporaries;
-} generator;
-
-static int below(generator *g, int64_t bound) { return (int)(wk_random(&g->seed) % (uint64_t)bound); }
-static bool one_in(generator *g, int count) { return below(g, count) == 0; }
-#define PICK(g, choices) (choices)[below(g, WK_COUNT(choices))]
+enum { GUARD_BYTES = 256, GUARD = 0x7F };
 
 static const char *finished(wk_text *text) {
     assert_false(text->failed);
     return text->data;
 }
 
-/* A new string, made as printf would. */
-#define FORMAT(g, ...) format_into(&(wk_text){(g)->arena}, __VA_ARGS__)
-
-WK_PRINTF(2, 3) static const char *format_into(wk_text *text, const char *format, ...) {
+const char *format_into(wk_text *text, const char *format, ...) {
     char line[4096];
     va_list arguments;
     va_start(arguments, format);
@@ -97,9 +79,7 @@ static int add_tensor(generator *g, lengths shape, wk_dtype dtype, bool is_outpu
     return t;
 }
 
-/* Multiples of `step`, from `low` to `high` of them. */
-static const char *input_of(generator *g, lengths shape, wk_dtype dtype, int64_t low, int64_t high,
-                            double step) {
+const char *input_of(generator *g, lengths shape, wk_dtype dtype, int64_t low, int64_t high, double step) {
     const int t = add_tensor(g, shape, dtype, false);
     const wk_tensor *const tensor = &g->problem->tensors[t];
     const buffer *const memory = &g->problem->buffers[t];
@@ -122,10 +102,7 @@ static const char *input(generator *g, lengths shape) {
 
 /* ---- Expressions ---- */
 
-static const char *expression(generator *g, lengths shape, int depth);
-
-/* A length for the axis that keeps the shape small enough. */
-static int64_t any_length(generator *g, lengths shape, int axis) {
+int64_t any_length(generator *g, lengths shape, int axis) {
     static const int64_t edges[] = {1,  2,  3,   4,   5,   8,    16,   17,   32,   33,
                                     63, 64, 128, 197, 256, 1024, 1031, 4096, 20011};
     int64_t others = 1, length = PICK(g, edges);
@@ -136,18 +113,13 @@ static int64_t any_length(generator *g, lengths shape, int axis) {
     return wk_max(length, 1);
 }
 
-static lengths with_length(lengths shape, int axis, int64_t length) {
-    shape.at[axis] = length;
-    return shape;
-}
-
-static lengths thinned(generator *g, lengths shape) {
+lengths thinned(generator *g, lengths shape) {
     for (int axis = 0; axis < g->rank; axis++)
         shape.at[axis] = one_in(g, 3) ? 1 : shape.at[axis];
     return shape;
 }
 
-static const char *named(generator *g, const char *value) {
+const char *named(generator *g, const char *value) {
     wk_text_printf(&g->statements, "t%d = %s\n", g->temporaries, value);
     return FORMAT(g, "t%d", g->temporaries++);
 }
@@ -160,7 +132,7 @@ static const char *unary(generator *g, const char *x) {
     return FORMAT(g, "%s(%s)", PICK(g, functions), x);
 }
 
-static const char *binary(generator *g, const char *a, const char *b) {
+const char *binary(generator *g, const char *a, const char *b) {
     static const char *const forms[][3] = {{"(", " + ", ")"},
                                            {"(", " - ", ")"},
                                            {"(", " * ", ")"},
@@ -217,9 +189,12 @@ static const char *indices(generator *g, lengths shape, int axis, int64_t bound)
     return input_of(g, thin, PICK(g, types), -2, bound + 1, 1);
 }
 
-static const char *expression(generator *g, lengths shape, int depth) {
+const char *expression(generator *g, lengths shape, int depth) {
     if (depth-- == 0)
         return input(g, shape);
+    const int64_t elements = element_count(&(wk_tensor){.rank = g->rank, .shape = shape.at});
+    if (g->has_views && elements > 0 && elements <= 2 * MOST_ELEMENTS && one_in(g, 2))
+        return view_expression(g, shape, depth);
     const int axis = below(g, g->rank);
     const char kind = "uubbbrrrrcctih"[below(g, 14)];
     if (kind == 'r')
@@ -255,16 +230,16 @@ static void add_output(generator *g, lengths shape, const char *value) {
     wk_text_printf(&g->statements, "%s = %s\n", g->problem->tensors[t].name, value);
 }
 
-void generate_problem(wk_arena *arena, uint64_t seed, random_problem *out) {
+static void generate(wk_arena *arena, uint64_t seed, bool has_views, random_problem *out) {
     *out = (random_problem){0};
-    generator g = {arena, seed, out, {arena}};
+    generator g = {arena, seed, out, {arena}, has_views};
     g.rank = 1 + below(&g, MOST_AXES);
     lengths shape = {{1, 1, 1, 1}};
     for (int i = 0, first = below(&g, g.rank); i < g.rank; i++) {
         const int axis = (first + i) % g.rank;
         shape.at[axis] = one_in(&g, 60) ? 0 : one_in(&g, 4) ? 1 : any_length(&g, shape, axis);
     }
-    const char *const value = named(&g, expression(&g, shape, 1 + below(&g, 3)));
+    const char *const value = named(&g, expression(&g, shape, 1 + has_views + below(&g, 3)));
     add_output(&g, shape, value);
     if (one_in(&g, 3))
         add_output(&g, shape, binary(&g, value, expression(&g, thinned(&g, shape), 1)));
@@ -274,4 +249,12 @@ void generate_problem(wk_arena *arena, uint64_t seed, random_problem *out) {
                    FORMAT(&g, "%s(%s, %d)", one_in(&g, 2) ? "sum" : "max", value, axis));
     }
     out->program = finished(&g.statements);
+}
+
+void generate_problem(wk_arena *arena, uint64_t seed, random_problem *out) {
+    generate(arena, seed, false, out);
+}
+
+void generate_problem_with_views(wk_arena *arena, uint64_t seed, random_problem *out) {
+    generate(arena, seed, true, out);
 }

@@ -25,6 +25,9 @@ typedef struct {
 
 void generate_problem(wk_arena *arena, uint64_t seed, random_problem *out);
 
+/* With views, bitcasts and products too, whose constants tie the program to its tensors' lengths. */
+void generate_problem_with_views(wk_arena *arena, uint64_t seed, random_problem *out);
+
 /* In bytes from the start of its buffer, for the element at that row-major position. */
 size_t element_place(const wk_tensor *tensor, const buffer *memory, int64_t position);
 int64_t element_count(const wk_tensor *tensor);

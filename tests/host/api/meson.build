@@ -8,9 +8,23 @@ foreach name : ['queries', 'calls']
   )
 endforeach
 
+generator = static_library(
+  'generator',
+  'generator.c', 'view_generator.c',
+  dependencies: [host_test_dependencies, reference_dep],
+)
+test(
+  'api/random_plans',
+  executable('random_plans', 'random_plans.c', link_with: generator, dependencies: host_test_dependencies),
+  env: test_environment,
+  suite: 'host',
+  timeout: 120,
+)
+
 random_programs = executable(
   'random_programs',
-  'generator.c', 'random_programs.c',
+  'random_programs.c',
+  link_with: generator,
   dependencies: [host_test_dependencies, reference_dep],
 )
 # Each architecture starts from a seed of its own.

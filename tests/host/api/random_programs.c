@@ -1,15 +1,18 @@
 /* Random programs and layouts against the reference, over every candidate, on the device of argv[1].
- * WAVEKIT_TEST_COUNT and WAVEKIT_TEST_SEED set how many programs there are, and the seed of the first. */
+ * WAVEKIT_TEST_COUNT and WAVEKIT_TEST_SEED set how many programs there are, and the seed of the first;
+ * WAVEKIT_TEST_CANDIDATES, how many candidates of each are run at most; WAVEKIT_TEST_OPTIONS, other options.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "generator.h"
 #include "program/diagnostics.h"
 #include "reference.h"
 #include "testing.h"
 
-enum { USUAL_COUNT = 6 };
+enum { USUAL_COUNT = 8 };
 
 static const char *device;
 static uint64_t first_seed;
@@ -30,7 +33,7 @@ static uint64_t setting(const char *name, uint64_t usual) {
 
 static void prepare(trial *t, uint64_t seed) {
     random_problem *const p = &t->problem;
-    generate_problem(&t->arena, seed, p);
+    generate_problem_with_views(&t->arena, seed, p);
     void *before[MOST_TENSORS];
     for (int i = 0; i < p->count; i++) {
         const buffer *const b = &p->buffers[i];
@@ -93,15 +96,17 @@ static void print_failure(const trial *t, uint64_t seed, const char *options) {
 }
 
 static bool every_candidate_agrees(trial *t, uint64_t seed) {
+    const char *const given = getenv("WAVEKIT_TEST_OPTIONS");
     wk_status status = WK_OK;
     for (int k = 0, count = 1; k < count && status == WK_OK; k++) {
-        char options[32];
-        snprintf(options, sizeof options, "candidate=%d", k);
+        char options[256];
+        snprintf(options, sizeof options, "candidate=%d,%s", k, given ? given : "");
         wk_plan *plan = NULL;
         status = wk_plan_create(t->context, t->problem.program, t->problem.tensors, (size_t)t->problem.count,
                                 options, &plan);
         if (status == WK_OK) {
-            count = candidate_count(plan);
+            count =
+                (int)wk_min(candidate_count(plan), (int64_t)setting("WAVEKIT_TEST_CANDIDATES", INT32_MAX));
             status = run_and_check(t, plan);
         }
         if (status != WK_OK)

@@ -1,5 +1,9 @@
 plan_dependencies = [host_test_dependencies, reference_dep]
-plan_helpers = static_library('plan_helpers', 'job.c', '../api/generator.c', dependencies: plan_dependencies)
+plan_helpers = static_library(
+  'plan_helpers',
+  'job.c', '../api/generator.c', '../api/view_generator.c',
+  dependencies: plan_dependencies,
+)
 foreach name : ['overlap', 'resizing', 'scheduling', 'serving', 'sizes']
   test(
     'plan/' + name,
