@@ -47,9 +47,17 @@ static void finish(void *argument) {
     wk_pool_release(&state->pool);
 }
 
+static void print_warning(wk_log_level level, const char *message, void *user) {
+    (void)level, (void)user;
+    fprintf(stderr, "wavekit: %s\n", message);
+}
+
 static wk_status read_log(wk_arena *arena, const char *path, job_list *out) {
     const wk_request *requests;
-    WK_TRY(wk_read_requests(arena, path, &requests, &out->count));
+    wk_set_log_callback(WK_LOG_WARNING, print_warning, NULL);
+    const wk_status status = wk_read_requests(arena, path, &requests, &out->count);
+    wk_set_log_callback(WK_LOG_OFF, NULL, NULL);
+    WK_TRY(status);
     WK_NEW(arena, out->at, (size_t)out->count);
     for (int i = 0; i < out->count; i++)
         out->at[i] = (job){requests[i].program, .logged = &requests[i]};

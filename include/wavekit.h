@@ -238,7 +238,8 @@ typedef struct {
 WK_API wk_status wk_tune(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
                          const char *options, wk_tune_result *result);
 
-/* Tunes each plan that a process made while WAVEKIT_PLAN_LOG named this file. It stops at a failure. */
+/* Tunes each plan that a process made while WAVEKIT_PLAN_LOG named this file. It skips a damaged line,
+ * with a warning, and stops at any other failure. */
 WK_API wk_status wk_tune_logged(wk_context *context, const char *path, wk_tune_result *result);
 
 /* Adds another store's results, for any device. Where both have one for a stage, that of `path` stays. */

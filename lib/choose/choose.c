@@ -1,6 +1,5 @@
 #include "choose/choose.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,14 +8,16 @@
 
 void wk_experience_open(wk_experience *experience, const wk_device *device) {
     wk_store_open(&experience->store, device);
-    const char *const picker = getenv("WAVEKIT_PICKER"), *const log = secure_getenv("WAVEKIT_PLAN_LOG");
+    const char *const picker = getenv("WAVEKIT_PICKER");
     const bool uses_model = picker && *picker ? strcmp(picker, "0") != 0 : wk_picker_model.beats_the_rules;
     experience->model = uses_model ? &wk_picker_model : NULL;
-    if (!log || snprintf(experience->plan_log, PATH_MAX, "%s", log) >= PATH_MAX)
-        experience->plan_log[0] = '\0';
+    wk_plan_log_open(&experience->plan_log);
 }
 
-void wk_experience_close(wk_experience *experience) { wk_store_close(&experience->store); }
+void wk_experience_close(wk_experience *experience) {
+    wk_store_close(&experience->store);
+    wk_plan_log_close(&experience->plan_log);
+}
 
 /* Under batch_invariant a choice must not depend on the batch, and both of these do. */
 bool wk_choice_is_open(const wk_options *options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "choose/picker.h"
+#include "choose/plan_log.h"
 #include "choose/store.h"
 
 /* In rising order of authority. */
@@ -17,7 +18,7 @@ typedef struct {
 typedef struct {
     wk_store store;
     const wk_model_trees *model; /* or NULL */
-    char plan_log[PATH_MAX];     /* or empty */
+    wk_plan_log plan_log;
 } wk_experience;
 
 void wk_experience_open(wk_experience *experience, const wk_device *device);

@@ -9,19 +9,21 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/log.h"
 
 enum { MOST_FILE_BYTES = 1 << 28 };
 
-static wk_status read_open_file(wk_arena *arena, int file, char **out) {
+static wk_status read_open_file(wk_arena *arena, int file, char **out, size_t *size) {
     struct stat about;
     if (fstat(file, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size > MOST_FILE_BYTES)
         return wk_fail(WK_ERROR_ARGUMENT, "it is not a plain file of at most %d MiB", MOST_FILE_BYTES >> 20);
-    WK_NEW(arena, *out, (size_t)about.st_size + 1);
-    if (!wk_read_all(file, *out, (size_t)about.st_size))
-        return wk_fail(WK_ERROR_ARGUMENT, "%s", strerror(errno));
-    if (strlen(*out) < (size_t)about.st_size)
-        return wk_fail(WK_ERROR_ARGUMENT, "it has zero bytes, so it is not UTF-8 text");
-    return WK_OK;
+    *size = (size_t)about.st_size;
+    WK_NEW(arena, *out, *size + 1);
+    return wk_read_all(file, *out, *size) ? WK_OK : wk_fail(WK_ERROR_ARGUMENT, "%s", strerror(errno));
+}
+
+void wk_write_heading(wk_text *text, const wk_line_format *format) {
+    wk_text_printf(text, "wavekit %s %d\n", format->kind, format->version);
 }
 
 /* The version that the line gives, or 0 if it is no heading. */
@@ -43,8 +45,18 @@ static char *trimmed(char *line) {
     return line;
 }
 
-static wk_status take_line(wk_arena *arena, char *line, const wk_line_format *format, bool *has_heading,
-                           void *records) {
+typedef struct {
+    wk_arena *arena;
+    const wk_line_format *format;
+    void *records;
+    bool has_heading, has_record;
+} reader;
+
+static wk_status take_line(reader *r, char *line, size_t length) {
+    const wk_line_format *const format = r->format;
+    if (strlen(line) < length)
+        return wk_fail(WK_ERROR_ARGUMENT, "it has zero bytes, so it is not UTF-8 text");
+    line = trimmed(line);
     if (strchr(line, '\r'))
         return wk_fail(WK_ERROR_ARGUMENT, "a line ends in CR alone, not in LF or CR LF");
     if (!*line || *line == '#')
@@ -53,24 +65,48 @@ static wk_status take_line(wk_arena *arena, char *line, const wk_line_format *fo
     if (version > format->version)
         return wk_fail(WK_ERROR_UNSUPPORTED, "version %ld is newer than this wavekit, which reads up to %d",
                        version, format->version);
-    if (!version && !*has_heading)
+    r->has_heading |= version != 0;
+    if (version)
+        return WK_OK;
+    if (!r->has_heading)
         return wk_fail(WK_ERROR_ARGUMENT, "expected 'wavekit %s %d'", format->kind, format->version);
-    *has_heading = true;
-    return version ? WK_OK : format->parse(arena, line, records);
+    WK_TRY(format->parse(r->arena, line, r->records));
+    r->has_record = true;
+    return WK_OK;
+}
+
+static wk_status take_lines(reader *r, const char *path, char *text, size_t size) {
+    char first_damage[1024];
+    int number = 1, damaged = 0;
+    for (char *line = text, *end; line < text + size; line = end + 1, number++) {
+        end = memchr(line, '\n', (size_t)(text + size - line));
+        end = end ? end : text + size;
+        *end = '\0';
+        const wk_status status = take_line(r, line, (size_t)(end - line));
+        if (status == WK_OK)
+            continue;
+        wk_set_error("%s, line %d: %s", path, number, wk_last_error());
+        if (!r->format->skips_damage || (status != WK_ERROR_ARGUMENT && status != WK_ERROR_PROGRAM))
+            return status;
+        if (!damaged++)
+            snprintf(first_damage, sizeof first_damage, "%s", wk_last_error());
+    }
+    if (damaged && !r->has_record)
+        return wk_fail(WK_ERROR_ARGUMENT, "%s", first_damage);
+    if (damaged)
+        wk_log(WK_LOG_WARNING, "skipping %d damaged line%s %s", damaged,
+               damaged == 1 ? ":" : "s; the first is", first_damage);
+    return WK_OK;
 }
 
 wk_status wk_read_lines(wk_arena *arena, const char *path, const wk_line_format *format, void *records) {
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return wk_fail(WK_ERROR_ARGUMENT, "%s: %s", path, strerror(errno));
-    char *rest;
-    wk_status status = read_open_file(arena, file, &rest);
+    char *text;
+    size_t size;
+    const wk_status status = read_open_file(arena, file, &text, &size);
     close(file);
-    if (status != WK_OK)
-        return wk_fail(status, "%s: %s", path, wk_last_error());
-    bool has_heading = false;
-    for (int number = 1; rest; number++)
-        if ((status = take_line(arena, trimmed(strsep(&rest, "\n")), format, &has_heading, records)) != WK_OK)
-            return wk_fail(status, "%s, line %d: %s", path, number, wk_last_error());
-    return WK_OK;
+    return status == WK_OK ? take_lines(&(reader){arena, format, records}, path, text, size)
+                           : wk_fail(status, "%s: %s", path, wk_last_error());
 }

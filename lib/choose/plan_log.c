@@ -1,164 +1,138 @@
+/* A writer adds a line with one write, so that those of several processes do not mix, and takes no lock on
+ * the file. At worst two of them add the same line at once, which the reader takes once. */
 #include "choose/plan_log.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/dtype.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "choose/lines.h"
-#include "fuse/stage.h"
-#include "jit/digest.h"
-
-/* Stand-in addresses are this far apart, which is more than any device's memory. */
-enum { ADDRESS_SHIFT = 44 };
-
-static const char plain[] = "\\\n\r\t", escaped[] = "\\nrt";
-
-/* In quotes, so that an empty field is still one. */
-static void put_quoted(wk_text *text, const char *string) {
-    wk_text_put(text, "\"");
-    for (; string && *string; string++) {
-        const char *const special = strchr(plain, *string);
-        wk_text_put(text, special ? "\\" : "");
-        wk_text_append(text, special ? &escaped[special - plain] : string, 1);
-    }
-    wk_text_put(text, "\"");
-}
-
-static void put_list(wk_text *text, const int64_t *numbers, int count) {
-    wk_text_put(text, " [");
-    for (int i = 0; i < count; i++)
-        wk_text_printf(text, "%s%" PRId64, i ? "," : "", numbers[i]);
-    wk_text_put(text, "]");
-}
-
-static void put_request(wk_text *text, const wk_request *request) {
-    put_quoted(text, request->options);
-    wk_text_put(text, "\t");
-    put_quoted(text, request->program);
-    for (size_t i = 0; i < request->count; i++) {
-        const wk_tensor *const tensor = &request->tensors[i];
-        size_t first = tensor->data ? 0 : i;
-        while (request->tensors[first].data != tensor->data)
-            first++;
-        wk_text_printf(text, "\t%s %s %zu %d", tensor->name, wk_dtypes[tensor->dtype].name, first,
-                       (int)((uintptr_t)tensor->data % WK_VECTOR_BYTES));
-        put_list(text, tensor->shape, tensor->rank);
-        if (tensor->strides)
-            put_list(text, tensor->strides, tensor->rank);
-    }
-    wk_text_put(text, "\n");
-}
-
-static wk_status parse_quoted(char *field, const char **out) {
-    const size_t length = field ? strlen(field) : 0;
-    if (length < 2 || field[0] != '"' || field[length - 1] != '"')
-        return wk_fail(WK_ERROR_ARGUMENT,
-                       "expected the options and the program, each in quotes, with a tab between");
-    field[length - 1] = '\0';
-    char *to = field;
-    for (const char *from = field + 1; *from; from++, to++) {
-        const char *const special = *from == '\\' && from[1] ? strchr(escaped, from[1]) : NULL;
-        *to = *(special ? &plain[special - escaped] : from);
-        from += special != NULL;
-    }
-    *to = '\0';
-    *out = field;
-    return WK_OK;
-}
-
-static bool parse_number(char **at, int64_t *out) {
-    const char *const start = *at;
-    errno = 0;
-    *out = strtoll(start, at, 10);
-    return *at != start && !errno;
-}
-
-/* Gives its count, or -1. */
-static int parse_list(char **at, int64_t *numbers) {
-    if (strncmp(*at, " [", 2) != 0)
-        return -1;
-    int count = 0;
-    for (*at += 2; **at != ']'; *at += **at == ',')
-        if (count == WK_MAX_RANK || !parse_number(at, &numbers[count++]))
-            return -1;
-    ++*at;
-    return count;
-}
-
-static wk_status parse_tensor(wk_arena *arena, char *at, wk_tensor *out) {
-    int64_t first, offset, shape[WK_MAX_RANK], strides[WK_MAX_RANK];
-    *out = (wk_tensor){strsep(&at, " ")};
-    const char *const type = strsep(&at, " ");
-    const bool has_shape = at && wk_dtype_from_name(type, &out->dtype) == WK_OK &&
-                           parse_number(&at, &first) && parse_number(&at, &offset) &&
-                           (out->rank = parse_list(&at, shape)) >= 0;
-    const bool has_strides = has_shape && *at;
-    if (!has_shape || (has_strides && parse_list(&at, strides) != out->rank) || *at || first < 0 ||
-        first >= WK_MAX_TENSORS || offset < 0 || offset >= WK_VECTOR_BYTES)
-        return wk_fail(WK_ERROR_ARGUMENT, "expected a tensor such as 'x f16 0 0 [8,4096]' at '%.40s'",
-                       out->name);
-    out->data =
-        (void *)(uintptr_t)(((first + 1) << ADDRESS_SHIFT) + offset); // NOLINT(performance-no-int-to-ptr)
-    out->shape = wk_arena_copy(arena, shape, (size_t)out->rank, sizeof *shape);
-    out->strides = has_strides ? wk_arena_copy(arena, strides, (size_t)out->rank, sizeof *strides) : NULL;
-    return out->shape && (out->strides || !has_strides) ? WK_OK : wk_out_of_memory();
-}
 
 typedef struct {
-    int count, digest_count;
+    int count;
     wk_request *at;
-    wk_digest *digests; /* of their lines */
+    wk_line_set lines;
 } request_list;
 
-static wk_status parse_request(wk_arena *arena, char *line, void *records) {
+static wk_status take_request(wk_arena *arena, char *line, void *records) {
     request_list *const list = records;
-    const wk_digest digest = wk_digest_add_string((wk_digest){0}, line);
-    for (int i = 0; i < list->digest_count; i++)
-        if (wk_digest_equal(list->digests[i], digest))
-            return WK_OK;
-    WK_APPEND(arena, list->digests, list->digest_count, digest);
-    wk_request request = {0};
-    wk_tensor *tensors = NULL, tensor;
-    WK_TRY(parse_quoted(strsep(&line, "\t"), &request.options));
-    WK_TRY(parse_quoted(strsep(&line, "\t"), &request.program));
-    while (line) {
-        WK_TRY(parse_tensor(arena, strsep(&line, "\t"), &tensor));
-        WK_APPEND(arena, tensors, request.count, tensor);
-    }
-    request.tensors = tensors;
+    const uint64_t key = wk_line_key(line, strlen(line));
+    if (wk_line_set_has(&list->lines, key))
+        return WK_OK;
+    wk_request request;
+    WK_TRY(wk_parse_request(arena, line, &request));
     WK_APPEND(arena, list->at, list->count, request);
-    return WK_OK;
+    return wk_line_set_add(&list->lines, key);
 }
 
-static const wk_line_format format = {"plans", 1, parse_request};
-
-/* One write, so that the lines of several processes do not mix. */
-void wk_log_request(const char *path, const wk_request *request) {
-    const int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    wk_arena arena = {0};
-    wk_text text = {&arena};
-    if (file >= 0 && lseek(file, 0, SEEK_END) == 0)
-        wk_text_printf(&text, "wavekit %s %d\n", format.kind, format.version);
-    if (file >= 0)
-        put_request(&text, request);
-    if (file < 0 || text.failed || !wk_write_all(file, text.data, text.length))
-        wk_log(WK_LOG_WARNING, "cannot add a plan to %s: %s", path, strerror(errno));
-    wk_arena_release(&arena);
-    if (file >= 0)
-        close(file);
-}
+static const wk_line_format format = {"plans", 1, take_request, .skips_damage = true};
 
 wk_status wk_read_requests(wk_arena *arena, const char *path, const wk_request **out, int *count) {
     request_list list = {0};
-    WK_TRY(wk_read_lines(arena, path, &format, &list));
+    const wk_status status = wk_read_lines(arena, path, &format, &list);
+    wk_line_set_clear(&list.lines);
     *out = list.at;
     *count = list.count;
+    return status;
+}
+
+void wk_plan_log_open(wk_plan_log *log) {
+    *log = (wk_plan_log){.lock = PTHREAD_MUTEX_INITIALIZER};
+    const char *const path = secure_getenv("WAVEKIT_PLAN_LOG");
+    if (!path || snprintf(log->path, PATH_MAX, "%s", path) >= PATH_MAX)
+        log->path[0] = '\0';
+}
+
+void wk_plan_log_close(wk_plan_log *log) {
+    wk_line_set_clear(&log->lines);
+    pthread_mutex_destroy(&log->lock);
+}
+
+static wk_status fail_with_errno(void) { return wk_fail(WK_ERROR_ARGUMENT, "%s", strerror(errno)); }
+
+/* Reads only what has been added since the last time, by this process or another. */
+static wk_status catch_up(wk_arena *arena, wk_plan_log *log, int file, const struct stat *about) {
+    if (about->st_ino != log->inode || about->st_size < log->known_bytes) { /* it was replaced or emptied */
+        wk_line_set_clear(&log->lines);
+        log->inode = about->st_ino;
+        log->known_bytes = 0;
+    }
+    const size_t size = (size_t)(about->st_size - log->known_bytes);
+    char *added;
+    WK_NEW(arena, added, size);
+    if (lseek(file, log->known_bytes, SEEK_SET) < 0 || !wk_read_all(file, added, size))
+        return fail_with_errno();
+    for (const char *line = added, *end; (end = memchr(line, '\n', (size_t)(added + size - line)));
+         line = end + 1) {
+        WK_TRY(wk_line_set_add(&log->lines, wk_line_key(line, (size_t)(end - line))));
+        log->known_bytes += end + 1 - line;
+    }
     return WK_OK;
+}
+
+static wk_status check_room(off_t bytes) {
+    return bytes <= WK_MOST_PLAN_LOG_BYTES
+               ? WK_OK
+               : wk_fail(WK_ERROR_UNSUPPORTED, "it is full, at %d MiB; tune it and delete it",
+                         WK_MOST_PLAN_LOG_BYTES >> 20);
+}
+
+static wk_status add_line(wk_arena *arena, wk_plan_log *log, int file, const wk_text *line) {
+    struct stat about;
+    if (fstat(file, &about) != 0)
+        return fail_with_errno();
+    WK_TRY(check_room(about.st_size));
+    const uint64_t key = wk_line_key(line->data, line->length);
+    const bool is_read_back = S_ISREG(about.st_mode); /* a pipe is not */
+    if (is_read_back)
+        WK_TRY(catch_up(arena, log, file, &about));
+    if (wk_line_set_has(&log->lines, key))
+        return WK_OK;
+
+    /* A torn line must not run into this one, and it may have been the heading. */
+    const bool is_torn = log->known_bytes < about.st_size;
+    wk_text text = {arena};
+    wk_text_put(&text, is_torn ? "\n" : "");
+    if (is_torn || !log->lines.count)
+        wk_write_heading(&text, &format);
+    wk_text_printf(&text, "%s\n", line->data);
+    const char *addition;
+    WK_TRY(wk_text_finish(&text, &addition));
+    WK_TRY(check_room(about.st_size + (off_t)text.length));
+    if (!wk_write_all(file, addition, text.length))
+        return fail_with_errno();
+    return is_read_back ? WK_OK : wk_line_set_add(&log->lines, key);
+}
+
+static wk_status add_request(wk_arena *arena, wk_plan_log *log, const wk_request *request) {
+    wk_text line = {arena};
+    wk_write_request(&line, request);
+    if (line.failed)
+        return wk_out_of_memory();
+    const int file = open(log->path, O_RDWR | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (file < 0)
+        return fail_with_errno();
+    const wk_status status = add_line(arena, log, file, &line);
+    close(file);
+    return status;
+}
+
+void wk_log_request(wk_plan_log *log, const wk_request *request) {
+    if (!log->path[0])
+        return;
+    wk_arena arena = {0};
+    pthread_mutex_lock(&log->lock);
+    const bool has_failed = add_request(&arena, log, request) != WK_OK,
+               warns = has_failed && !log->has_warned;
+    log->has_warned = has_failed;
+    pthread_mutex_unlock(&log->lock);
+    wk_arena_release(&arena);
+    if (warns)
+        wk_log(WK_LOG_WARNING, "cannot add a plan to %s: %s", log->path, wk_last_error());
 }

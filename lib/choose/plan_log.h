@@ -1,20 +1,33 @@
-/* The plans that an application makes, written down so that they can be tuned later. A line has fields
- * between tabs: the options, the program, and for each tensor "NAME TYPE FIRST OFFSET SHAPE [STRIDES]". FIRST
- * is the first tensor with the same pointer, and OFFSET is how far that is past an aligned address. */
+/* The plans that an application makes, written down so that they can be tuned later: each once, in a file of
+ * bounded size that processes may share. */
 #pragma once
 
-#include "base/arena.h"
+#include <limits.h>
+#include <pthread.h>
+#include <sys/types.h>
 
-/* The arguments of wk_plan_create. The tensors' `data` are only ever compared, never followed. */
+#include "choose/line_set.h"
+#include "choose/request.h"
+
+/* Tens of thousands of plans, which is more than a day of tuning. */
+enum { WK_MOST_PLAN_LOG_BYTES = 8 << 20 };
+
+/* What one context knows of the file. Safe from any thread. */
 typedef struct {
-    const char *program;
-    const wk_tensor *tensors;
-    size_t count;
-    const char *options;
-} wk_request;
+    char path[PATH_MAX]; /* empty where there is none */
+    pthread_mutex_t lock;
+    ino_t inode;
+    off_t known_bytes; /* the whole lines that have been read */
+    wk_line_set lines;
+    bool has_warned;
+} wk_plan_log;
 
-/* Of a request that has been planned, and so is valid. A failure is only logged. */
-void wk_log_request(const char *path, const wk_request *request);
+/* From the environment. It touches no file. */
+void wk_plan_log_open(wk_plan_log *log);
+void wk_plan_log_close(wk_plan_log *log);
 
-/* Each once, however often it was written. */
+/* A failure is only logged, and only the first of a row. */
+void wk_log_request(wk_plan_log *log, const wk_request *request);
+
+/* Each once, however often it was written. A damaged line is logged and skipped, unless all lines are. */
 wk_status wk_read_requests(wk_arena *arena, const char *path, const wk_request **out, int *count);
