@@ -1,4 +1,5 @@
-/* Writers take turns under a lock file, and rename a whole new file into place, so readers need no lock. */
+/* Writers take turns under a lock file, and rename a whole new file into place, so readers need no lock.
+ * A user who may write the file but not replace it appends to it instead. */
 #include "choose/store.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -100,6 +102,7 @@ void wk_store_open(wk_store *store, const wk_device *device) {
     const int length = named && *named           ? snprintf(store->path, PATH_MAX, "%s", named)
                        : wk_cache_folder(folder) ? snprintf(store->path, PATH_MAX, "%s/tuning.txt", folder)
                                                  : PATH_MAX;
+    store->is_named = named && *named;
     if (length >= PATH_MAX)
         store->path[0] = '\0';
     if (wk_store_refresh(store) != WK_OK)
@@ -132,56 +135,85 @@ bool wk_store_find(wk_store *store, uint64_t stage, char *config, size_t room) {
 }
 
 static wk_status cannot_write(const char *path) {
-    return wk_fail(WK_ERROR_ARGUMENT, "cannot write %s: %s", path, strerror(errno));
+    return wk_fail(WK_ERROR_ARGUMENT, "cannot write %s: %s; WAVEKIT_TUNING_FILE names another place", path,
+                   strerror(errno));
 }
 
-static wk_status path_beside(wk_arena *arena, const char *path, const char *suffix, const char **out) {
-    wk_text text = {arena};
-    wk_text_printf(&text, "%s%s", path, suffix);
-    return wk_text_finish(&text, out);
-}
-
-static wk_status replace_file(wk_arena *arena, const char *path, const wk_tuned_list *list) {
-    wk_text text = {arena};
-    wk_text_printf(&text, "wavekit %s %d\n", format.kind, format.version);
-    for (const wk_tuned *t = list->at; t && t < list->at + list->count; t++)
-        wk_text_printf(&text, "%s %016" PRIx64 " %s%s%s\n", t->device, t->stage, t->config,
+static wk_status write_entries(wk_text *text, const wk_tuned *entries, int count) {
+    wk_write_heading(text, &format);
+    for (int i = 0; i < count; i++) {
+        const wk_tuned *const t = &entries[i];
+        wk_text_printf(text, "%s %016" PRIx64 " %s%s%s\n", t->device, t->stage, t->config,
                        t->remark ? " # " : "", t->remark ? t->remark : "");
-    const char *contents, *draft;
-    WK_TRY(wk_text_finish(&text, &contents));
-    WK_TRY(path_beside(arena, path, ".new", &draft));
-    unlink(draft);
-    const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    return text->failed ? wk_out_of_memory() : WK_OK;
+}
+
+/* Half a line would damage the store, so a write that fails is taken back. */
+static wk_status append(wk_arena *arena, const char *path, const wk_tuned *entries, int count) {
+    wk_text text = {arena};
+    wk_text_put(&text, "\n");
+    WK_TRY(write_entries(&text, entries, count));
+    const int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0)
-        return cannot_write(draft);
-    const bool is_done =
-        wk_write_all(file, contents, text.length) && fsync(file) == 0 && rename(draft, path) == 0;
-    const wk_status status = is_done ? WK_OK : cannot_write(path);
+        return cannot_write(path);
+    const off_t size = lseek(file, 0, SEEK_END);
+    const wk_status status = wk_write_all(file, text.data, text.length) ? WK_OK : cannot_write(path);
+    if (status != WK_OK && ftruncate(file, size) != 0)
+        wk_set_error("%s; its last line may be cut short", wk_last_error());
     close(file);
-    unlink(draft);
     return status;
 }
 
-static wk_status add_to_file(wk_arena *arena, const char *path, const wk_tuned *entries, int count) {
+/* Without the lock, replacing the file could lose another writer's lines, so it is only appended to. */
+static wk_status add_to_file(wk_arena *arena, const char *path, bool is_locked, const wk_tuned *entries,
+                             int count) {
     wk_tuned_list list = {0};
     WK_TRY(read_if_there(arena, path, &list));
+    if (!is_locked)
+        return append(arena, path, entries, count);
     for (int i = 0; i < count; i++)
         WK_APPEND(arena, list.at, list.count, entries[i]);
     keep_the_latest(&list);
-    return replace_file(arena, path, &list);
+    wk_text text = {arena};
+    WK_TRY(write_entries(&text, list.at, list.count));
+    if (wk_replace_file(path, &(struct iovec){text.data, text.length}, 1))
+        return WK_OK;
+    const int cause = errno;
+    const bool can_append = wk_is_irreplaceable(cause) && access(path, W_OK) == 0;
+    errno = cause;
+    return can_append ? append(arena, path, entries, count) : cannot_write(path);
 }
 
-static wk_status add_in_turn(wk_arena *arena, const char *named, const wk_tuned *entries, int count) {
-    char resolved[PATH_MAX], folder[PATH_MAX];
-    const char *const path = realpath(named, resolved) ? resolved : named, *lock_path;
-    snprintf(folder, sizeof folder, "%s", path);
-    wk_make_folders(dirname(folder), 0700);
-    WK_TRY(path_beside(arena, path, ".lock", &lock_path));
-    const int lock = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+/* Whatever its maker's umask, all who can reach the lock may read it, which is enough to take it. NFS wants
+ * it written too, which is left to those who may write its folder. */
+static int open_lock(const char *path, const char *folder) {
+    enum { FLAGS = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
+    struct stat about;
+    int lock = open(path, O_RDWR | O_CREAT | O_EXCL | FLAGS, 0666);
+    if (lock >= 0 && stat(folder, &about) == 0)
+        fchmod(lock, 0644 | (about.st_mode & 0022));
+    if (lock >= 0 || errno != EEXIST)
+        return lock;
+    lock = open(path, O_RDWR | FLAGS);
+    return lock >= 0 ? lock : open(path, O_RDONLY | FLAGS);
+}
+
+static wk_status add_in_turn(wk_arena *arena, const wk_store *store, const wk_tuned *entries, int count) {
+    char resolved[PATH_MAX], copy[PATH_MAX], lock_path[PATH_MAX + sizeof ".lock"];
+    const char *const path = realpath(store->path, resolved) ? resolved : store->path;
+    snprintf(lock_path, sizeof lock_path, "%s.lock", path);
+    snprintf(copy, sizeof copy, "%s", path);
+    const char *const folder = dirname(copy);
+    if (!wk_make_folders(folder, store->is_named ? 0777 : 0700))
+        return cannot_write(path);
+    const bool is_writable = access(path, W_OK) == 0;
+    const int lock = open_lock(lock_path, folder);
     if (lock < 0)
-        return cannot_write(lock_path);
+        return is_writable ? add_to_file(arena, path, false, entries, count)
+                           : cannot_write(access(folder, W_OK) == 0 ? lock_path : path);
     const wk_status status = TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0
-                                 ? add_to_file(arena, path, entries, count)
+                                 ? add_to_file(arena, path, true, entries, count)
                                  : cannot_write(lock_path);
     flock(lock, LOCK_UN); /* a child forked meanwhile would keep it */
     close(lock);
@@ -192,7 +224,7 @@ wk_status wk_store_add(wk_store *store, const wk_tuned *entries, int count) {
     if (!store->path[0])
         return wk_fail(WK_ERROR_ARGUMENT, "tuning results have nowhere to go: set WAVEKIT_TUNING_FILE");
     wk_arena arena = {0};
-    const wk_status status = add_in_turn(&arena, store->path, entries, count);
+    const wk_status status = add_in_turn(&arena, store, entries, count);
     wk_arena_release(&arena);
     return status == WK_OK ? wk_store_refresh(store) : status;
 }

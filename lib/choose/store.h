@@ -30,6 +30,7 @@ wk_status wk_read_tuned(wk_arena *arena, const char *path, wk_tuned_list *list);
 /* The file as one context last saw it. Safe from any thread. */
 typedef struct {
     char path[PATH_MAX]; /* empty where there is none */
+    bool is_named;       /* by WAVEKIT_TUNING_FILE, so others may be meant to share it */
     char device[64];     /* as the file names it */
     pthread_rwlock_t lock;
     wk_arena arena;

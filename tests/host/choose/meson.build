@@ -1,4 +1,4 @@
-foreach name : ['authority', 'plan_log', 'released', 'replay', 'store']
+foreach name : ['authority', 'plan_log', 'released', 'replay', 'shared_store', 'store']
   test(
     'choose/' + name,
     executable(name, name + '.c', c_args: '-DVECTORS="vectors.inc"', dependencies: host_test_dependencies),
