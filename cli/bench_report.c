@@ -1,5 +1,6 @@
 /* A benchmark's rows as a table, as CSV or as JSON. */
 #include <stdio.h>
+#include <string.h>
 
 #include "bench.h"
 #include "commands.h"
@@ -31,8 +32,10 @@ static void print_csv_value(const json_t *value) {
         json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
         return;
     }
-    putchar('"');
-    for (const char *at = json_string_value(value); *at; at++) {
+    /* A spreadsheet takes a cell that starts so as a formula, in quotes or not. */
+    const char *const text = json_string_value(value);
+    fputs(strspn(text, "=+-@\t\r") ? "\"'" : "\"", stdout);
+    for (const char *at = text; *at; at++) {
         if (*at == '"')
             putchar('"');
         putchar(*at);
@@ -54,11 +57,12 @@ static void print_csv_line(json_t *row, bool keys) {
 
 static wk_status print_record(const report *r, const benchmark *b, const timing *t) {
     json_error_t error;
-    json_t *const row = json_pack_ex(
-        &error, 0, "{ss ss sI sI sf sf sf sf ss si ss ss}", "problem", b->label, "device", b->device, "bytes",
-        (json_int_t)b->bytes, "rotated_bytes", (json_int_t)b->rotated_bytes, "us", 1e6 * t->seconds, "gb_s",
-        gigabytes_a_second(b, t), "copy_us", 1e6 * b->copy_seconds, "share_of_copy", share_of_copy(b, t),
-        "check", t->check, "candidate", t->candidate, "chosen_by", t->chosen_by, "config", t->config);
+    json_t *const row =
+        json_pack_ex(&error, 0, "{so ss sI sI sf sf sf sf ss si ss ss}", "problem", json_text(b->label),
+                     "device", b->device, "bytes", (json_int_t)b->bytes, "rotated_bytes",
+                     (json_int_t)b->rotated_bytes, "us", 1e6 * t->seconds, "gb_s", gigabytes_a_second(b, t),
+                     "copy_us", 1e6 * b->copy_seconds, "share_of_copy", share_of_copy(b, t), "check",
+                     t->check, "candidate", t->candidate, "chosen_by", t->chosen_by, "config", t->config);
     if (!row)
         return wk_fail(WK_ERROR_ARGUMENT, "cannot write the result: %s", error.text);
     if (r->format == FORMAT_JSON) {

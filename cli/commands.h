@@ -30,6 +30,9 @@ void print_device(const wk_context *context);
 wk_status describe_plan(const wk_plan *plan, json_t **out);
 wk_status print_plan(const wk_plan *plan, bool with_source);
 
+/* A user's text as a JSON string. If it is not UTF-8, each byte past ASCII is spelt \xNN. */
+json_t *json_text(const char *text);
+
 #define HELP_DEVICE                                                                                   \
     "  -d, --device DEVICE  hip:N, cuda:N, cpu, cpu:ARCH or compile:ARCH (default: WAVEKIT_DEVICE,\n" \
     "                       else the first GPU, else cpu)\n"

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "commands.h"
 
 wk_status describe_plan(const wk_plan *plan, json_t **out) {
@@ -11,6 +12,19 @@ wk_status describe_plan(const wk_plan *plan, json_t **out) {
         return wk_out_of_memory();
     *out = json_loads(text, 0, &error);
     return *out ? WK_OK : wk_fail(WK_ERROR_UNSUPPORTED, "cannot read the plan's description: %s", error.text);
+}
+
+json_t *json_text(const char *text) {
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    wk_arena arena = {0};
+    wk_text spelt = {&arena};
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        wk_text_printf(&spelt, *at < 0x80 ? "%c" : "\\x%02X", *at);
+    string = spelt.failed ? NULL : json_string(spelt.data);
+    wk_arena_release(&arena);
+    return string;
 }
 
 static const char *string_at(const json_t *object, const char *key) {

@@ -12,11 +12,14 @@ typedef struct {
     char **words;
     int word_count;
     const wk_request *logged; /* in place of the words and the options, or NULL */
+    const char *fault;        /* why its line is no problem, or NULL */
+    int line;                 /* of the list's file, or 0 */
 } job;
 
 typedef struct {
     job *at;
     int count;
+    const char *file; /* as messages name it */
 } job_list;
 
 /* jobs.c. A line is [LABEL] "PROGRAM" TENSOR... [--options=LIST], and `name` is for messages. */

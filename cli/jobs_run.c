@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -27,6 +28,15 @@ static long spare_cores(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) - 1 : 0;
 }
 
+/* The library's own "line 1, column 5" is a place in the program, not in the list. */
+static void place_last_error(const job_list *jobs, const job *j) {
+    const char *const within = strncmp(wk_last_error(), "line ", 5) == 0 ? "in the program, " : "";
+    if (j->line)
+        wk_set_error("%s, line %d (%.60s): %s%s", jobs->file, j->line, j->label, within, wk_last_error());
+    else if (jobs->count > 1)
+        wk_set_error("%.60s: %s", j->label, wk_last_error());
+}
+
 static wk_status run_each(wk_context *context, const job_list *jobs, const job_runner *runner,
                           compilers *ahead, time_t deadline) {
     const bool shows_progress = jobs->count > 1 && isatty(STDERR_FILENO);
@@ -38,14 +48,16 @@ static wk_status run_each(wk_context *context, const job_list *jobs, const job_r
             fprintf(stderr, "\033[K%d of %d: %.40s\r", done + 1, jobs->count, j->label);
         compilers_await(ahead, done);
         wk_arena arena = {0};
-        const wk_status status = runner->run(runner->state, &arena, context, j);
+        const wk_status status = j->fault ? wk_fail(WK_ERROR_ARGUMENT, "%s", j->fault)
+                                          : runner->run(runner->state, &arena, context, j);
         wk_arena_release(&arena);
         if (status == WK_OK)
             continue;
         failed++;
         last = status;
+        place_last_error(jobs, j);
         if (jobs->count > 1)
-            fprintf(stderr, "wavekit: %s: %s\n", j->label, wk_last_error());
+            fprintf(stderr, "wavekit: %s\n", wk_last_error());
         is_usable = status != WK_ERROR_DEVICE || wk_synchronize(context, NULL) == WK_OK;
     }
     if (shows_progress)

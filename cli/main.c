@@ -1,6 +1,7 @@
 /* The wavekit tool: finds the command, reads its flags, and reports its failure. */
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,7 @@ static int start(const command *chosen, int argc, char **argv) {
     given.words = argv + optind;
     given.word_count = argc - optind;
 
+    signal(SIGXFSZ, SIG_IGN); /* so that a file past the size limit fails as on a full disk */
     wk_arena arena = {0};
     wk_status status = chosen->run(&arena, &given);
     wk_arena_release(&arena);

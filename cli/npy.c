@@ -1,11 +1,14 @@
 /* NumPy's .npy format, versions 1 to 3: a magic string, a Python dictionary, and the elements. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/dtype.h"
+#include "base/files.h"
 #include "operand.h"
 #include "program/diagnostics.h"
 
@@ -42,16 +45,19 @@ static wk_status parse_type(given_tensor *o, const char *at, bool *is_big_endian
     const int length = (int)strcspn(descr, "'\"");
     const char *const code = descr + (length && strchr("<>|=", *descr));
     const int size = descr + length - code == 2 ? code[1] - '0' : 0;
-    const char kind = *code == 'f' && size == 1 ? 'V' : *code; /* ml_dtypes saves f8e5m2 as f1 */
+    const char kind = *code;
     *is_big_endian = *descr == '>';
     if (kind == 'V' && (size == 1 || size == 2)) {
         if (!o->has_dtype || kind_of(o->dtype) != 'V' || wk_dtypes[o->dtype].size != size)
-            return refuse(o, "its %d-byte elements have no NumPy type; name theirs, as in %s=%s:%s", size,
-                          o->name, o->path, size == 2 ? "bf16" : "f8e4m3");
+            return refuse(
+                o, "its %d-byte elements have no NumPy type; name theirs, as in %s=%s:%s", size, o->name,
+                o->path, size == 2 ? "bf16" : "TYPE, where TYPE is f8e4m3, f8e5m2, f8e4m3fnuz or f8e5m2fnuz");
         return WK_OK;
     }
     for (wk_dtype dtype = WK_BOOL; (int)dtype < WK_DTYPE_COUNT; dtype++) {
-        if (kind_of(dtype) != kind || wk_dtypes[dtype].size != size)
+        const char saved_as =
+            dtype == WK_F8E5M2 ? 'f' : kind_of(dtype); /* by ml_dtypes, and no other type is f1 */
+        if (saved_as != kind || kind == 'V' || wk_dtypes[dtype].size != size)
             continue;
         if (o->has_dtype && o->dtype != dtype)
             return refuse(o, "it holds %s, not %s; convert with cast() in the program", wk_dtypes[dtype].name,
@@ -160,6 +166,21 @@ wk_status npy_read(wk_arena *arena, given_tensor *o) {
     return status;
 }
 
+/* For what cannot be replaced: a pipe, or a file in a closed folder, whose room is reserved first. */
+static bool overwrite(const char *path, const struct iovec *header, const struct iovec *data) {
+    const int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const off_t bytes = (off_t)(header->iov_len + data->iov_len);
+    struct stat about;
+    const bool is_plain = fstat(file, &about) == 0 && S_ISREG(about.st_mode);
+    errno = is_plain ? posix_fallocate(file, 0, bytes) : 0;
+    const bool is_written = !errno && wk_write_all(file, header->iov_base, header->iov_len) &&
+                            wk_write_all(file, data->iov_base, data->iov_len) &&
+                            (!is_plain || ftruncate(file, bytes) == 0);
+    return close(file) == 0 && is_written;
+}
+
 wk_status npy_write(const given_tensor *o, const void *elements) {
     enum { PREFIX_BYTES = MAGIC_BYTES + 4 };
     char dictionary[sizeof(wk_shape_text) + 64];
@@ -169,11 +190,15 @@ wk_status npy_write(const given_tensor *o, const void *elements) {
         size == 1 ? '|' : '<', kind_of(o->dtype), size, wk_format_shape(o->shape.at, o->shape.count).text);
     const int length = ((PREFIX_BYTES + used) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT - PREFIX_BYTES;
 
-    FILE *const file = fopen(o->path, "wb");
-    if (!file)
-        return refuse(o, "%s", strerror(errno));
-    const bool written = fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, length % 256, length / 256,
-                                 length - 1, dictionary) > 0 &&
-                         fwrite(elements, 1, o->bytes, file) == o->bytes;
-    return fclose(file) == 0 && written ? WK_OK : refuse(o, "%s", strerror(errno));
+    char header[PREFIX_BYTES + sizeof dictionary + HEADER_ALIGNMENT + 1];
+    snprintf(header, sizeof header, "%s%c%c%c%c%-*s\n", magic, 1, 0, length % 256, length / 256, length - 1,
+             dictionary);
+    const struct iovec parts[] = {{header, (size_t)(PREFIX_BYTES + length)}, {(void *)elements, o->bytes}};
+
+    const bool exists = access(o->path, F_OK) == 0;
+    const bool is_written =
+        (!exists || access(o->path, W_OK) == 0) &&
+        (wk_replace_file(o->path, parts, 2) ||
+         (exists && wk_is_irreplaceable(errno) && overwrite(o->path, &parts[0], &parts[1])));
+    return is_written ? WK_OK : refuse(o, "%s", strerror(errno));
 }

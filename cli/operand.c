@@ -2,12 +2,17 @@
 #include "operand.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "base/numbers.h"
 #include "elements.h"
+#include "program/graph.h"
 #include "program/tensors.h"
 #include "reference.h"
 
@@ -88,31 +93,76 @@ static wk_status parse_scalar(wk_arena *arena, given_tensor *o, const char *text
     return WK_OK;
 }
 
-wk_status operand_parse(wk_arena *arena, const char *text, given_tensor *out) {
+static bool ends_in_npy(const char *path) {
+    const size_t length = strlen(path);
+    return length >= 4 && strncasecmp(path + length - 4, ".npy", 4) == 0;
+}
+
+/* "half", "float16[8]" or "torch.float16", whether or not there is such a type here. */
+static bool reads_as_type(const char *value) {
+    static const char *const modules[] = {"np.", "numpy.", "torch.", "jnp.", "ml_dtypes."};
+    for (int i = 0; i < WK_COUNT(modules); i++)
+        skip(&value, modules[i]);
+    value += strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    if (*value == '[')
+        value += strcspn(value, "]:");
+    return !*value || *value == ':' || (*value == ']' && (!value[1] || value[1] == ':'));
+}
+
+static wk_status parse_type(wk_arena *arena, given_tensor *o, const char *value) {
+    const size_t length = strcspn(value, "[:");
+    const char *const type = wk_arena_string(arena, value, length);
+    if (!type)
+        return wk_out_of_memory();
+    if (wk_dtype_from_name(type, &o->dtype) != WK_OK)
+        return refuse(o, "%s; for a file of that name, write %s=./%s", wk_last_error(), o->name, value);
+    o->has_dtype = true;
+    return parse_layout(o, value + length);
+}
+
+/* "PATH" or "PATH:TYPE". */
+static wk_status parse_path(wk_arena *arena, given_tensor *o, const char *value) {
+    const char *const colon = strrchr(value, ':');
+    o->has_dtype = colon && wk_dtype_from_name(colon + 1, &o->dtype) == WK_OK;
+    if (colon && !o->has_dtype && reads_as_type(colon + 1) && access(value, F_OK) != 0)
+        return refuse(o, "%s", wk_last_error());
+    o->path = wk_arena_string(arena, value, o->has_dtype ? (size_t)(colon - value) : strlen(value));
+    return o->path ? WK_OK : wk_out_of_memory();
+}
+
+static bool starts_with_type(const char *value) {
+    const size_t length = strcspn(value, "[:");
+    for (int dtype = 0; dtype < WK_DTYPE_COUNT; dtype++)
+        if (strncmp(value, wk_dtypes[dtype].name, length) == 0 && !wk_dtypes[dtype].name[length])
+            return true;
+    return false;
+}
+
+/* A word that could be either a type or a file is a type, but for an input's file that is there. So a
+ * misspelt type is refused, and never becomes the name of an output's file. */
+static bool is_type(const given_tensor *o, const char *value) {
+    const char *const colon = strrchr(value, ':');
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s",
+             (int)(colon && starts_with_type(colon + 1) ? (size_t)(colon - value) : strlen(value)), value);
+    if (strchr(path, '/') || ends_in_npy(path))
+        return false;
+    return starts_with_type(value) || (reads_as_type(value) && (o->is_output || access(path, F_OK) != 0));
+}
+
+wk_status operand_parse(wk_arena *arena, const char *program, const char *text, given_tensor *out) {
     const char *const equals = strchr(text, '=');
     if (!equals || equals == text || !equals[1])
         return wk_fail(WK_ERROR_ARGUMENT, "'%s' is not a tensor; write x=data.npy or x=f16[8,4096]", text);
     const char *const value = equals + 1, *end = value;
-    const size_t type_length = strcspn(value, "[:");
-    const char *const type = wk_arena_string(arena, value, type_length);
     *out = (given_tensor){wk_arena_string(arena, text, (size_t)(equals - text))};
-    if (!out->name || !type)
+    if (!out->name)
         return wk_out_of_memory();
-
-    if ((out->has_dtype = wk_dtype_from_name(type, &out->dtype) == WK_OK))
-        return parse_layout(out, value + type_length);
-    if (value[type_length] == '[' && !strstr(value, ".npy"))
-        return refuse(out, "%s", wk_last_error());
+    out->is_output = wk_program_assigns(program, out->name);
     double real;
     if (parse_real(&end, &real) && !*end)
         return parse_scalar(arena, out, value, real);
-
-    const char *const colon = strrchr(value, ':');
-    out->has_dtype = colon && wk_dtype_from_name(colon + 1, &out->dtype) == WK_OK;
-    if (colon && !out->has_dtype && colon - value >= 4 && strncmp(colon - 4, ".npy", 4) == 0)
-        return refuse(out, "%s", wk_last_error());
-    out->path = wk_arena_string(arena, value, out->has_dtype ? (size_t)(colon - value) : strlen(value));
-    return out->path ? WK_OK : wk_out_of_memory();
+    return is_type(out, value) ? parse_type(arena, out, value) : parse_path(arena, out, value);
 }
 
 wk_tensor operand_tensor(const given_tensor *o) {

@@ -24,8 +24,9 @@ typedef struct {
     size_t start; /* of the element at index 0, in that memory */
 } given_tensor;
 
-/* "name=f16[8,4096]:order=1,0", "name=file.npy:bf16" or "name=0.7". */
-wk_status operand_parse(wk_arena *arena, const char *text, given_tensor *out);
+/* "name=f16[8,4096]:order=1,0", "name=file.npy:bf16" or "name=0.7". The program tells whether it is an
+ * output. */
+wk_status operand_parse(wk_arena *arena, const char *program, const char *text, given_tensor *out);
 
 /* Once the type and shape are known: checks them, and works out the strides, the bytes and the start. */
 wk_status operand_lay_out(given_tensor *o);
@@ -41,5 +42,5 @@ wk_status operand_fill(wk_arena *arena, given_tensor *o, uint64_t seed);
  * unless that is raw bytes, as NumPy saves bf16 and fp8. */
 wk_status npy_read(wk_arena *arena, given_tensor *o);
 
-/* Of a packed, row-major operand. */
+/* Of a packed, row-major operand. A failure leaves the old file as it was. */
 wk_status npy_write(const given_tensor *o, const void *elements);

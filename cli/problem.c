@@ -13,8 +13,7 @@ enum { UNWRITTEN = 0x7F };
 
 static wk_status add_operand(wk_arena *arena, problem *p, const char *word) {
     given_tensor o;
-    WK_TRY(operand_parse(arena, word, &o));
-    o.is_output = wk_program_assigns(p->program, o.name);
+    WK_TRY(operand_parse(arena, p->program, word, &o));
     if (o.is_output && o.memory)
         return wk_fail(WK_ERROR_ARGUMENT, "'%s' is an output, so it cannot be given a value", o.name);
     if (!o.is_output && o.path)

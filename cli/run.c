@@ -1,6 +1,9 @@
 /* wavekit run: a program on .npy files. */
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "commands.h"
 #include "elements.h"
@@ -46,6 +49,42 @@ static void print_values(const given_tensor *o, const char *first, int axis, int
     putchar(']');
 }
 
+/* Where a file is, whatever path leads there: its own inode, or its folder's and its name if it is yet to be
+ * made. */
+typedef struct {
+    struct stat inode;
+    const char *name; /* NULL for what is not a plain file, such as /dev/null, or cannot be made */
+} file_place;
+
+static file_place place_of(const char *path) {
+    file_place place = {.name = NULL};
+    char folder[PATH_MAX];
+    const char *const slash = strrchr(path, '/');
+    snprintf(folder, sizeof folder, "%s", path);
+    if (stat(path, &place.inode) == 0)
+        place.name = S_ISREG(place.inode.st_mode) ? "" : NULL;
+    else if (stat(dirname(folder), &place.inode) == 0)
+        place.name = slash ? slash + 1 : path;
+    return place;
+}
+
+static wk_status check_files_differ(wk_arena *arena, const problem *p) {
+    file_place *places;
+    WK_NEW(arena, places, (size_t)p->count);
+    for (int i = 0; i < p->count; i++) {
+        const given_tensor *const o = &p->operands[i];
+        if (o->is_output && o->path)
+            places[i] = place_of(o->path);
+        for (int j = 0; places[i].name && j < i; j++)
+            if (places[j].name && places[j].inode.st_dev == places[i].inode.st_dev &&
+                places[j].inode.st_ino == places[i].inode.st_ino &&
+                strcmp(places[j].name, places[i].name) == 0)
+                return wk_fail(WK_ERROR_ARGUMENT, "the outputs '%s' and '%s' would both be written to %s",
+                               p->operands[j].name, o->name, o->path);
+    }
+    return WK_OK;
+}
+
 static wk_status deliver(const given_tensor *o, const char *first) {
     if (o->path)
         WK_TRY(npy_write(o, first));
@@ -81,6 +120,7 @@ static wk_status run_with(resources *held, wk_arena *arena, const arguments *giv
     problem p;
     void **results;
     WK_TRY(problem_parse(arena, given->words, given->word_count, &p));
+    WK_TRY(check_files_differ(arena, &p));
     WK_TRY(open_context(given->device, &held->context));
     WK_TRY(problem_plan(&p, held->context, given->options, &held->plan));
     if (given->plan) {

@@ -16,7 +16,7 @@ typedef struct {
 
 static wk_status print_line(json_t *line) {
     if (!line)
-        return wk_fail(WK_ERROR_ARGUMENT, "cannot write the result: its text is not UTF-8");
+        return wk_out_of_memory();
     json_dumpf(line, stdout, JSON_COMPACT | JSON_REAL_PRECISION(FLOAT_DIGITS));
     json_decref(line);
     putchar('\n');
@@ -27,7 +27,7 @@ static wk_status print_line(json_t *line) {
 static json_t *strings(const char *const *items, int count) {
     json_t *const array = json_array();
     for (int i = 0; i < count; i++)
-        json_array_append_new(array, json_string(items[i]));
+        json_array_append_new(array, json_text(items[i]));
     return array;
 }
 
@@ -108,7 +108,7 @@ static wk_status sweep_job(void *argument, wk_arena *arena, wk_context *context,
 
     json_t *const rows = json_array();
     if ((status = measure_candidates(context, &request, &trial, count, rows)) == WK_OK)
-        status = print_line(json_pack("{ss so ss? sO}", "family", j->label, "problem",
+        status = print_line(json_pack("{so so ss? sO}", "family", json_text(j->label), "problem",
                                       strings((const char *const *)j->words, j->word_count), "options",
                                       j->options, "candidates", rows));
     json_decref(rows);

@@ -83,7 +83,7 @@ static wk_status tune(wk_arena *arena, const arguments *given) {
                        "give one of: a program and its tensors, --file, --log and --merge");
     if (given->merge)
         return merge(given->merge);
-    job_list jobs;
+    job_list jobs = {0};
     WK_TRY(given->log ? read_log(arena, given->log, &jobs) : jobs_given(arena, given, &jobs));
     if (given->log && given->options)
         return wk_fail(WK_ERROR_ARGUMENT, "logged plans have their own options, so --log takes no --options");

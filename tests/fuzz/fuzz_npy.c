@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     given_tensor o = {"x", path};
     if (npy_read(&arena, &o) == WK_OK && o.bytes > size)
         abort();
-    if (operand_parse(&arena, wk_arena_string(&arena, (const char *)bytes, size), &o) == WK_OK && o.has_shape)
+    if (operand_parse(&arena, "y = x", wk_arena_string(&arena, (const char *)bytes, size), &o) == WK_OK &&
+        o.has_shape)
         operand_lay_out(&o);
     wk_arena_release(&arena);
     close(file);

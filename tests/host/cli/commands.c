@@ -156,7 +156,13 @@ static void run_names_what_is_wrong(void **state) {
     assert_has(complained, "given twice");
     assert_exits(1, "run", "y = x", "x=f32[3]", "y=no/folder.npy");
     assert_has(complained, "no/folder.npy: No such file");
+    assert_exits(1, "run", "y = x; z = -x", "x=f32[3]", "y=new.npy", "z=./new.npy");
+    assert_has(complained, "'y' and 'z' would both be written to ./new.npy");
     write_text("text", "y = x");
+    assert_exits(1, "run", "y = x; z = -x", "x=f32[3]", "y=./text", "z=././text");
+    assert_has(complained, "would both be written");
+    assert_exits(1, "run", "y = x", "x=f32[3]", "y=text");
+    assert_has(complained, "unknown type 'text'");
     assert_exits(1, "run", "text", "x=f32[3]");
     assert_has(complained, "write @text");
 }
@@ -194,13 +200,45 @@ static void bench_goes_on_past_a_bad_problem(void **state) {
     write_text("text",
                "# rows\r\n\r\nbad 'y = z' x=f16[4]\r\ngood \"y = sum(x, axis=1)\" x=f16[4,64] # fine\r\n");
     assert_exits(1, "bench", "--format", "csv", "--file", "text");
-    assert_has(complained, "bad: line 1, column 5: unknown name 'z'");
+    assert_has(complained, "text, line 3 (bad): in the program, line 1, column 5: unknown name 'z'");
     assert_has(complained, "1 of 2 problems failed");
     assert_has(printed, "problem,device,bytes,");
     assert_has(printed, "\n\"good\",\"cpu:gfx942\",520,");
     write_text("text", "\n\"y = x x=f16[4]\n");
     assert_exits(1, "bench", "--file", "text");
     assert_has(complained, "text, line 2: a \" is never closed");
+}
+
+static void a_bad_line_is_named_with_its_cause(void **state) {
+    (void)state;
+    static const char *const lines[][2] = {
+        {"alone", "there is no program"},
+        {"y = x x=f16[4]", "a program with spaces needs quotes"},
+        {"two words 'y = x' x=f16[4]", "a label with spaces"},
+        {"a \u201Cy = x\u201D x=f16[4]", "quotes are curly"},
+        {"'y = x' x=f16[4] --options dynamic=1", "--options=LIST"},
+        {"'y = x' x=absent.npy", "absent.npy: No such file"},
+    };
+    for (int i = 0; i < WK_COUNT(lines); i++) {
+        char text[128];
+        snprintf(text, sizeof text, "# one\n%s\n", lines[i][0]);
+        write_text("text", text);
+        assert_exits(1, "bench", "--file", "text");
+        assert_has(complained, "text, line 2 (");
+        assert_has(complained, lines[i][1]);
+    }
+}
+
+static void any_label_gets_a_row_and_none_is_a_formula(void **state) {
+    (void)state;
+    write_text(
+        "text",
+        "caf\xE9 'y = x' x=f16[4]\ncaf\u00E9 'y = x' x=f16[4]\n+1 'y = x' x=f16[4]\n-a 'y = x' x=f16[4]\n");
+    assert_exits(0, "bench", "--brief", "--format=csv", "--file", "text");
+    assert_has(printed, "\n\"caf\\xE9\",");
+    assert_has(printed, "\n\"caf\u00E9\",");
+    assert_has(printed, "\n\"'+1\",");
+    assert_has(printed, "\n\"'-a\",");
 }
 
 static void lines_may_end_in_a_return_alone(void **state) {
@@ -252,7 +290,10 @@ static void tune_takes_a_log_and_merges_stores(void **state) {
     setenv("WAVEKIT_PLAN_LOG", "text", 1);
     assert_exits(0, "explain", "y = sum(x, axis=1)", "x=f16[4,64]");
     unsetenv("WAVEKIT_PLAN_LOG");
+    FILE *const log = fopen("text", "a");
+    assert_true(log && fputs("\"\"\t\"y = su", log) >= 0 && fclose(log) == 0);
     assert_exits(0, "tune", "--log", "text");
+    assert_has(complained, "skipping 1 damaged line: text, line 3");
     assert_has(printed, "0 of 1  y = sum(x, axis=1)\nnothing clearly beat");
     write_text("text", "wavekit tuning 1\nsm_90/132 00000000000000a1 block:block=64\n");
     assert_exits(0, "tune", "--merge", "text");
@@ -276,6 +317,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(explain_shows_kernels),
         cmocka_unit_test(bench_sweeps_best_first),
         cmocka_unit_test(bench_goes_on_past_a_bad_problem),
+        cmocka_unit_test(a_bad_line_is_named_with_its_cause),
+        cmocka_unit_test(any_label_gets_a_row_and_none_is_a_formula),
         cmocka_unit_test(lines_may_end_in_a_return_alone),
         cmocka_unit_test(compilers_leave_standard_input_alone),
         cmocka_unit_test(a_brief_bench_checks_data_that_the_device_made),

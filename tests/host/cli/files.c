@@ -1,6 +1,9 @@
 /* The tool's readers: .npy files and the short form of a tensor. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -35,7 +38,7 @@ static void write_bytes(const char *mode, const void *bytes, size_t size) {
 static wk_status read_as(const char *suffix) {
     char word[64];
     snprintf(word, sizeof word, "x=%s%s", path, suffix);
-    WK_TRY(operand_parse(&arena, word, &o));
+    WK_TRY(operand_parse(&arena, "y = x", word, &o));
     return npy_read(&arena, &o);
 }
 
@@ -69,6 +72,11 @@ static void raw_bytes_need_their_type_named(void **state) {
     assert_ok(read_as(":bf16"));
     assert_ok(write_and_read(1, HEADER("'<f2'", "False", "(1,)"), "ab", 2));
     assert_refused(read_as(":bf16"), WK_ERROR_ARGUMENT, "holds f16, not bf16");
+    assert_refused(write_and_read(1, HEADER("'<V1'", "False", "(1,)"), "a", 1), WK_ERROR_ARGUMENT,
+                   "f8e4m3, f8e5m2,");
+    assert_ok(write_and_read(1, HEADER("'<f1'", "False", "(1,)"), "a", 1));
+    assert_int_equal(o.dtype, WK_F8E5M2);
+    assert_refused(read_as(":f8e4m3"), WK_ERROR_ARGUMENT, "holds f8e5m2, not f8e4m3");
 }
 
 static void foreign_files_are_named(void **state) {
@@ -100,7 +108,7 @@ static void what_is_written_reads_back_and_no_part_of_it_does(void **state) {
     (void)state;
     enum { DATA_AT = 128 };
     const int16_t values[] = {1, -2, 3};
-    assert_ok(operand_parse(&arena, "y=i16[3]", &o));
+    assert_ok(operand_parse(&arena, "y = x", "y=i16[3]", &o));
     assert_ok(operand_lay_out(&o));
     o.path = path;
     assert_ok(npy_write(&o, values));
@@ -113,8 +121,64 @@ static void what_is_written_reads_back_and_no_part_of_it_does(void **state) {
     }
 }
 
+static void a_failed_write_leaves_the_old_file(void **state) {
+    (void)state;
+    static const char values[4096] = "new";
+    struct rlimit limit;
+    struct stat about;
+    assert_ok(write_and_read(1, HEADER("'|u1'", "False", "(3,)"), "old", 3));
+    assert_true(chmod(path, 0640) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0);
+    given_tensor larger = o;
+    larger.bytes = sizeof values;
+    larger.shape.at[0] = sizeof values;
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1024, limit.rlim_max}), 0);
+    const wk_status status = npy_write(&larger, values);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_refused(status, WK_ERROR_ARGUMENT, "File too large");
+    assert_ok(read_as(""));
+    assert_memory_equal(o.memory, "old", 3);
+
+    assert_ok(npy_write(&larger, values));
+    assert_ok(read_as(""));
+    assert_string_equal(o.memory, "new");
+    assert_true(stat(path, &about) == 0 && (about.st_mode & 0777) == 0640);
+}
+
+static void a_pipe_is_written_in_place(void **state) {
+    (void)state;
+    int ends[2];
+    char word[64], bytes[256];
+    assert_int_equal(pipe(ends), 0);
+    snprintf(word, sizeof word, "y=/dev/fd/%d:u8", ends[1]);
+    assert_ok(operand_parse(&arena, "y = x", word, &o));
+    assert_ok(operand_lay_out(&o));
+    assert_ok(npy_write(&o, "!"));
+    assert_true(read(ends[0], bytes, sizeof bytes) == 129 && bytes[128] == '!');
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static void types_and_files_are_told_apart(void **state) {
+    (void)state;
+    static const char *const files[][2] = {
+        {"x=d[1].NPY", "d[1].NPY"},   {"x=f32[1].npy:bf16", "f32[1].npy"},
+        {"y=d[1].bin", "d[1].bin"},   {"y=./float16", "./float16"},
+        {"y=f16/out", "f16/out"},     {"y=torch.npy", "torch.npy"},
+        {"y=12:30.npy", "12:30.npy"},
+    };
+    for (int i = 0; i < WK_COUNT(files); i++) {
+        assert_ok(operand_parse(&arena, "y = x", files[i][0], &o));
+        assert_string_equal(o.path, files[i][1]);
+    }
+    static const char *const types[] = {"y=float16",         "y=F16",          "y=half[3]", "y=torch.float16",
+                                        "y=out.bin:float16", "y=OUT.NPY:half", "x=int8"};
+    for (int i = 0; i < WK_COUNT(types); i++)
+        assert_refused(operand_parse(&arena, "y = x", types[i], &o), WK_ERROR_ARGUMENT, "unknown type");
+}
+
 static wk_status lay_out(const char *word) {
-    WK_TRY(operand_parse(&arena, word, &o));
+    WK_TRY(operand_parse(&arena, "y = x", word, &o));
     return operand_lay_out(&o);
 }
 
@@ -128,7 +192,7 @@ static void short_forms_give_layouts(void **state) {
     assert_true(o.dtype == WK_F32 && o.shape.count == 0 && *(float *)o.memory == 0.5F);
     assert_ok(lay_out("t=-3000000000"));
     assert_true(o.dtype == WK_I64 && *(int64_t *)o.memory == -3000000000);
-    assert_ok(operand_parse(&arena, "x=f32.npy", &o));
+    assert_ok(operand_parse(&arena, "y = x", "x=f32.npy", &o));
     assert_string_equal(o.path, "f32.npy");
 
     static const char *const wrong[][2] = {
@@ -166,6 +230,9 @@ int main(void) {
         cmocka_unit_test(raw_bytes_need_their_type_named),
         cmocka_unit_test(foreign_files_are_named),
         cmocka_unit_test(what_is_written_reads_back_and_no_part_of_it_does),
+        cmocka_unit_test(a_failed_write_leaves_the_old_file),
+        cmocka_unit_test(a_pipe_is_written_in_place),
+        cmocka_unit_test(types_and_files_are_told_apart),
         cmocka_unit_test(short_forms_give_layouts),
         cmocka_unit_test(random_values_cover_their_range),
     };
