@@ -8,12 +8,10 @@
 #include "codegen/pairs.h"
 #include "codegen/reductions.h"
 
-static const char *name_of(wk_dtype type) { return wk_dtypes[type].name; }
-
 static void write_real(wk_writer *writer, wk_dtype type, double real) {
     if (!isfinite(real)) {
         wk_write(writer, "%s%s<%s>()", real < 0 ? "-" : "", isnan(real) ? "quiet_nan" : "infinity",
-                 name_of(type));
+                 wk_type_name(writer, type));
         return;
     }
     /* The caller's locale chooses printf's decimal point, so that is replaced. */
@@ -42,9 +40,9 @@ void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
         if (wk_dtypes[value->type].is_float)
             write_real(writer, value->type, value->constant.real);
         else if (value->constant.integer == INT64_MIN)
-            wk_write(writer, "%s(lowest<i64>())", name_of(value->type));
+            wk_write(writer, "%s(lowest<i64>())", wk_type_name(writer, value->type));
         else
-            wk_write(writer, "%s(%" PRId64 ")", name_of(value->type), value->constant.integer);
+            wk_write(writer, "%s(%" PRId64 ")", wk_type_name(writer, value->type), value->constant.integer);
         break;
     }
 }
@@ -52,13 +50,14 @@ void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
 void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
     const wk_value *const value = &body->values[index];
     const wk_operator *const op = &wk_operators[value->op];
-    wk_write(writer, "            const %s v%d = ", name_of(value->type), index);
+    wk_write(writer, "            const %s v%d = ", wk_type_name(writer, value->type), index);
     if (value->op == WK_OP_CAST)
-        wk_write(writer, "convert<%s>(", name_of(value->type));
-    else if (value->op == WK_OP_PART)
-        wk_write(writer, "math::part<%s>(", name_of(value->type));
+        wk_text_put(&writer->text, "convert");
     else
-        wk_write(writer, "math::%s(", op->device_function);
+        wk_write_function(writer, op);
+    if (value->op == WK_OP_CAST || value->op == WK_OP_PART)
+        wk_write(writer, "<%s>", wk_type_name(writer, value->type));
+    wk_text_put(&writer->text, "(");
     for (int arg = 0; arg < op->arity; arg++) {
         wk_write_value(writer, body, value->args[arg]);
         wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
@@ -77,6 +76,7 @@ static void write_pair(wk_writer *writer, const wk_body *body, int index) {
 
 /* Every value is a pair of f16, so the casts are left out. */
 static void write_paired_lambda(wk_writer *writer, const wk_body *body) {
+    writer->needs |= WK_NEEDS_PAIRS;
     wk_text_put(&writer->text, "in_pairs([](");
     for (int i = 0; i < body->input_count; i++)
         wk_write(writer, "%sf16x2 x%d", i ? ", " : "", i);
@@ -112,7 +112,7 @@ static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body 
     const char *separator = "";
     wk_text_put(&writer->text, "[](");
     for (int i = 0; i < body->input_count; i++, separator = ", ")
-        wk_write(writer, "%s%s x%d", separator, name_of(body->inputs[i].dtype), i);
+        wk_write(writer, "%s%s x%d", separator, wk_type_name(writer, body->inputs[i].dtype), i);
     for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++) {
         if (stage->reductions[i].reducer == WK_REDUCER_SHARED)
             continue;

@@ -75,8 +75,8 @@ void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, co
 static void write_memory(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                          const wk_access *access) {
     const wk_buffer buffer = wk_buffer_of(writer->buffers, operand);
-    wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input", wk_dtypes[operand->dtype].name,
-             mode_names[access->mode]);
+    wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
+             wk_type_name(writer, operand->dtype), mode_names[access->mode]);
     wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
                                     operand->map.affine.offset * wk_operand_size(operand)});
     put(writer, ", ");
@@ -123,7 +123,7 @@ static void write_computed(wk_writer *writer, int rank, const wk_operand *operan
 
 void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                       const wk_access *access) {
-    const char *const type = wk_dtypes[operand->dtype].name;
+    const char *const type = wk_type_name(writer, operand->dtype);
     if (operand->kind == WK_OPERAND_SCALAR) {
         wk_write(writer, "scalar<%s>(", type);
         wk_write_word(writer, (wk_word){WK_WORD_HOST_SCALAR, operand->buffer, wk_operand_size(operand)});

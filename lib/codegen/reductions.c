@@ -28,12 +28,12 @@ void wk_write_reducers(wk_writer *writer, const wk_stage *stage, int phase, bool
         const wk_reducer_row *const reducer = wk_reducer_of(at);
         wk_write(writer, "%sop::%s<%s", separator,
                  reducer->name ? reducer->name : wk_operators[at->op].device_function,
-                 wk_dtypes[at->type].name);
+                 wk_type_name(writer, at->type));
         if (reducer->is_vector)
             wk_write(writer, ", %d, %d", at->extra_count, at->centred);
         if (at->reducer == WK_REDUCER_POSITION) {
             const wk_value *const position = &stage->elements.values[at->extras[0]];
-            wk_write(writer, ", %s, %s", wk_dtypes[position->type].name,
+            wk_write(writer, ", %s, %s", wk_type_name(writer, position->type),
                      forwards && positions_ascend(stage, position) ? "true" : "false");
         }
         wk_text_put(&writer->text, ">");
@@ -62,7 +62,7 @@ void wk_write_feeds(wk_writer *writer, const wk_stage *stage, int phase) {
 void wk_declare_result(wk_writer *writer, const wk_stage *stage, int reduction) {
     const wk_reduction *const at = &stage->reductions[reduction];
     const wk_reducer_row *const reducer = wk_reducer_of(at);
-    const char *const type = wk_dtypes[at->reducer == WK_REDUCER_POSITION ? WK_I64 : at->type].name;
+    const char *const type = wk_type_name(writer, at->reducer == WK_REDUCER_POSITION ? WK_I64 : at->type);
     if (reducer->is_vector)
         wk_write(writer, "op::%s<%s, %d> r%d", reducer->result, type, at->extra_count, reduction);
     else if (reducer->result)

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "codegen/includes.h"
-
 int wk_add_word(wk_writer *writer, wk_word word) {
     wk_word *const words =
         wk_arena_grow(writer->text.arena, writer->words, (size_t)writer->word_count, sizeof word);
@@ -74,6 +72,16 @@ void wk_write_strides(wk_writer *writer, const char *function, bool wide, int ra
     write_dimensions(writer, function, wide, rank, strides, run_time, false);
 }
 
+void wk_write_function(wk_writer *writer, const wk_operator *op) {
+    writer->needs |= wk_needs_of_call(op);
+    wk_write(writer, "math::%s", op->device_function);
+}
+
+const char *wk_type_name(wk_writer *writer, wk_dtype type) {
+    writer->needs |= wk_needs_of_type(type);
+    return wk_dtypes[type].name;
+}
+
 void wk_write_block_number(wk_writer *writer) {
     if (writer->wide)
         wk_write(writer, "    const i64 block = a[%d] + platform::block_id();\n",
@@ -87,7 +95,7 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
     const char *statements;
     WK_TRY(wk_text_finish(&writer->text, &statements));
     wk_text text = {writer->text.arena};
-    wk_write_includes(&text, header, statements);
+    wk_write_includes(&text, header, writer->needs);
     wk_text_printf(&text,
                    "using namespace wk;\n\n"
                    "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n"

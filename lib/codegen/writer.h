@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "codegen/includes.h"
 #include "fuse/stage.h"
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
     const char *successor;  /* a wk::successor, or NULL for the default */
     int word_count;
     wk_word *words;
+    wk_needs needs; /* of what has been written */
 } wk_writer;
 
 #define wk_write(writer, ...) wk_text_printf(&(writer)->text, __VA_ARGS__)
@@ -48,6 +50,10 @@ int64_t wk_divisor_word(int64_t length);
 void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
                       uint32_t constant);
 void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides);
+
+/* "math::sin". This and wk_type_name record what the kernel must include. */
+void wk_write_function(wk_writer *writer, const wk_operator *op);
+const char *wk_type_name(wk_writer *writer, wk_dtype type);
 
 /* Declares `block`, the block's number in the whole grid. */
 void wk_write_block_number(wk_writer *writer);

@@ -23,6 +23,7 @@ wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writ
                    ? WK_OK
                    : wk_fail(WK_ERROR_UNSUPPORTED, "a piece of a concat is too large for one launch");
     table->kinds[kind] = code;
+    table->needs |= piece->needs;
     table->kind_count += kind == table->kind_count;
     WK_APPEND(problem->arena, table->pieces, table->piece_count,
               (struct wk_table_entry){kind, piece->word_count, table->end, piece->words});
@@ -33,6 +34,7 @@ wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writ
 }
 
 void wk_write_table(wk_writer *writer, const wk_piece_table *table) {
+    writer->needs |= table->needs;
     wk_write(writer, "a.from(%d), pack(", writer->word_count);
     for (int kind = 0; kind < table->kind_count; kind++)
         wk_write(writer, "%s\n    [](argument_view a) { return %s; }", kind ? "," : "", table->kinds[kind]);

@@ -16,6 +16,7 @@ typedef struct {
         const wk_word *words;
     } * pieces;
     int64_t end; /* where a piece after the last would start */
+    wk_needs needs;
 } wk_piece_table;
 
 /* Adds the piece that `piece` has written, which is `size` long. `*added` is false if the table is full. */
