@@ -13,46 +13,50 @@ int wk_widest_run(const wk_stage *stage, const wk_body *body) {
 }
 
 /* The two have the same offset modulo `elements` at the start of every row. */
-static bool rows_agree(const wk_axes *axes, const wk_affine *a, const wk_affine *b, int64_t elements) {
-    int64_t apart = a->offset - b->offset;
+static bool rows_agree(const wk_problem *problem, const wk_axes *axes, const wk_affine *a, const wk_affine *b,
+                       int64_t elements) {
+    wk_extent apart = wk_minus(wk_offset(a), wk_offset(b));
     for (int axis = 0; axis < axes->rank - 1; axis++)
-        apart |= a->strides[axis] - b->strides[axis];
-    return apart % elements == 0;
+        apart = wk_or(apart, wk_minus(wk_stride(a, axis), wk_stride(b, axis)));
+    return wk_assume_multiple(problem, apart, elements);
 }
 
-static bool lookups_are_aligned(const wk_index_map *map, int64_t elements) {
-    int64_t strides = 0;
+static bool lookups_are_aligned(const wk_problem *problem, const wk_index_map *map, int64_t elements) {
+    wk_extent strides = wk_fixed(0);
     for (int i = 0; i < map->lookup_count; i++)
-        strides |= map->lookups[i].stride.value;
-    return strides % elements == 0;
+        strides = wk_or(strides, map->lookups[i].stride);
+    return wk_assume_multiple(problem, strides, elements);
 }
 
 static bool base_is_aligned(const wk_problem *problem, const wk_operand *operand, int64_t elements) {
-    return problem->buffers[operand->buffer].alignment >= elements * wk_operand_size(operand) &&
-           lookups_are_aligned(&operand->map, elements);
+    return lookups_are_aligned(problem, &operand->map, elements) &&
+           wk_assume_alignment(problem, operand) >= elements * wk_operand_size(operand);
 }
 
 bool wk_rows_are_aligned(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
                          int64_t elements) {
-    return base_is_aligned(problem, operand, elements) &&
-           rows_agree(axes, &operand->map.affine, &(wk_affine){0}, elements);
+    return rows_agree(problem, axes, &operand->map.affine, &(wk_affine){0}, elements) &&
+           base_is_aligned(problem, operand, elements);
 }
 
-static bool holds_for_whole_runs(const wk_axes *axes, const wk_guard *guard, const wk_run_shape *run) {
+static bool holds_for_whole_runs(const wk_problem *problem, const wk_axes *axes, const wk_guard *guard,
+                                 const wk_run_shape *run) {
     const int last = axes->rank - 1;
     const int64_t step = guard->index.affine.strides[last];
     if (wk_lookup_axes(axes, &guard->index) >> last)
         return false;
     return !step || (run->ends == WK_ENDS_WHOLE && run->span == WK_IN_ONE_ROW && step == 1 &&
-                     guard->width.value % run->width == 0 && lookups_are_aligned(&guard->index, run->width) &&
-                     rows_agree(axes, &guard->index.affine, &(wk_affine){0}, run->width));
+                     wk_assume_multiple(problem, guard->width, run->width) &&
+                     lookups_are_aligned(problem, &guard->index, run->width) &&
+                     rows_agree(problem, axes, &guard->index.affine, &(wk_affine){0}, run->width));
 }
 
 /* Its guards and its look-ups are the same for every element of a run. */
-static bool is_found_once_a_run(const wk_axes *axes, const wk_operand *operand, const wk_run_shape *run) {
+static bool is_found_once_a_run(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
+                                const wk_run_shape *run) {
     bool once = !(wk_lookup_axes(axes, &operand->map) >> (axes->rank - 1));
     for (int i = 0; i < operand->map.guard_count; i++)
-        once &= holds_for_whole_runs(axes, &operand->map.guards[i], run);
+        once &= holds_for_whole_runs(problem, axes, &operand->map.guards[i], run);
     return once;
 }
 
@@ -60,15 +64,16 @@ static bool runs_are_aligned(const wk_problem *problem, const wk_axes *axes, con
                              bool packed, const wk_run_shape *run) {
     const int64_t elements = wk_min(run->width, WK_VECTOR_BYTES / wk_operand_size(operand));
     if (packed)
-        return base_is_aligned(problem, operand, elements) && operand->map.affine.offset % elements == 0;
+        return wk_assume_multiple(problem, wk_offset(&operand->map.affine), elements) &&
+               base_is_aligned(problem, operand, elements);
     if (run->span != WK_IN_ONE_ROW)
         return false;
     if (run->ends != WK_ENDS_PEELED)
         return wk_rows_are_aligned(problem, axes, operand, elements);
     return operand == run->anchor ||
-           (base_is_aligned(problem, operand, elements) && base_is_aligned(problem, run->anchor, elements) &&
-            wk_is_plain(run->anchor) &&
-            rows_agree(axes, &operand->map.affine, &run->anchor->map.affine, elements));
+           (wk_is_plain(run->anchor) &&
+            rows_agree(problem, axes, &operand->map.affine, &run->anchor->map.affine, elements) &&
+            base_is_aligned(problem, operand, elements) && base_is_aligned(problem, run->anchor, elements));
 }
 
 wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const wk_operand *operand,
@@ -78,7 +83,7 @@ wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const
         return access;
     access.packed = run->flat && wk_is_plain(operand) && wk_is_packed(axes, &operand->map.affine);
     const int64_t step = access.packed ? 1 : operand->map.affine.strides[axes->rank - 1];
-    if (run->width == 1 || !is_found_once_a_run(axes, operand, run) ||
+    if (run->width == 1 || !is_found_once_a_run(problem, axes, operand, run) ||
         (run->span == WK_IN_MANY_ROWS && !access.packed))
         return access;
     if (step == 0 && !is_output)

@@ -18,7 +18,9 @@ static bool complete(const wk_problem *problem, wk_config *config) {
 }
 
 static wk_fit fit_of(const wk_algorithm *algorithm, const wk_problem *problem) {
-    return algorithm->kind == problem->stage->kind ? algorithm->applies(problem) : WK_FIT_NONE;
+    return algorithm->kind == problem->stage->kind && algorithm->resizes >= problem->changes
+               ? algorithm->applies(problem)
+               : WK_FIT_NONE;
 }
 
 /* A reduce stage can be looked at in a few ways, and any other in one. */
@@ -88,8 +90,8 @@ wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, i
     if (problem->arena->failed)
         return wk_out_of_memory();
     if (!list.count)
-        return wk_fail(WK_ERROR_UNSUPPORTED, "no algorithm fits a stage of this program on %s",
-                       problem->device->arch);
+        return wk_fail(WK_ERROR_UNSUPPORTED, "no algorithm %s a stage of this program on %s",
+                       problem->changes ? "can resize" : "fits", problem->device->arch);
     *out = list.configs;
     *count = list.count;
     return WK_OK;
@@ -118,8 +120,10 @@ static void survey_map(void *context, const wk_index_map *map, const wk_operand 
     }
     if (owner && owner->kind == WK_OPERAND_MEMORY) {
         const wk_buffer buffer = wk_buffer_of(survey->buffers, owner);
-        reach = wk_max(
-            reach, wk_max(wk_abs(buffer.high - map->affine.offset), wk_abs(buffer.low - map->affine.offset)));
+        const int64_t low = buffer.low.value, high = buffer.high.value, offset = map->affine.offset;
+        reach =
+            wk_max(reach, map->affine.offset_formula ? high - low
+                                                     : wk_max(wk_abs(high - offset), wk_abs(low - offset)));
     }
     survey->furthest = wk_max(survey->furthest, reach);
 }
@@ -158,6 +162,9 @@ static int most_dynamic_words(const wk_problem *problem) {
 wk_writer wk_writer_for(const wk_problem *problem, int64_t grid_lanes) {
     const bool wide = grid_lanes > wk_min(problem->device->max_grid_threads, UINT32_MAX) ||
                       needs_wide_indices(problem, problem->stage);
-    return (wk_writer){
-        {problem->arena}, problem->buffers, wide, problem->options->dynamic, most_dynamic_words(problem)};
+    return (wk_writer){{problem->arena},
+                       problem->buffers,
+                       wide,
+                       problem->options->dynamic && !problem->changes,
+                       most_dynamic_words(problem)};
 }

@@ -6,6 +6,10 @@
 #include "algorithms/steps.h"
 #include "device/props.h"
 
+/* What may differ from the planned stage in a run. With the batch, which is the length of axis 0, so may the
+ * buffers' ends and alignment, and all that is nested in a map. */
+typedef enum { WK_RESIZES_NOTHING, WK_RESIZES_BATCH, WK_RESIZES_ALL } wk_resizes;
+
 typedef struct {
     wk_arena *arena;
     const wk_device_props *device;
@@ -13,7 +17,31 @@ typedef struct {
     const wk_buffer *buffers;
     const wk_stage *stage;
     const struct wk_rows *rows; /* of a reduce stage, while its candidates are listed */
+    wk_resizes changes;
+    wk_extent
+        *assumed; /* not 0 in a run of which the kernel assumes too much; NULL if it may assume nothing */
 } wk_problem;
+
+/* Rules may read planned numbers as they please, but what a kernel is only right for is asked in these ways.
+ * They say yes if it is so in every run, or if it is so as planned and the other runs get another kernel. */
+static inline bool wk_assume_zero(const wk_problem *problem, wk_extent extent) {
+    if (extent.formula && !extent.value && problem->assumed)
+        *problem->assumed = wk_or(*problem->assumed, extent);
+    return !extent.value && (!extent.formula || problem->assumed);
+}
+static inline bool wk_assume_equal(const wk_problem *problem, wk_extent a, wk_extent b) {
+    return a.value == b.value && wk_assume_zero(problem, wk_minus(a, b));
+}
+static inline bool wk_assume_multiple(const wk_problem *problem, wk_extent extent, int64_t power_of_two) {
+    return wk_assume_zero(problem, wk_low_bits(extent, power_of_two));
+}
+
+/* The bytes that the address of the operand's buffer is a multiple of. */
+static inline int wk_assume_alignment(const wk_problem *problem, const wk_operand *operand) {
+    const wk_buffer *const own = &problem->buffers[operand->buffer];
+    return wk_assume_multiple(problem, own->address, own->alignment) ? own->alignment
+                                                                     : wk_dtypes[own->dtype].size;
+}
 
 typedef struct {
     const struct wk_algorithm *algorithm;
@@ -37,6 +65,9 @@ typedef struct wk_algorithm {
     /* Works out the rest of a configuration, and may round its knobs. False if they do not fit the stage.
      * They may come from a file, so all that is known of them is what `knobs` declares. NULL accepts any. */
     bool (*configure)(const wk_problem *problem, wk_config *config);
+    /* The most that `lower` allows for, by computing its words and its grid from extents. It asks again for
+     * all that it assumes, whatever the rules asked. */
+    wk_resizes resizes;
 } wk_algorithm;
 
 enum { WK_MOST_ALGORITHMS = 64 };

@@ -12,7 +12,7 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     const int words = config->runs * wk_words_in_flight(problem, problem->stage, &walk.run, false);
     config->width = walk.run.width;
     config->demand =
-        (wk_demand){.blocks = wk_ceil_div(walk.run_count, (int64_t)config->block * config->runs),
+        (wk_demand){.blocks = wk_ceil_div(walk.run_count.value, (int64_t)config->block * config->runs),
                     .steps = 1,
                     .lane_elements = (int64_t)config->runs * walk.run.width,
                     .load_words = words,
@@ -46,7 +46,7 @@ static void offer_narrow(const wk_problem *problem, wk_candidates *list, int wid
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
     const int64_t in_registers =
         WK_LOAD_WORDS / wk_words_in_flight(problem, problem->stage, &walk.run, false);
-    const int64_t filling_device = walk.run_count / (wk_resident_lanes(problem->device) / 4);
+    const int64_t filling_device = walk.run_count.value / (wk_resident_lanes(problem->device) / 4);
     offer(problem, list,
           filling_device ? wk_cooperative_block(problem->device) : wk_pointwise_block(problem->device), width,
           (int)wk_floor_pow2(wk_min(wk_min(filling_device, in_registers), MOST_RUNS / width)));
@@ -55,7 +55,7 @@ static void offer_narrow(const wk_problem *problem, wk_candidates *list, int wid
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_pointwise_block(problem->device), width = wk_usual_width(problem->stage);
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
-    const int runs = wk_usual_unroll(problem, problem->stage, &walk, walk.run_count);
+    const int runs = wk_usual_unroll(problem, problem->stage, &walk, walk.run_count.value);
     if (width == 1 || waits_for_edges(problem, &walk))
         offer_narrow(problem, list, 1);
     offer(problem, list, block, width, runs);
@@ -80,9 +80,9 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_walk walk = wk_choose_walk(problem, problem->stage, config->width);
     const int runs_a_block = config->block * config->runs;
-    const int64_t grid = wk_ceil_div(walk.run_count, runs_a_block);
-    wk_writer writer = wk_writer_for(
-        problem, wk_max(wk_saturating_mul(grid, config->block), wk_saturating_mul(walk.run_count, 2)));
+    const wk_extent grid = wk_covered(walk.run_count, runs_a_block);
+    wk_writer writer = wk_writer_for(problem, wk_max(wk_saturating_mul(grid.value, config->block),
+                                                     wk_saturating_mul(walk.run_count.value, 2)));
     wk_write_block_number(&writer);
     wk_write(&writer, "    pointwise<per_block<%d>, %d>(\n        block * %d, ", config->block, config->runs,
              runs_a_block);
@@ -91,7 +91,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     WK_TRY(wk_write_pointwise(&writer, problem, problem->stage, &walk, steps));
     wk_write(&writer, ");\n");
     return wk_add_kernel(steps, &writer, "pointwise.hpp",
-                         (wk_step){.entry = "wk_pointwise", .grid = grid, .block = config->block});
+                         (wk_step){.entry = "wk_pointwise", WK_GRID(grid), .block = config->block});
 }
 
 const wk_algorithm wk_pointwise_algorithm = {
@@ -103,4 +103,5 @@ const wk_algorithm wk_pointwise_algorithm = {
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("width", width, WK_VECTOR_BYTES, WK_KNOB_POWER_OF_TWO),
              WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS)),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

@@ -17,10 +17,14 @@ typedef struct {
     wk_library_call *call; /* or NULL for a kernel */
     const char *entry, *source;
     int64_t grid;
+    const struct wk_formula *grid_formula; /* or NULL */
     int block, lds_bytes, cluster;
     int word_count;
     const wk_word *words;
 } wk_step;
+
+/* Members of a wk_step. */
+#define WK_GRID(extent) .grid = (extent).value, .grid_formula = (extent).formula
 
 typedef struct {
     int64_t bytes;

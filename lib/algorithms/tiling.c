@@ -35,8 +35,17 @@ int64_t wk_units_along(const wk_axes *axes, const wk_tiling *tiling, int axis) {
                        tiling->width);
 }
 
-int64_t wk_count_boxes(const wk_axes *axes, const wk_tiling *tiling, bool reduced, int64_t *counts) {
+/* A row that has become empty is one chunk with no live element. */
+static wk_extent boxes_in_a_run(const wk_axes *axes, const wk_tiling *tiling, int axis) {
+    const int lead = axis == axes->rank - 1 && tiling->ends == WK_ENDS_PEELED ? tiling->width - 1 : 0;
+    return wk_most(wk_covered(wk_shifted(wk_length(axes, axis), lead), wk_box_extent(axes, tiling, axis)),
+                   wk_fixed(wk_is_reduced(axes, axis)));
+}
+
+int64_t wk_count_boxes(const wk_axes *axes, const wk_tiling *tiling, bool reduced, wk_axes *counts) {
     int64_t total = 1;
+    if (counts)
+        *counts = (wk_axes){axes->rank};
     for (int axis = 0; axis < axes->rank; axis++) {
         const int64_t covered = (int64_t)tiling->lanes[axis] * tiling->repeats[axis];
         const int64_t count = wk_is_reduced(axes, axis) == reduced
@@ -44,9 +53,18 @@ int64_t wk_count_boxes(const wk_axes *axes, const wk_tiling *tiling, bool reduce
                                   : 1;
         total = wk_saturating_mul(total, count);
         if (counts)
-            counts[axis] = count;
+            wk_set_length(counts, axis,
+                          axes->formulas[axis] && wk_is_reduced(axes, axis) == reduced
+                              ? boxes_in_a_run(axes, tiling, axis)
+                              : wk_fixed(count));
     }
     return total;
+}
+
+wk_extent wk_box_count(const wk_axes *axes, const wk_tiling *tiling, bool reduced) {
+    wk_axes counts;
+    wk_count_boxes(axes, tiling, reduced, &counts);
+    return wk_count_over(&counts, ~0u);
 }
 
 void wk_lane_coordinates(const wk_axes *axes, const wk_tiling *tiling, int lane, int64_t *coordinates) {
@@ -73,10 +91,10 @@ void wk_write_tiling(wk_writer *writer, const wk_axes *axes, const wk_tiling *ti
         wk_write(writer, ", %s<%d, %d>", wk_is_reduced(axes, axis) ? "reduced" : "kept", tiling->lanes[axis],
                  tiling->repeats[axis]);
     wk_write(writer, ">;\n    const auto extent = ");
-    wk_write_lengths(writer, writer->wide, axes->rank, axes->lengths, wk_batch_axis(axes), 0);
-    int64_t tiles[WK_MAX_AXES];
-    wk_count_boxes(axes, whole, false, tiles);
+    wk_write_axes(writer, axes, wk_batch_axis(axes), 0);
+    wk_axes tiles;
+    wk_count_boxes(axes, whole, false, &tiles);
     wk_write(writer, ";\n    const auto tiles = ");
-    wk_write_lengths(writer, writer->wide, axes->rank, tiles, wk_batch_axis(axes), axes->reduced);
+    wk_write_axes(writer, &tiles, wk_batch_axis(axes), axes->reduced);
     wk_write(writer, ";\n");
 }

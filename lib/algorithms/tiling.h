@@ -31,8 +31,12 @@ int64_t wk_box_extent(const wk_axes *axes, const wk_tiling *tiling, int axis);
 /* What lanes and repeats must cover along an axis: runs along the last, else elements. */
 int64_t wk_units_along(const wk_axes *axes, const wk_tiling *tiling, int axis);
 
-/* Boxes along the reduced axes (chunks) or the kept ones (tiles). `counts`, unless NULL, gets each axis's. */
-int64_t wk_count_boxes(const wk_axes *axes, const wk_tiling *tiling, bool reduced, int64_t *counts);
+/* Boxes along the reduced axes (chunks) or the kept ones (tiles), as planned. `counts`, unless NULL,
+ * gets each axis's in any run. */
+int64_t wk_count_boxes(const wk_axes *axes, const wk_tiling *tiling, bool reduced, wk_axes *counts);
+
+/* All of them, in any run. */
+wk_extent wk_box_count(const wk_axes *axes, const wk_tiling *tiling, bool reduced);
 
 /* Where a lane's first run starts in the box. */
 void wk_lane_coordinates(const wk_axes *axes, const wk_tiling *tiling, int lane, int64_t *coordinates);

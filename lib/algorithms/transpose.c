@@ -282,11 +282,11 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_stage *const stage = problem->stage;
-    const int64_t grid = wk_count_boxes(&stage->axes, &config->tiling, false, NULL);
+    const wk_extent grid = wk_box_count(&stage->axes, &config->tiling, false);
     wk_access *accesses;
     int64_t lds_bytes;
     WK_TRY(plan_accesses(problem, &config->tiling, &accesses, &lds_bytes));
-    wk_writer writer = wk_writer_for(problem, wk_saturating_mul(grid, config->block));
+    wk_writer writer = wk_writer_for(problem, wk_saturating_mul(grid.value, config->block));
     wk_write_block_number(&writer);
     int axis;
     const wk_tiling step = step_of(&stage->axes, &config->tiling, &axis);
@@ -298,7 +298,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     return wk_add_kernel(
         steps, &writer, "transpose.hpp",
         (wk_step){
-            .entry = "wk_transpose", .grid = grid, .block = config->block, .lds_bytes = (int)lds_bytes});
+            .entry = "wk_transpose", WK_GRID(grid), .block = config->block, .lds_bytes = (int)lds_bytes});
 }
 
 const wk_algorithm wk_transpose_algorithm = {
@@ -310,4 +310,5 @@ const wk_algorithm wk_transpose_algorithm = {
     lower,
     WK_KNOBS(WK_NUMBER_KNOB("block", lanes, 1024, WK_KNOB_POWER_OF_TWO),
              WK_NUMBER_KNOB("runs", runs, MOST_RUNS), WK_WORD_KNOB(own[FITTED], "", "fitted")),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

@@ -6,38 +6,39 @@
 /* A peeled row has up to two runs that are stored singly, so it should have a few more. */
 enum { LEAST_PEELED_RUNS = 4 };
 
+/* A row's first run may start up to `lead` elements before it. */
+static wk_walk in_rows(const wk_axes *axes, int kind, wk_run_shape run, int lead) {
+    const int last = axes->rank - 1;
+    const wk_extent runs_a_row = wk_covered(wk_shifted(wk_length(axes, last), lead), run.width);
+    return (wk_walk){kind, run, runs_a_row, wk_times(runs_a_row, wk_count_over(axes, ~(1u << last)))};
+}
+
 wk_walk wk_row_walk(const wk_stage *stage, int width) {
-    const wk_axes *const axes = &stage->axes;
-    return (wk_walk){WK_WALK_ROWS,
-                     {width, .flat = true},
-                     axes->lengths[axes->rank - 1] / width,
-                     wk_element_count(axes) / width};
+    return in_rows(&stage->axes, WK_WALK_ROWS, (wk_run_shape){width, .flat = true}, 0);
 }
 
 wk_walk wk_choose_walk(const wk_problem *problem, const wk_stage *stage, int width) {
     const wk_axes *const axes = &stage->axes;
     const wk_operand *const output = stage->elements.outputs;
-    const int64_t length = axes->lengths[axes->rank - 1], count = wk_element_count(axes);
+    const wk_extent length = wk_length(axes, axes->rank - 1), count = wk_count_over(axes, ~0u);
     const bool contiguous = output->map.affine.strides[axes->rank - 1] == 1;
     const int64_t elements = wk_min(width, WK_VECTOR_BYTES / wk_operand_size(output));
-    if (width == 1 ||
-        (length % width == 0 && (!contiguous || wk_rows_are_aligned(problem, axes, output, elements))))
+    if (width == 1 || (wk_assume_multiple(problem, length, width) &&
+                       (!contiguous || wk_rows_are_aligned(problem, axes, output, elements))))
         return wk_row_walk(stage, width);
 
-    const wk_run_shape flat = {width, count % width ? WK_ENDS_RAGGED : WK_ENDS_WHOLE, NULL,
-                               axes->rank == 1  ? WK_IN_ONE_ROW
-                               : length < width ? WK_IN_MANY_ROWS
-                                                : WK_IN_TWO_ROWS,
+    const wk_run_shape flat = {width, wk_is(wk_low_bits(count, width), 0) ? WK_ENDS_WHOLE : WK_ENDS_RAGGED,
+                               NULL,
+                               axes->rank == 1                          ? WK_IN_ONE_ROW
+                               : length.value < width || length.formula ? WK_IN_MANY_ROWS
+                                                                        : WK_IN_TWO_ROWS,
                                true};
     const wk_access stores = wk_choose_access(problem, axes, output, true, &flat);
     if (stores.packed && stores.mode == WK_ACCESS_ALIGNED)
-        return (wk_walk){WK_WALK_FLAT, flat, 0, wk_ceil_div(count, width)};
+        return (wk_walk){WK_WALK_FLAT, flat, wk_fixed(0), wk_covered(count, width)};
 
-    if (contiguous && wk_is_plain(output) && elements == width && length >= LEAST_PEELED_RUNS * width) {
-        const int64_t runs_a_row = wk_ceil_div(length + width - 1, width);
-        return (wk_walk){
-            WK_WALK_PEELED, {width, WK_ENDS_PEELED, output}, runs_a_row, count / length * runs_a_row};
-    }
+    if (contiguous && wk_is_plain(output) && elements == width && length.value >= LEAST_PEELED_RUNS * width)
+        return in_rows(axes, WK_WALK_PEELED, (wk_run_shape){width, WK_ENDS_PEELED, output}, width - 1);
     return wk_choose_walk(problem, stage, width / 2);
 }
 
@@ -80,15 +81,16 @@ void wk_write_walk(wk_writer *writer, const wk_stage *stage, const wk_walk *walk
                  walk->run.ends == WK_ENDS_RAGGED ? "true" : "false");
     } else {
         wk_write(writer, "%s_walk<%d>(", walk->kind == WK_WALK_ROWS ? "row" : "peeled", walk->run.width);
-        axes.lengths[axes.rank - 1] = walk->runs_a_row;
+        wk_set_length(&axes, axes.rank - 1, walk->runs_a_row);
     }
     /* Only a flat walk reads the slowest length, and a concat's table is short of words. */
     const bool reads_slowest = walk->kind == WK_WALK_FLAT;
-    axes.lengths[0] = reads_slowest ? axes.lengths[0] : 0;
-    wk_write_lengths(writer, writer->wide, axes.rank, axes.lengths, 1, !reads_slowest);
+    if (!reads_slowest)
+        wk_set_length(&axes, 0, wk_fixed(0));
+    wk_write_axes(writer, &axes, 1, !reads_slowest);
     if (walk->kind == WK_WALK_PEELED) {
         wk_write(writer, ", ");
-        (axes.rank == 1 ? wk_write_number : wk_write_size)(writer, stage->axes.lengths[axes.rank - 1]);
+        wk_write_extent(writer, wk_length(&stage->axes, axes.rank - 1), axes.rank == 1);
     }
     wk_write(writer, ")");
 }

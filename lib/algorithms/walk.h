@@ -6,7 +6,7 @@
 typedef struct {
     enum { WK_WALK_ROWS, WK_WALK_FLAT, WK_WALK_PEELED } kind;
     wk_run_shape run;
-    int64_t runs_a_row, run_count;
+    wk_extent runs_a_row, run_count;
 } wk_walk;
 
 /* With runs no wider than `width`. */

@@ -6,7 +6,7 @@ static const char *const mode_names[] = {"aligned", "shifted", "repeated", "sing
 
 static void put(wk_writer *writer, const char *string) { wk_text_put(&writer->text, string); }
 
-static void write_pair(wk_writer *writer, int64_t first, int64_t second) {
+static void write_pair(wk_writer *writer, wk_extent first, wk_extent second) {
     wk_write_number(writer, first);
     put(writer, ", ");
     wk_write_number(writer, second);
@@ -14,9 +14,9 @@ static void write_pair(wk_writer *writer, int64_t first, int64_t second) {
 }
 
 /* A word, so that kernels which differ only in it are one; but words are few, and maps may be many. */
-static void write_map_number(wk_writer *writer, int64_t number) {
+static void write_map_number(wk_writer *writer, wk_extent number) {
     put(writer, ", ");
-    (writer->word_count < writer->most_dynamic_words / 2 ? wk_write_number : wk_write_size)(writer, number);
+    wk_write_extent(writer, number, writer->word_count < writer->most_dynamic_words / 2);
 }
 
 static void write_map(wk_writer *writer, int rank, const wk_index_map *map);
@@ -26,15 +26,16 @@ static void write_lookup(wk_writer *writer, int rank, const wk_lookup *lookup) {
     if (lookup->kind == WK_LOOKUP_QUOTIENT) {
         write_map(writer, rank, lookup->dividend);
         put(writer, ", ");
-        wk_write_size(writer, lookup->dividend->affine.offset);
+        wk_write_size(writer, wk_offset(&lookup->dividend->affine));
         put(writer, ", ");
-        wk_write_lengths(writer, writer->wide, 2, (int64_t[]){0, lookup->length.value}, 0, 1);
+        wk_write_extents(writer, writer->wide, 2,
+                         (wk_extent[]){wk_fixed(0), wk_most(lookup->length, wk_fixed(1))}, 0, 1);
         put(writer, ", ");
-        wk_write_size(writer, lookup->stride.value);
+        wk_write_size(writer, lookup->stride);
     } else {
         wk_write_operand(writer, rank, lookup->source, false, &(wk_access){WK_ACCESS_SINGLE});
-        write_map_number(writer, lookup->length.value);
-        write_map_number(writer, lookup->stride.value);
+        write_map_number(writer, lookup->length);
+        write_map_number(writer, lookup->stride);
     }
     put(writer, ")");
 }
@@ -48,14 +49,14 @@ static void write_map(wk_writer *writer, int rank, const wk_index_map *map) {
         wk_write(writer, "windowed<%s>(", wk_index_type(writer));
     for (int i = map->lookup_count - 1; i >= 0; i--)
         wk_write(writer, "%s%s>(", openings[map->lookups[i].kind], wk_index_type(writer));
-    wk_write_strides(writer, "by_strides", writer->wide, rank, map->affine.strides);
+    wk_write_affine(writer, "by_strides", writer->wide, rank, &map->affine);
     for (int i = 0; i < map->lookup_count; i++)
         write_lookup(writer, rank, &map->lookups[i]);
     for (int i = 0; i < map->guard_count; i++) {
         put(writer, ", ");
         write_map(writer, rank, &map->guards[i].index);
-        write_map_number(writer, -map->guards[i].index.affine.offset);
-        write_map_number(writer, map->guards[i].width.value);
+        write_map_number(writer, wk_scaled(wk_offset(&map->guards[i].index.affine), -1));
+        write_map_number(writer, map->guards[i].width);
         put(writer, ")");
     }
 }
@@ -77,13 +78,13 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     const wk_buffer buffer = wk_buffer_of(writer->buffers, operand);
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
              wk_type_name(writer, operand->dtype), mode_names[access->mode]);
-    wk_write_word(writer, (wk_word){WK_WORD_ADDRESS, operand->buffer,
-                                    operand->map.affine.offset * wk_operand_size(operand)});
+    wk_write_word(writer, wk_address_word(operand));
     put(writer, ", ");
     wk_write_locator(writer, rank, operand, access);
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
-        write_pair(writer, buffer.low - operand->map.affine.offset, buffer.high - operand->map.affine.offset);
+        const wk_extent offset = wk_offset(&operand->map.affine);
+        write_pair(writer, wk_minus(buffer.low, offset), wk_minus(buffer.high, offset));
     }
     put(writer, ")");
 }
@@ -94,11 +95,11 @@ static void write_staged(wk_writer *writer, int rank, const wk_operand *operand,
     wk_write(writer, "staged<%#x, %s>(", staging->span_axes, staging->aligned ? "true" : "false");
     write_memory(writer, rank, operand, is_output, access);
     put(writer, ",\n            ");
-    wk_write_strides(writer, "strides", false, rank, staging->strides);
+    wk_write_affine(writer, "strides", false, rank, &staging->place);
     put(writer, ", ");
-    wk_write_lengths(writer, false, rank + 1, staging->grid, 0, staging->span_axes);
+    wk_write_extents(writer, false, rank + 1, staging->grid, 0, staging->span_axes);
     put(writer, ", ");
-    (staging->moves ? wk_write_number : wk_write_size)(writer, staging->lds_offset);
+    wk_write_extent(writer, wk_fixed(staging->lds_offset), staging->moves);
     put(writer, ", ");
     if (staging->moves)
         put(writer, "0");
@@ -134,8 +135,8 @@ void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bo
         put(writer, ")");
     } else if (operand->kind == WK_OPERAND_COUNTER) {
         wk_write(writer, "counter<%s>(", type);
-        if (operand->map.affine.offset)
-            wk_write_number(writer, operand->map.affine.offset);
+        if (!wk_is(wk_offset(&operand->map.affine), 0))
+            wk_write_number(writer, wk_offset(&operand->map.affine));
         else
             put(writer, "0");
         put(writer, ", ");

@@ -11,8 +11,8 @@ typedef struct {
     uint32_t span_axes; /* none: the operand is not staged */
     bool aligned;
     bool moves; /* its place in LDS is a run-time value, so that like pieces of a concat share their code */
-    int64_t strides[WK_MAX_AXES];
-    int64_t grid[WK_MAX_AXES + 1];
+    wk_affine place;
+    wk_extent grid[WK_MAX_AXES + 1];
     int64_t lds_offset, buffer_bytes;
 } wk_staging;
 

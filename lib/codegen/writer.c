@@ -16,32 +16,31 @@ int wk_add_word(wk_writer *writer, wk_word word) {
 
 void wk_write_word(wk_writer *writer, wk_word word) { wk_write(writer, "a[%d]", wk_add_word(writer, word)); }
 
-void wk_write_number(wk_writer *writer, int64_t number) { wk_write_word(writer, (wk_word){.value = number}); }
+wk_word wk_address_word(const wk_operand *operand) {
+    const wk_extent bytes = wk_scaled(wk_offset(&operand->map.affine), wk_operand_size(operand));
+    return (wk_word){WK_WORD_ADDRESS, operand->buffer, bytes.value, bytes.formula};
+}
 
 static bool is_dynamic(const wk_writer *writer) {
     return writer->dynamic && writer->word_count < writer->most_dynamic_words;
 }
 
-void wk_write_size(wk_writer *writer, int64_t size) {
-    if (is_dynamic(writer))
-        wk_write_number(writer, size);
+void wk_write_extent(wk_writer *writer, wk_extent extent, bool as_word) {
+    if (as_word || extent.formula || is_dynamic(writer))
+        wk_write_word(writer, wk_word_of(extent));
     else
-        wk_write(writer, "%" PRId64, size);
-}
-
-int64_t wk_divisor_word(int64_t length) {
-    const uint64_t excess = (uint64_t)(wk_ceil_pow2(length) - length);
-    return length ? (int64_t)(((excess << 32) / (uint64_t)length + 1) << 32 | (uint64_t)length) : 0;
+        wk_write(writer, "%" PRId64, extent.value);
 }
 
 static void write_dimensions(wk_writer *writer, const char *function, bool wide, int rank,
-                             const int64_t *values, uint32_t run_time, bool divides) {
+                             const wk_extent *values, uint32_t run_time, bool divides) {
     wk_write(writer, "%s<%s", function, wide ? "i64" : "i32");
     for (int axis = 0; axis < rank; axis++) {
+        run_time |= (uint32_t)!wk_is_fixed(values[axis]) << axis;
         if (run_time >> axis & 1)
             wk_text_put(&writer->text, ", dynamic");
         else
-            wk_write(writer, ", %" PRId64, values[axis]);
+            wk_write(writer, ", %" PRId64, values[axis].value);
     }
     wk_text_put(&writer->text, ">(");
     const char *separator = "";
@@ -49,27 +48,53 @@ static void write_dimensions(wk_writer *writer, const char *function, bool wide,
         if (!(run_time >> axis & 1))
             continue;
         if (divides && !wide)
-            wk_write(writer, "%sa.length(%d)", separator,
-                     wk_add_word(writer, (wk_word){.value = wk_divisor_word(values[axis])}));
+            wk_write(
+                writer, "%sa.length(%d)", separator,
+                wk_add_word(writer, wk_word_of(wk_combine(WK_FORMULA_DIVISOR, values[axis], wk_fixed(0)))));
         else
-            wk_write(writer, "%sa[%d]", separator, wk_add_word(writer, (wk_word){.value = values[axis]}));
+            wk_write(writer, "%sa[%d]", separator, wk_add_word(writer, wk_word_of(values[axis])));
         separator = ", ";
     }
     wk_text_put(&writer->text, ")");
 }
 
-void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
+void wk_write_extents(wk_writer *writer, bool wide, int rank, const wk_extent *lengths, uint32_t run_time,
                       uint32_t constant) {
     write_dimensions(writer, "lengths", wide, rank, lengths,
                      (is_dynamic(writer) ? ~0u : run_time) & ~constant, true);
 }
 
-void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides) {
+void wk_write_axes(wk_writer *writer, const wk_axes *axes, uint32_t run_time, uint32_t constant) {
+    wk_extent lengths[WK_MAX_AXES];
+    for (int axis = 0; axis < axes->rank; axis++)
+        lengths[axis] = wk_length(axes, axis);
+    wk_write_extents(writer, writer->wide, axes->rank, lengths, run_time, constant);
+}
+
+void wk_write_affine(wk_writer *writer, const char *function, bool wide, int rank, const wk_affine *affine) {
     /* Broadcasts and the contiguous axis shape the code, so they are constants in any case. */
+    wk_extent strides[WK_MAX_AXES];
     uint32_t run_time = 0;
-    for (int axis = 0; is_dynamic(writer) && axis < rank; axis++)
-        run_time |= (uint32_t)(strides[axis] != 0 && strides[axis] != 1) << axis;
+    for (int axis = 0; axis < rank; axis++) {
+        strides[axis] = wk_stride(affine, axis);
+        run_time |= (uint32_t)(is_dynamic(writer) && (strides[axis].value | 1) != 1) << axis;
+    }
     write_dimensions(writer, function, wide, rank, strides, run_time, false);
+}
+
+void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
+                      uint32_t constant) {
+    wk_extent fixed[WK_MAX_AXES + 1];
+    for (int axis = 0; axis < rank; axis++)
+        fixed[axis] = wk_fixed(lengths[axis]);
+    wk_write_extents(writer, wide, rank, fixed, run_time, constant);
+}
+
+void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides) {
+    wk_affine fixed = {0};
+    for (int axis = 0; axis < rank; axis++)
+        fixed.strides[axis] = strides[axis];
+    wk_write_affine(writer, function, wide, rank, &fixed);
 }
 
 void wk_write_function(wk_writer *writer, const wk_operator *op) {

@@ -1,5 +1,6 @@
 /* Writes a kernel's source and its arguments together. A number goes either into the source, where it is
- * part of the kernel's key, or into a word of the arguments, where it is not. */
+ * part of the kernel's key, or into a word of the arguments, where it is not. One that has a formula
+ * is always a word. */
 #pragma once
 
 #include "base/text.h"
@@ -17,7 +18,18 @@ typedef struct {
     wk_word_kind kind;
     int buffer;
     int64_t value;
+    const struct wk_formula *formula; /* of the value, or NULL */
 } wk_word;
+
+static inline wk_word wk_word_of(wk_extent number) {
+    return (wk_word){.value = number.value, .formula = number.formula};
+}
+static inline wk_extent wk_extent_of_word(const wk_word *word) {
+    return (wk_extent){word->value, word->formula};
+}
+
+/* Of the operand's element at the offset of its map. */
+wk_word wk_address_word(const wk_operand *operand);
 
 /* Like a wk_text, it remembers running out of memory. */
 typedef struct {
@@ -40,13 +52,22 @@ static inline const char *wk_index_type(const wk_writer *writer) { return writer
 int wk_add_word(wk_writer *writer, wk_word word);
 
 void wk_write_word(wk_writer *writer, wk_word word);
-void wk_write_number(wk_writer *writer, int64_t number); /* always a word */
-void wk_write_size(wk_writer *writer, int64_t size);     /* a constant, unless the writer is dynamic */
+void wk_write_extent(wk_writer *writer, wk_extent extent, bool as_word);
 
-/* A 31-bit length with its multiplier, as wk::divisor has it. */
-int64_t wk_divisor_word(int64_t length);
+/* These take an integer or an extent. A number is always a word, and a size only where the writer is dynamic.
+ */
+#define wk_write_number(writer, number) wk_write_extent((writer), WK_AS_EXTENT(number), true)
+#define wk_write_size(writer, size) wk_write_extent((writer), WK_AS_EXTENT(size), false)
+#define WK_AS_EXTENT(number) _Generic((number), wk_extent : wk_itself, default : wk_fixed)(number)
+static inline wk_extent wk_itself(wk_extent extent) { return extent; }
 
-/* The axes in `run_time`, as bits, are words. Those in `constant` never are. */
+/* The axes in `run_time`, as bits, are words. Those in `constant` are not, even in a dynamic writer. */
+void wk_write_extents(wk_writer *writer, bool wide, int rank, const wk_extent *lengths, uint32_t run_time,
+                      uint32_t constant);
+void wk_write_axes(wk_writer *writer, const wk_axes *axes, uint32_t run_time, uint32_t constant);
+void wk_write_affine(wk_writer *writer, const char *function, bool wide, int rank, const wk_affine *affine);
+
+/* The same for numbers that no run changes. */
 void wk_write_lengths(wk_writer *writer, bool wide, int rank, const int64_t *lengths, uint32_t run_time,
                       uint32_t constant);
 void wk_write_strides(wk_writer *writer, const char *function, bool wide, int rank, const int64_t *strides);

@@ -88,7 +88,7 @@ static wk_status widen_operand(const bitcast *cast, int parts, wk_operand *opera
     wk_index_map *const map = &operand->map;
     operand->dtype = cast->node->stored;
     /* A resized run may bring any pointer. */
-    *is_aligned = fuser->order != WK_ORDER_AS_GIVEN && map->affine.offset % parts == 0 &&
+    *is_aligned = fuser->order != WK_ORDER_RESIZABLE && map->affine.offset % parts == 0 &&
                   fuser->pipeline->buffers[operand->buffer].alignment >= wk_operand_size(operand);
     map->affine.offset /= parts;
     for (int axis = 0; axis < cast->builder->axes->rank; axis++) {

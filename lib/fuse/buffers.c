@@ -1,17 +1,16 @@
 /* The memory that stages read and write: the caller's tensors, and temporaries. */
 #include "fuse/fuser.h"
 
-static wk_status add_buffer(wk_fuser *fuser, wk_dtype dtype, int alignment, const int64_t *shape,
-                            const wk_affine *place) {
-    wk_buffer buffer = {dtype, alignment, 0, 1};
+/* A run in which it is empty reads none of it, whatever its ends then come to. */
+static wk_status add_buffer(wk_fuser *fuser, wk_buffer buffer, wk_shape shape, const wk_affine *place) {
     bool empty = false;
     for (int axis = 0; axis < fuser->graph->rank; axis++)
-        empty |= shape[axis] == 0;
+        empty |= shape.lengths[axis] == 0;
+    buffer.high = wk_fixed(!empty);
     for (int axis = 0; !empty && axis < fuser->graph->rank; axis++) {
-        const int64_t reach = (shape[axis] - 1) * place->strides[axis];
-        *(reach < 0 ? &buffer.low : &buffer.high) += reach;
+        wk_extent *const end = place->strides[axis] < 0 ? &buffer.low : &buffer.high;
+        *end = wk_plus(*end, wk_times(wk_shifted(wk_shape_length(shape, axis), -1), wk_stride(place, axis)));
     }
-    buffer.high *= !empty;
     int count = fuser->pipeline->buffer_count;
     WK_APPEND(fuser->arena, fuser->places, count, *place);
     WK_APPEND(fuser->arena, fuser->pipeline->buffers, fuser->pipeline->buffer_count, buffer);
@@ -29,14 +28,16 @@ wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings) {
     const wk_graph *const graph = fuser->graph;
     for (int i = 0; i < graph->tensor_count; i++) {
         const wk_affine place = place_of_tensor(graph, i);
-        WK_TRY(add_buffer(fuser, graph->tensors[i].dtype, bindings[i].alignment, graph->tensors[i].shape,
-                          &place));
+        const wk_graph_tensor *const tensor = &graph->tensors[i];
+        WK_TRY(add_buffer(fuser, (wk_buffer){tensor->dtype, bindings[i].alignment, tensor->address},
+                          (wk_shape){tensor->shape, tensor->length_formulas}, &place));
     }
     fuser->pipeline->tensor_count = graph->tensor_count;
     return WK_OK;
 }
 
-/* Packed, in the order of the node's source, so that neither its writer nor its readers transpose. */
+/* Packed, in the order of the node's source, so that neither its writer nor its readers transpose. A resized
+ * run keeps these strides. */
 static wk_affine place_of_temporary(const wk_fuser *fuser, int node) {
     const wk_graph *const graph = fuser->graph;
     const int64_t *const shape = graph->nodes[node].shape;
@@ -61,8 +62,8 @@ wk_status wk_temporary_for(wk_fuser *fuser, int node, int *buffer) {
     if (!facts->buffer) {
         const wk_affine place = place_of_temporary(fuser, node);
         facts->buffer = fuser->pipeline->buffer_count;
-        WK_TRY(
-            add_buffer(fuser, facts->exact_type, WK_VECTOR_BYTES, fuser->graph->nodes[node].shape, &place));
+        WK_TRY(add_buffer(fuser, (wk_buffer){facts->exact_type, WK_VECTOR_BYTES},
+                          (wk_shape){fuser->graph->nodes[node].shape}, &place));
     }
     *buffer = facts->buffer;
     return WK_OK;

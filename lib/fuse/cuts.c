@@ -56,7 +56,8 @@ void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
 
 bool wk_fits_windows(const wk_fuser *fuser, int node) {
     const wk_node_facts facts = as_argument(fuser, node);
-    const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1)) && fuser->order != WK_ORDER_AS_GIVEN;
+    const bool one_axis =
+        !(facts.joined_axes & (facts.joined_axes - 1)) && fuser->order != WK_ORDER_RESIZABLE;
     return facts.pieces == 1 ||
            (one_axis && facts.pieces <= WK_MOST_WINDOWS && !wk_is_too_heavy(facts.windowed_weight));
 }
@@ -180,14 +181,8 @@ static void lighten(wk_fuser *fuser, int node) {
 static void cut_arguments(wk_fuser *fuser, int node) {
     const wk_graph *const graph = fuser->graph;
     const wk_node *const at = &graph->nodes[node];
-    for (int i = 0; fuser->order == WK_ORDER_AS_GIVEN && i < at->arg_count; i++)
+    for (int i = 0; fuser->order == WK_ORDER_RESIZABLE && i < at->arg_count; i++)
         fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
-
-    if (fuser->order == WK_ORDER_AS_GIVEN && (at->op == WK_OP_TAKE || at->op == WK_OP_PUT)) {
-        fuser->facts[at->args[1]].stored |= wk_operators[graph->nodes[at->args[1]].op].kind != WK_KIND_SOURCE;
-        fuser->facts[at->args[0]].stored |=
-            at->op == WK_OP_TAKE && graph->nodes[at->args[0]].op != WK_OP_LOAD;
-    }
     if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
         fuser->facts[at->args[0]].stored = true;
     lighten(fuser, node);

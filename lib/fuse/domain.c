@@ -43,8 +43,8 @@ bool wk_refine_domain(wk_domain *domain, const wk_body *body) {
         wk_set_length(axes, axis, wk_length(axes, axis - 1));
         domain->of[axis] = domain->of[axis - 1];
     }
-    axes->lengths[found.axis] /= found.factor;
-    axes->lengths[found.axis + 1] = found.factor;
+    wk_set_length(axes, found.axis, wk_covered(wk_length(axes, found.axis), found.factor));
+    wk_set_length(axes, found.axis + 1, wk_fixed(found.factor));
     const uint32_t up_to_it = (2u << found.axis) - 1;
     axes->reduced = (axes->reduced & up_to_it) | (axes->reduced << 1 & ~up_to_it);
     return true;

@@ -117,8 +117,7 @@ wk_status wk_look_up(wk_body_builder *builder, const wk_frame *in, const wk_node
     wk_operand source;
     const bool is_read = wk_is_operand(builder, node->args[1]);
     WK_TRY((is_read ? wk_operand_of : compute_source)(builder, &in_place, node->args[1], &source));
-    *out = (wk_lookup){node->op == WK_OP_PUT ? WK_LOOKUP_CHECKED : WK_LOOKUP_CLAMPED, length, wk_fixed(1),
-                       .axis = node->axis};
+    *out = (wk_lookup){node->op == WK_OP_PUT ? WK_LOOKUP_CHECKED : WK_LOOKUP_CLAMPED, length, wk_fixed(1)};
     return intern_source(builder, &source, &out->source);
 }
 

@@ -2,10 +2,12 @@
 #include "fuse/stage.h"
 
 wk_buffer wk_buffer_of(const wk_buffer *buffers, const wk_operand *operand) {
-    const wk_buffer whole = buffers[operand->buffer];
-    const int64_t stored = wk_dtypes[whole.dtype].size, read = wk_operand_size(operand);
-    return (wk_buffer){operand->dtype, whole.alignment, whole.low * stored / read,
-                       whole.high * stored / read};
+    wk_buffer buffer = buffers[operand->buffer];
+    const int64_t stored = wk_dtypes[buffer.dtype].size, read = wk_operand_size(operand);
+    buffer.dtype = operand->dtype;
+    buffer.low = wk_covered(wk_scaled(buffer.low, stored), read);
+    buffer.high = wk_covered(wk_shifted(wk_scaled(buffer.high, stored), 1 - read), read);
+    return buffer;
 }
 
 static void visit_operand(const wk_operand *operand, wk_map_visitor *visit, void *context) {

@@ -9,8 +9,9 @@ enum { WK_VECTOR_BYTES = 16 };
 /* The memory behind operands: the caller's tensors in their order, then temporaries in the workspace. */
 typedef struct {
     wk_dtype dtype;
-    int alignment;     /* bytes that the address is a multiple of, up to WK_VECTOR_BYTES */
-    int64_t low, high; /* the offsets [low, high) lie inside it */
+    int alignment;       /* bytes that the address is a multiple of, up to WK_VECTOR_BYTES, */
+    wk_extent address;   /* unless a run's, which this is, says otherwise */
+    wk_extent low, high; /* the offsets [low, high) lie inside it */
 } wk_buffer;
 
 typedef enum {

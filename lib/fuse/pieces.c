@@ -125,7 +125,6 @@ static wk_status zip_pieces(const cutter *cut, wk_stage *zipped, bool *worthwhil
 
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage) {
     const wk_group *const own = &fuser->groups[group];
-    const wk_axis_order order = fuser->order == WK_ORDER_AS_GIVEN ? fuser->order : WK_ORDER_BY_MEMORY;
     cutter cut = {fuser, group, stage};
     *stage = (wk_stage){WK_STAGE_CONCAT, wk_axes_of_group(fuser, own)};
     region whole = {0};
@@ -138,13 +137,13 @@ wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage) {
 
     wk_stage single = stage->pieces[0];
     bool is_single = stage->piece_count == 1;
-    if (!is_single && order != WK_ORDER_AS_GIVEN)
+    if (!is_single)
         WK_TRY(zip_pieces(&cut, &single, &is_single));
     if (is_single) {
         *stage = single;
-        return wk_simplify_stage(fuser->arena, stage, order);
+        return wk_simplify_stage(fuser->arena, stage, WK_ORDER_BY_MEMORY);
     }
     for (int i = 0; i < stage->piece_count; i++)
-        WK_TRY(wk_simplify_stage(fuser->arena, &stage->pieces[i], order));
-    return order == WK_ORDER_AS_GIVEN ? WK_OK : wk_pass_varying_literals(fuser->arena, stage);
+        WK_TRY(wk_simplify_stage(fuser->arena, &stage->pieces[i], WK_ORDER_BY_MEMORY));
+    return wk_pass_varying_literals(fuser->arena, stage);
 }

@@ -52,7 +52,7 @@ static int find_destination(const wk_fuser *fuser, int product, int64_t *origin)
         if (use.node < 0)
             break;
         node = use.node;
-        if (graph->nodes[node].op == WK_OP_CONCAT && fuser->order != WK_ORDER_AS_GIVEN)
+        if (graph->nodes[node].op == WK_OP_CONCAT && fuser->order != WK_ORDER_RESIZABLE)
             origin[graph->nodes[node].axis] += fuser->facts[node].starts[use.slot].value;
         else if (graph->nodes[node].op == WK_OP_CAST)
             cast_types |= 1u << graph->nodes[node].stored;
@@ -103,7 +103,8 @@ static wk_status find_output(wk_fuser *fuser, int product, wk_operand *out) {
     *out = operand_in(fuser, buffer);
     for (int axis = 0; is_delivered && axis < fuser->graph->rank; axis++) {
         out->map.affine.offset += origin[axis] * out->map.affine.strides[axis];
-        out->map.affine.strides[axis] *= fuser->graph->nodes[product].shape[axis] != 1;
+        if (fuser->graph->nodes[product].shape[axis] == 1)
+            wk_set_stride(&out->map.affine, axis, wk_fixed(0));
     }
     return WK_OK;
 }
@@ -123,22 +124,20 @@ wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage) {
     *stage = (wk_stage){WK_STAGE_PRODUCT, {fuser->graph->rank}, {2, 1, 0, operands, operands + 2}};
     wk_axes *const axes = &stage->axes;
     for (int axis = 0; axis < axes->rank; axis++)
-        axes->lengths[axis] = axis == at->axis ? 1 : at->shape[axis];
-    x->strides[at->axis] = y->strides[at->axis] = 0;
-    if (fuser->order == WK_ORDER_AS_GIVEN)
-        stage->product = at;
-    else
-        wk_simplify_axes(axes, (wk_affine *const[]){y, x}, 2, WK_ORDER_BY_MEMORY);
+        wk_set_length(axes, axis, axis == at->axis ? wk_fixed(1) : wk_node_length(at, axis));
+    wk_set_stride(x, at->axis, wk_fixed(0));
+    wk_set_stride(y, at->axis, wk_fixed(0));
+    wk_simplify_axes(axes, (wk_affine *const[]){y, x}, 2, WK_ORDER_BY_MEMORY);
 
     axes->rank += 2;
     const int filter = wk_filter_axis(stage), channel = wk_channel_axis(stage);
     axes->reduced = 1u << channel;
-    axes->lengths[filter] = at->shape[at->axis];
-    axes->lengths[channel] = fuser->graph->nodes[at->args[0]].shape[at->axis];
+    wk_set_length(axes, filter, wk_node_length(at, at->axis));
+    wk_set_length(axes, channel, wk_node_length(&fuser->graph->nodes[at->args[0]], at->axis));
     *w = (wk_affine){0};
-    x->strides[channel] = given_x.strides[at->axis];
-    w->strides[filter] = given_w.strides[at->weight_axis];
-    w->strides[channel] = given_w.strides[at->weight_axis + 1];
-    y->strides[filter] = given_y.strides[at->axis];
+    wk_set_stride(x, channel, wk_stride(&given_x, at->axis));
+    wk_set_stride(w, filter, wk_stride(&given_w, at->weight_axis));
+    wk_set_stride(w, channel, wk_stride(&given_w, at->weight_axis + 1));
+    wk_set_stride(y, filter, wk_stride(&given_y, at->axis));
     return WK_OK;
 }

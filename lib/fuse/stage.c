@@ -127,8 +127,6 @@ static void list_bodies(affine_list *list, const wk_stage *weighed, const wk_sta
 }
 
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
-    if (order == WK_ORDER_AS_GIVEN)
-        return WK_OK;
     affine_list list = {0};
     list_bodies(&list, stage, stage);
     WK_NEW(arena, list.items, (size_t)list.count);

@@ -61,8 +61,6 @@ typedef struct wk_stage {
     int piece_count;
     struct wk_stage *pieces;
     wk_join join;
-
-    const wk_node *product; /* of a WK_STAGE_PRODUCT whose positions have the graph's axes; else NULL */
 } wk_stage;
 
 /* WK_STAGE_PRODUCT has the inputs x and w, one output, and no values. Its axes are those of the positions, at

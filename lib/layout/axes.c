@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+wk_extent wk_count_over(const wk_axes *axes, uint32_t chosen) {
+    wk_extent count = wk_fixed(1);
+    for (int axis = axes->rank - 1; axis >= 0; axis--)
+        if (chosen >> axis & 1)
+            count = wk_times(count, wk_length(axes, axis));
+    return count;
+}
+
 static int64_t count_over(const wk_axes *axes, uint32_t chosen) {
     int64_t count = 1;
     for (int axis = 0; axis < axes->rank; axis++)
@@ -31,13 +39,14 @@ int64_t wk_reach(const wk_axes *axes, const wk_affine *affine) {
 }
 
 bool wk_affine_equal(const wk_axes *axes, const wk_affine *a, const wk_affine *b) {
-    return a->offset == b->offset && !memcmp(a->strides, b->strides, (size_t)axes->rank * sizeof *a->strides);
+    return wk_same(wk_offset(a), wk_offset(b)) &&
+           !memcmp(a->strides, b->strides, (size_t)axes->rank * sizeof *a->strides);
 }
 
 bool wk_is_packed(const wk_axes *axes, const wk_affine *affine) {
-    int64_t step = 1;
-    for (int axis = axes->rank - 1; axis >= 0; step *= axes->lengths[axis--])
-        if (axes->lengths[axis] != 1 && affine->strides[axis] != step)
+    wk_extent step = wk_fixed(1);
+    for (int axis = axes->rank - 1; axis >= 0; step = wk_times(step, wk_length(axes, axis--)))
+        if (axes->lengths[axis] != 1 && !wk_same(wk_stride(affine, axis), step))
             return false;
     return true;
 }
@@ -63,8 +72,10 @@ static void flip_if_backwards(const wk_axes *axes, wk_affine *const *affines, in
     if (first == count || affines[first]->strides[axis] > 0)
         return;
     for (int i = 0; i < count; i++) {
-        affines[i]->offset += (axes->lengths[axis] - 1) * affines[i]->strides[axis];
-        affines[i]->strides[axis] = -affines[i]->strides[axis];
+        const wk_extent stride = wk_stride(affines[i], axis);
+        wk_set_offset(affines[i], wk_plus(wk_offset(affines[i]),
+                                          wk_times(wk_shifted(wk_length(axes, axis), -1), stride)));
+        wk_set_stride(affines[i], axis, wk_scaled(stride, -1));
     }
 }
 
@@ -88,7 +99,8 @@ static bool can_merge(const wk_axes *axes, wk_affine *const *affines, int count,
     if (order == WK_ORDER_BY_ROWS && wk_is_reduced(axes, slow) && wk_abs(slow - fast) != 1)
         return false;
     for (int i = 0; i < count; i++)
-        if (affines[i]->strides[slow] != wk_saturating_mul(affines[i]->strides[fast], axes->lengths[fast]))
+        if (!wk_same(wk_stride(affines[i], slow),
+                     wk_times(wk_stride(affines[i], fast), wk_length(axes, fast))))
             return false;
     return true;
 }
@@ -128,14 +140,15 @@ void wk_simplify_axes(wk_axes *axes, wk_affine *const *affines, int count, wk_ax
             simple.reduced |= wk_is_reduced(axes, sorted[i]) ? 1u << simple.rank : 0;
             simple.lengths[simple.rank++] = 1;
         }
-        simple.lengths[simple.rank - 1] *= axes->lengths[sorted[i]];
+        wk_set_length(&simple, simple.rank - 1,
+                      wk_times(wk_length(&simple, simple.rank - 1), wk_length(axes, sorted[i])));
         source[simple.rank - 1] = sorted[i];
     }
 
     for (int i = 0; i < count; i++) {
-        wk_affine moved = {affines[i]->offset};
+        wk_affine moved = {affines[i]->offset, .offset_formula = affines[i]->offset_formula};
         for (int axis = 0; axis < simple.rank; axis++)
-            moved.strides[axis] = source[axis] < 0 ? 0 : affines[i]->strides[source[axis]];
+            wk_set_stride(&moved, axis, source[axis] < 0 ? wk_fixed(0) : wk_stride(affines[i], source[axis]));
         *affines[i] = moved;
     }
     *axes = simple;

@@ -47,6 +47,8 @@ static inline void wk_set_offset(wk_affine *affine, wk_extent offset) {
 
 static inline bool wk_is_reduced(const wk_axes *axes, int axis) { return axes->reduced >> axis & 1; }
 
+/* Of the axes that are set in `chosen`. The three that follow it are as planned. */
+wk_extent wk_count_over(const wk_axes *axes, uint32_t chosen);
 int64_t wk_element_count(const wk_axes *axes);
 int64_t wk_kept_count(const wk_axes *axes);
 int64_t wk_reduced_count(const wk_axes *axes);
@@ -59,7 +61,7 @@ int64_t wk_reach(const wk_axes *axes, const wk_affine *affine);
 
 bool wk_affine_equal(const wk_axes *axes, const wk_affine *a, const wk_affine *b);
 
-/* Row-major with no gaps. */
+/* Row-major with no gaps, in every run. */
 bool wk_is_packed(const wk_axes *axes, const wk_affine *affine);
 
 /* The axes that the function depends on, from its shortest stride to its longest. Returns their count. */
@@ -70,8 +72,8 @@ typedef enum {
     /* The reduced axes come last, and merge only where the program has them side by side. What is left of
      * them then does not depend on the lengths of the kept axes. */
     WK_ORDER_BY_ROWS,
-    /* For lengths that change: stages keep the graph's axes, and each concat is a stage of its own. */
-    WK_ORDER_AS_GIVEN,
+    /* By memory, for lengths that change. Each concat is then a stage of its own. */
+    WK_ORDER_RESIZABLE,
 } wk_axis_order;
 
 /* Rewrites the axes and every function of them, without changing which values meet: drops axes of length 1,

@@ -187,11 +187,12 @@ bool wk_maps_equal(const wk_axes *axes, const wk_index_map *a, const wk_index_ma
 
 int64_t wk_nesting_factor(const wk_axes *axes, const wk_lookup *quotient, int axis) {
     const int64_t divisor = quotient->length.value, stride = wk_abs(quotient->dividend->affine.strides[axis]);
-    if (!stride || divisor % stride || axes->formulas[axis] || !wk_is_fixed(quotient->length) ||
-        !is_fixed(axes, quotient->dividend))
+    if (!stride || divisor % stride || !wk_is_fixed(quotient->length) || !is_fixed(axes, quotient->dividend))
         return 0;
     const int64_t factor = divisor / stride;
-    if (factor < 2 || factor >= axes->lengths[axis] || axes->lengths[axis] % factor)
+    const wk_extent length = wk_length(axes, axis);
+    if (factor < 2 || factor >= length.value ||
+        !wk_same(wk_scaled(wk_covered(length, factor), factor), length))
         return 0;
     wk_axes faster = *axes;
     faster.lengths[axis] = factor;

@@ -27,7 +27,6 @@ typedef struct wk_lookup {
     wk_extent length, stride;
     wk_index_map *dividend;
     struct wk_operand *source; /* equal ones are one */
-    int axis;                  /* of the graph */
 } wk_lookup;
 
 /* It holds where 0 <= index < width. */

@@ -14,10 +14,9 @@ typedef struct {
 static void fill_words(const wk_run *run, int index, int64_t first_block, uint64_t *words) {
     const wk_variant *const variant = run->variant;
     const wk_step *const step = &variant->steps.steps[index];
-    const int *const formulas = run->values ? variant->resizing->steps[index].words : NULL;
     for (int i = 0; i < step->word_count; i++) {
         const wk_word *const word = &step->words[i];
-        words[i] = (uint64_t)(formulas ? run->values[formulas[i]] : word->value);
+        words[i] = (uint64_t)wk_value_in_run(run->values, wk_extent_of_word(word));
         switch (word->kind) {
         case WK_WORD_NUMBER: break;
         case WK_WORD_FIRST_BLOCK: words[i] = (uint64_t)first_block; break;
@@ -35,8 +34,8 @@ static void fill_words(const wk_run *run, int index, int64_t first_block, uint64
 }
 
 static int64_t grid_of(const wk_run *run, int index) {
-    return run->values ? run->values[run->variant->resizing->steps[index].grid]
-                       : run->variant->steps.steps[index].grid;
+    const wk_step *const step = &run->variant->steps.steps[index];
+    return wk_value_in_run(run->values, (wk_extent){step->grid, step->grid_formula});
 }
 
 /* A library's kernels keep to a protocol of their own, and an empty grid launches nothing. */

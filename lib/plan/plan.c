@@ -2,6 +2,7 @@
 #include "plan/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "choose/plan_log.h"
 #include "plan/options.h"
@@ -15,8 +16,11 @@ static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tens
     for (size_t i = 0; i < count; i++)
         data[i] = tensors[i].data;
     WK_TRY(wk_check_pointers(plan, data, true));
-    if (plan->options.dynamic)
+    if (plan->options.dynamic) {
+        if (!(plan->program = wk_arena_string(&plan->arena, program, strlen(program))))
+            return wk_out_of_memory();
         WK_TRY(wk_copy_bounds(&plan->arena, &plan->graph, tensors, &plan->bounds));
+    }
     WK_TRY(wk_variant_for(plan, NULL, data, false, &plan->variants));
     if (!plan->options.has_candidate && wk_choice_is_open(&plan->options))
         wk_log_request(&plan->context->experience.plan_log, &(wk_request){program, tensors, count, options});

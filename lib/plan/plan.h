@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "choose/choose.h"
+#include "fuse/fuse.h"
 #include "plan/context.h"
 #include "plan/resize/resize.h"
 #include "schedule/schedule.h"
@@ -44,7 +45,8 @@ struct wk_plan {
     wk_arena arena;
     wk_graph graph;
     wk_options options;
-    const wk_tensor *bounds; /* the tensors as they were given, with dynamic=1 */
+    const char *program;     /* with dynamic=1, as it was given, */
+    const wk_tensor *bounds; /* and so are the tensors */
     pthread_mutex_t growing; /* held to add to the plan, which is read without it */
     wk_variant *variants;
     _Atomic(wk_variant *) resizable_variants;
@@ -59,10 +61,14 @@ static inline wk_axis_order wk_axis_order_of(const wk_plan *plan) {
 wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, bool resizable, wk_variant **out);
 void wk_variant_destroy(wk_plan *plan, wk_variant *variant);
 wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage);
+wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem);
 
 /* Fills in the pipeline, and the resizing of a variant that has one. */
 wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
                           wk_variant *variant);
+
+/* resize/stages.c */
+wk_status wk_plan_resizable_stage(wk_plan *plan, wk_variant *variant, int stage);
 
 /* bindings.c. A NULL pointer stands for one that is aligned and distinct. */
 wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool allows_null);

@@ -109,7 +109,7 @@ static wk_status evaluate_and_launch(wk_plan *plan, const request *asked, findin
 static wk_status launch_resized(wk_plan *plan, const request *asked, finding found) {
     wk_resizing *const resizing = found.variant->resizing;
     int64_t values[MOST_STACKED_VALUES];
-    if (resizing->formulas.count <= MOST_STACKED_VALUES)
+    if (resizing->formulas.needed_count < MOST_STACKED_VALUES)
         return evaluate_and_launch(plan, asked, found, values);
     pthread_mutex_lock(&resizing->evaluating);
     const wk_status status = evaluate_and_launch(plan, asked, found, resizing->values);

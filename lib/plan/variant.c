@@ -46,10 +46,11 @@ static wk_status load_kernels(wk_plan *plan, wk_variant *variant, int stage, int
     return WK_OK;
 }
 
-static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_config *config,
-                           int *scratch_bytes) {
-    const wk_problem problem = wk_problem_of(plan, variant, stage);
-    WK_TRY(config->algorithm->lower(&problem, config, &variant->steps));
+static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem,
+                           const wk_config *config, int *scratch_bytes) {
+    if (problem->assumed) /* What the other candidates assumed does not count. */
+        *problem->assumed = wk_fixed(0);
+    WK_TRY(config->algorithm->lower(problem, config, &variant->steps));
     return load_kernels(plan, variant, stage, scratch_bytes);
 }
 
@@ -64,10 +65,9 @@ static wk_status note_last_error(wk_variant *variant, wk_steps *steps) {
     return note ? wk_add_note(&variant->arena, steps, note) : wk_out_of_memory();
 }
 
-static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
-    const wk_problem problem = wk_problem_of(plan, variant, stage);
+wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem) {
     wk_choice *const choice = &variant->choices[stage];
-    WK_TRY(wk_choose(&plan->context->experience, &problem, stage, choice));
+    WK_TRY(wk_choose(&plan->context->experience, problem, stage, choice));
 
     /* Another candidate would add in another order, so under batch_invariant a spill is lived with. */
     const bool is_final = choice->by == WK_CHOSEN_BY_OPTION || plan->options.batch_invariant;
@@ -76,7 +76,8 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
     int least = INT32_MAX, scratch_bytes;
     for (int tried = 0; tried < tries; tried++) {
         const int index = tried ? tried - (tried <= first) : first; /* then in the rules' order */
-        const wk_status status = add_stage(plan, variant, stage, &choice->candidates[index], &scratch_bytes);
+        const wk_status status =
+            add_stage(plan, variant, stage, problem, &choice->candidates[index], &scratch_bytes);
         if (status != WK_OK && (status != WK_ERROR_UNSUPPORTED || (tried + 1 == tries && least == INT32_MAX)))
             return status;
         if (status == WK_OK && scratch_bytes < least) {
@@ -93,14 +94,16 @@ static wk_status plan_stage(wk_plan *plan, wk_variant *variant, int stage) {
         release_kernels(plan, variant, before.step_count);
         variant->steps = before;
     }
-    return add_stage(plan, variant, stage, &choice->candidates[choice->chosen], &scratch_bytes);
+    return add_stage(plan, variant, stage, problem, &choice->candidates[choice->chosen], &scratch_bytes);
 }
 
 static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
     WK_NEW(&variant->arena, variant->choices, (size_t)variant->pipeline.stage_count);
     bool is_obeyed = !*plan->options.config || plan->variants; /* a later variant may need another */
     for (int stage = 0; stage < variant->pipeline.stage_count; stage++) {
-        WK_TRY(plan_stage(plan, variant, stage));
+        const wk_problem problem = wk_problem_of(plan, variant, stage);
+        WK_TRY(variant->resizing ? wk_plan_resizable_stage(plan, variant, stage)
+                                 : wk_plan_stage(plan, variant, stage, &problem));
         is_obeyed |= variant->choices[stage].by == WK_CHOSEN_BY_OPTION;
     }
     return is_obeyed
@@ -109,24 +112,16 @@ static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
                          plan->options.has_stage ? "no stage of that number" : "no stage of this program");
 }
 
-static wk_status plan_resizable_stages(wk_plan *plan, wk_variant *variant) {
-    wk_resizing *const resizing = variant->resizing;
-    for (int stage = 0, scratch_bytes; stage < variant->pipeline.stage_count; stage++) {
-        const wk_problem problem = wk_problem_of(plan, variant, stage);
-        WK_TRY(wk_lower_resizable(resizing, &problem, plan->graph.tensor_count, &variant->steps));
-        WK_TRY(load_kernels(plan, variant, stage, &scratch_bytes));
-    }
-    WK_NEW(&variant->arena, resizing->values, (size_t)resizing->formulas.count);
-    return resizing->formulas.failed ? wk_out_of_memory() : WK_OK;
-}
-
 wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
                           wk_variant *variant) {
     if (!resizable)
         return wk_fuse(&variant->arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline);
-    WK_TRY(wk_start_resizing(&variant->arena, &plan->graph, plan->bounds, &variant->resizing));
-    return wk_fuse(&variant->arena, &variant->resizing->graph, bindings, WK_ORDER_AS_GIVEN,
-                   &variant->pipeline);
+    WK_NEW(&variant->arena, variant->resizing, 1);
+    wk_resizing *const resizing = variant->resizing;
+    *resizing = (wk_resizing){{&variant->arena}, .evaluating = PTHREAD_MUTEX_INITIALIZER};
+    WK_TRY(wk_graph_build_resizable(&resizing->formulas, plan->program, plan->bounds,
+                                    (size_t)plan->graph.tensor_count, &resizing->graph));
+    return wk_fuse(&variant->arena, &resizing->graph, bindings, WK_ORDER_RESIZABLE, &variant->pipeline);
 }
 
 static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings, bool resizable) {
@@ -136,7 +131,11 @@ static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bin
         return wk_out_of_memory();
     WK_TRY(wk_fuse_variant(plan, bindings, resizable, variant));
     variant->steps.first_scratch_buffer = variant->pipeline.buffer_count;
-    WK_TRY(resizable ? plan_resizable_stages(plan, variant) : plan_stages(plan, variant));
+    WK_TRY(plan_stages(plan, variant));
+    if (resizable)
+        WK_NEW(arena, variant->resizing->values, (size_t)variant->resizing->formulas.needed_count + 1);
+    if (arena->failed)
+        return wk_out_of_memory();
     for (int i = 0; i < variant->steps.note_count; i++)
         wk_log(WK_LOG_WARNING, "%s", variant->steps.notes[i]);
     /* The bounds say nothing of whether a fork pays in a smaller run. */

@@ -31,17 +31,19 @@ wk_status wk_apply_cast(wk_checker *checker, wk_span text, wk_term *args, wk_ter
 
 /* The last axis keeps its bits, so its length scales by the widths. */
 static wk_status scale_last_axis(const wk_checker *checker, wk_span text, wk_dtype from, wk_dtype to,
-                                 int64_t *length) {
+                                 wk_extent *length) {
     const int from_bits = wk_dtype_bits(from), to_bits = wk_dtype_bits(to);
     if (from_bits >= to_bits) {
-        *length = wk_saturating_mul(*length, from_bits / to_bits);
+        *length = wk_scaled(*length, from_bits / to_bits);
         return WK_OK;
     }
-    if (*length % (to_bits / from_bits))
+    if (length->value % (to_bits / from_bits))
         return wk_refuse(checker, text,
                          "bitcast makes one %s of every %d %s, but the last axis has length %" PRId64,
-                         wk_dtypes[to].name, to_bits / from_bits, wk_dtypes[from].name, *length);
-    *length /= to_bits / from_bits;
+                         wk_dtypes[to].name, to_bits / from_bits, wk_dtypes[from].name, length->value);
+    wk_require(*length, WK_MULTIPLE, wk_fixed(to_bits / from_bits),
+               "for a bitcast to make whole elements of it");
+    *length = wk_covered(*length, to_bits / from_bits);
     return WK_OK;
 }
 
@@ -56,12 +58,14 @@ wk_status wk_apply_bitcast(wk_checker *checker, wk_span text, wk_term *args, wk_
             "bitcast needs stored bits, which a computed value lacks; give it a type first, as in "
             "bitcast(cast(x, %s), %s)",
             wk_dtypes[wk_term_type(checker, &x)].name, wk_dtypes[to].name);
-    int64_t shape[WK_MAX_RANK];
-    memcpy(shape, wk_term_shape(checker, &x), sizeof shape);
-    WK_TRY(scale_last_axis(checker, text, x.bits.type, to, &shape[WK_MAX_RANK - 1]));
-    const int rank = (int)wk_max(x.rank, shape[WK_MAX_RANK - 1] != 1);
+    wk_lengths lengths = wk_term_lengths(checker, &x);
+    wk_extent last = wk_length_at(&lengths, WK_MAX_RANK - 1);
+    WK_TRY(scale_last_axis(checker, text, x.bits.type, to, &last));
+    wk_put_length(&lengths, WK_MAX_RANK - 1, last);
+    const int rank = (int)wk_max(x.rank, last.value != 1);
 
-    wk_node node = {WK_OP_BITCAST, wk_dtypes[to].compute, to, 1, &x.node, shape, .from = x.bits.type};
+    wk_node node = {WK_OP_BITCAST,      wk_dtypes[to].compute, to, 1, &x.node,
+                    WK_SHAPED(lengths), .from = x.bits.type};
     const wk_node *const inner = &checker->nodes[x.node];
     if (inner->op == WK_OP_BITCAST && inner->stored != WK_BOOL) { /* A bool keeps one bit of its byte. */
         node.from = inner->from;

@@ -84,6 +84,8 @@ typedef struct {
     wk_node *nodes;
     int node_count;
     wk_table node_index;
+
+    wk_formulas *formulas; /* or NULL if no length can change */
 } wk_checker;
 
 static inline bool wk_term_is_put(const wk_checker *checker, const wk_term *value) {
@@ -103,7 +105,7 @@ int64_t wk_shape_elements(const int64_t *shape);
 /* The first axis from `axis` on whose length is not 1, or WK_MAX_RANK. */
 int wk_next_long_axis(const int64_t *shape, int axis);
 
-/* Finds the node or adds it. Its arguments, shape and view may be on the caller's stack. */
+/* Finds the node or adds it. Its arguments, lengths and view may be on the caller's stack. */
 wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out);
 
 /* The same, as a term of that rank, written at `text`. */
@@ -111,6 +113,30 @@ wk_status wk_node_term(wk_checker *checker, wk_node node, int rank, wk_span text
 
 /* Drops the nodes that lead to no output, and cuts every shape to the graph's rank. */
 wk_status wk_nodes_finish(wk_checker *checker, wk_graph *out);
+
+/* ---- formulas.c ---- */
+
+/* A shape with its formulas, as a rule works it out. */
+typedef struct {
+    int64_t shape[WK_MAX_RANK];
+    const wk_formula *formulas[WK_MAX_RANK];
+} wk_lengths;
+
+/* Members of a wk_node. One that has only a `shape` takes the formulas of its arguments. */
+#define WK_SHAPED(lengths) .shape = (lengths).shape, .formulas = (lengths).formulas
+
+static inline wk_extent wk_length_at(const wk_lengths *lengths, int axis) {
+    return (wk_extent){lengths->shape[axis], lengths->formulas[axis]};
+}
+
+void wk_put_length(wk_lengths *lengths, int axis, wk_extent length);
+wk_lengths wk_lengths_of(const int64_t *shape, const wk_formula *const *formulas);
+wk_lengths wk_term_lengths(const wk_checker *checker, const wk_term *value);
+
+/* Only for a checker that has formulas. */
+wk_status wk_give_formulas(wk_checker *checker, int tensor);
+wk_lengths wk_infer_lengths(const wk_checker *checker, const wk_node *node);
+void wk_settle_lengths(wk_checker *checker);
 
 /* ---- terms.c: the types and shapes of literals and nodes ---- */
 
@@ -183,6 +209,9 @@ wk_rule wk_apply_cast, wk_apply_bitcast;
 wk_rule wk_apply_size, wk_apply_index, wk_apply_arange;
 wk_rule wk_apply_transpose, wk_apply_reshape, wk_apply_broadcast_to, wk_apply_window;
 wk_rule wk_apply_matmul;
+
+/* A length as an integer value, which is a literal unless the length may change. */
+wk_status wk_length_term(wk_checker *checker, wk_extent length, wk_span text, wk_term *out);
 
 /* These replace x by x.name and by x[items]. */
 wk_status wk_apply_attribute(wk_checker *checker, wk_span name, wk_term *x);

@@ -14,15 +14,26 @@ static wk_status check(wk_checker *checker, const char *program, const wk_tensor
     return WK_OK;
 }
 
-wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
-                         wk_graph *out) {
-    wk_checker checker = {arena};
+static wk_status build(wk_checker checker, const char *program, const wk_tensor *tensors, size_t count,
+                       wk_graph *out) {
     WK_TRY(check(&checker, program, tensors, count));
+    if (checker.formulas)
+        wk_settle_lengths(&checker);
     for (int t = 0; t < checker.tensor_count; t++)
         if (checker.tensors[t].value >= 0)
             return wk_nodes_finish(&checker, out);
     const wk_span last = checker.symbols[checker.assigned[checker.assigned_count - 1]].name;
     return wk_refuse(&checker, last, "the program has no output: no tensor is named '%.*s'", WK_QUOTE(last));
+}
+
+wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                         wk_graph *out) {
+    return build((wk_checker){arena}, program, tensors, count, out);
+}
+
+wk_status wk_graph_build_resizable(wk_formulas *formulas, const char *program, const wk_tensor *tensors,
+                                   size_t count, wk_graph *out) {
+    return build((wk_checker){formulas->arena, .formulas = formulas}, program, tensors, count, out);
 }
 
 const wk_node *wk_graph_indices(const wk_graph *graph, const wk_node *user, int64_t *length) {

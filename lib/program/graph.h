@@ -18,8 +18,7 @@
  * gives the compute type of `stored`. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/extent.h"
+#include "base/formulas.h"
 #include "program/operators.h"
 
 /* A value of a compute type: bool and integers in `integer` (u64 as its bits), floats in `real`. */
@@ -71,6 +70,7 @@ typedef struct {
     bool on_host;                   /* one element in host memory, passed as a launch argument */
     int given_rank;                 /* before it was padded */
     const struct wk_formula *const *length_formulas, *const *stride_formulas; /* or NULL */
+    wk_extent address; /* 0, unless each run may align it in its own way */
 } wk_graph_tensor;
 
 static inline wk_extent wk_tensor_length(const wk_graph_tensor *tensor, int axis) {
@@ -92,6 +92,10 @@ typedef struct {
  * what it was given. */
 wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
                          wk_graph *out);
+
+/* The same for runs with shorter lengths and strides, which have formulas in that table. */
+wk_status wk_graph_build_resizable(wk_formulas *formulas, const char *program, const wk_tensor *tensors,
+                                   size_t count, wk_graph *out);
 
 /* Where a take or a put has its indices from a tensor, which they only move through: that tensor's node, and
  * the length of the axis that they index. NULL for any other node. */

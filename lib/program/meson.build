@@ -2,6 +2,7 @@ lib_sources += files(
   'casts.c',
   'constants.c',
   'diagnostics.c',
+  'formulas.c',
   'graph.c',
   'hints.c',
   'lengths.c',

@@ -47,6 +47,8 @@ static wk_status declare(wk_checker *checker, int index) {
     wk_tensor_strides(given, strides + padding);
     checker->tensors[index] =
         (wk_graph_tensor){own_name, given->dtype, shape, strides, .value = -1, .given_rank = given->rank};
+    if (checker->formulas)
+        WK_TRY(wk_give_formulas(checker, index));
     return add_symbol(checker, name, index);
 }
 
@@ -71,8 +73,12 @@ wk_status wk_names_read(wk_checker *checker, wk_symbol *symbol, wk_op op, wk_ter
                          WK_QUOTE(name->text));
     symbol->is_named = symbol->is_read = true;
     tensor->on_host = op == WK_OP_HOST;
-    const wk_node node = {op, wk_dtypes[tensor->dtype].compute, tensor->dtype, .shape = tensor->shape,
-                          .tensor = symbol->tensor};
+    const wk_node node = {op,
+                          wk_dtypes[tensor->dtype].compute,
+                          tensor->dtype,
+                          .shape = tensor->shape,
+                          .tensor = symbol->tensor,
+                          .formulas = tensor->length_formulas};
     WK_TRY(wk_node_term(checker, node, checker->given[symbol->tensor].rank, name->text, name));
     name->bits = (wk_bits){true, tensor->dtype};
     return WK_OK;

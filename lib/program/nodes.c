@@ -53,6 +53,8 @@ static uint32_t hash_of(const wk_node *node, const attributes *own) {
 static bool matches(const wk_node *known, const wk_node *node, const attributes *own) {
     const attributes other = attributes_of(known);
     return memcmp(own, &other, sizeof other) == 0 && wk_same_shape(known->shape, node->shape) &&
+           (!node->formulas ||
+            memcmp(known->formulas, node->formulas, WK_MAX_RANK * sizeof(wk_formula *)) == 0) &&
            (!node->view || wk_same_view(known->view, node->view)) &&
            (!node->arg_count ||
             memcmp(known->args, node->args, (size_t)node->arg_count * sizeof *node->args) == 0);
@@ -71,6 +73,10 @@ static const int64_t *keep_shape(wk_checker *checker, const wk_node *node) {
 wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
     if (node.op != WK_OP_LOAD && node.op != WK_OP_HOST && node.op != WK_OP_CAST && node.op != WK_OP_BITCAST)
         node.stored = node.type;
+    wk_lengths lengths;
+    if (checker->formulas)
+        lengths = wk_infer_lengths(checker, &node);
+    node.formulas = checker->formulas ? lengths.formulas : NULL;
     const attributes own = attributes_of(&node);
     const uint32_t hash = hash_of(&node, &own);
     for (uint32_t probes = 0; (*out = wk_table_next(&checker->node_index, hash, &probes)) >= 0;)
@@ -79,7 +85,9 @@ wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
 
     node.shape = keep_shape(checker, &node);
     node.args = wk_arena_copy(checker->arena, node.args, (size_t)node.arg_count, sizeof *node.args);
-    if (!node.shape || !node.args)
+    if (node.formulas)
+        node.formulas = wk_arena_copy(checker->arena, node.formulas, WK_MAX_RANK, sizeof(wk_formula *));
+    if (checker->arena->failed)
         return wk_out_of_memory();
     if (node.view && !(node.view = wk_arena_copy(checker->arena, node.view, 1, sizeof *node.view)))
         return wk_out_of_memory();
@@ -110,6 +118,7 @@ static void cut_view(wk_view *view, int padding) {
 
 static void cut_to_rank(wk_node *node, int padding) {
     node->shape += padding;
+    node->formulas = node->formulas ? node->formulas + padding : NULL;
     node->axes >>= padding;
     node->axis = (int)wk_max(node->axis - padding, 0); /* 0 in a node that has none */
     if (node->view)
@@ -147,6 +156,10 @@ wk_status wk_nodes_finish(wk_checker *checker, wk_graph *out) {
         wk_graph_tensor *const tensor = &checker->tensors[t];
         tensor->shape += padding;
         tensor->strides += padding;
+        if (checker->formulas) {
+            tensor->length_formulas += padding;
+            tensor->stride_formulas += padding;
+        }
         tensor->value = tensor->value < 0 ? -1 : moved_to[tensor->value];
     }
     *out = (wk_graph){checker->rank, count, checker->tensor_count, checker->nodes, checker->tensors};

@@ -3,15 +3,43 @@
 #include "program/checker.h"
 #include "program/tensors.h"
 
-/* Where the shapes are equal but for axes of length 1, the strides that give the tensor the value's shape. */
-static bool line_up(const wk_graph_tensor *tensor, const int64_t *shape, int64_t *strides) {
-    int from = wk_next_long_axis(tensor->shape, 0), to = wk_next_long_axis(shape, 0);
-    while (from < WK_MAX_RANK && to < WK_MAX_RANK && tensor->shape[from] == shape[to]) {
-        strides[to] = tensor->strides[from];
-        from = wk_next_long_axis(tensor->shape, from + 1);
-        to = wk_next_long_axis(shape, to + 1);
+/* Where the shapes are equal but for axes of length 1, the tensor's axis that each of the value's is, or -1.
+ */
+static bool line_up(const int64_t *own, const int64_t *shape, int *sources) {
+    int from = wk_next_long_axis(own, 0);
+    for (int to = 0; to < WK_MAX_RANK; to++) {
+        sources[to] = shape[to] == 1 ? -1 : from;
+        if (shape[to] == 1)
+            continue;
+        if (from == WK_MAX_RANK || own[from] != shape[to])
+            return false;
+        from = wk_next_long_axis(own, from + 1);
     }
-    return from == WK_MAX_RANK && to == WK_MAX_RANK;
+    return from == WK_MAX_RANK;
+}
+
+/* Moves the tensor's axes to where its value has them, and gives it that value's lengths. */
+static wk_status meet_value(wk_checker *checker, wk_graph_tensor *tensor, const wk_lengths *value,
+                            const int *sources, int free_axis) {
+    struct {
+        wk_lengths lengths, strides;
+    } * moved;
+    WK_NEW(checker->arena, moved, 1);
+    for (int axis = 0; axis < WK_MAX_RANK; axis++) {
+        const int source = sources ? sources[axis] : axis;
+        const wk_extent own = source < 0 ? wk_fixed(1) : wk_tensor_length(tensor, source),
+                        stride = source < 0 ? wk_fixed(0) : wk_tensor_stride(tensor, source);
+        const bool meets = axis != free_axis && value->shape[axis] != 1;
+        wk_put_length(&moved->lengths, axis, meets ? wk_length_at(value, axis) : own);
+        wk_require(own, WK_EQUAL, wk_length_at(&moved->lengths, axis), NULL);
+        moved->strides.shape[axis] = stride.value;
+        moved->strides.formulas[axis] = stride.formula;
+    }
+    tensor->shape = moved->lengths.shape;
+    tensor->strides = moved->strides.shape;
+    tensor->length_formulas = moved->lengths.formulas;
+    tensor->stride_formulas = moved->strides.formulas;
+    return WK_OK;
 }
 
 static bool broadcasts_to(const int64_t *from, const int64_t *to, int free_axis) {
@@ -25,10 +53,10 @@ static bool broadcasts_to(const int64_t *from, const int64_t *to, int free_axis)
 static wk_status bind_put(wk_checker *checker, int index, wk_term *value) {
     wk_graph_tensor *const tensor = &checker->tensors[index];
     wk_node put = checker->nodes[value->node];
-    int64_t shape[WK_MAX_RANK];
-    memcpy(shape, tensor->shape, sizeof shape);
-    shape[put.axis] = put.shape[put.axis];
-    put.shape = shape;
+    wk_lengths lengths = wk_lengths_of(tensor->shape, tensor->length_formulas);
+    wk_put_length(&lengths, put.axis, wk_node_length(&put, put.axis));
+    put.shape = lengths.shape;
+    put.formulas = lengths.formulas;
     put.tensor = index;
     const int rank = (int)wk_max(value->rank, checker->given[index].rank);
     WK_TRY(wk_node_term(checker, put, rank, value->text, value));
@@ -41,14 +69,14 @@ wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *
     wk_graph_tensor *const tensor = &checker->tensors[index];
     WK_TRY(wk_tensor_check_distinct(given));
 
-    const int64_t *const shape = wk_term_shape(checker, value);
+    const wk_lengths lengths = wk_term_lengths(checker, value);
     const bool is_put = wk_term_is_put(checker, value);
-    int64_t strides[WK_MAX_RANK] = {0};
-    if (!is_put && line_up(tensor, shape, strides)) {
-        tensor->shape = shape;
-        if (!(tensor->strides = wk_arena_copy(checker->arena, strides, WK_MAX_RANK, sizeof *strides)))
-            return wk_out_of_memory();
-    } else if (broadcasts_to(shape, tensor->shape, is_put ? checker->nodes[value->node].axis : -1)) {
+    const int free_axis = is_put ? checker->nodes[value->node].axis : -1;
+    int sources[WK_MAX_RANK];
+    if (!is_put && line_up(tensor->shape, lengths.shape, sources)) {
+        WK_TRY(meet_value(checker, tensor, &lengths, sources, free_axis));
+    } else if (broadcasts_to(lengths.shape, tensor->shape, free_axis)) {
+        WK_TRY(meet_value(checker, tensor, &lengths, NULL, free_axis));
         checker->rank = (int)wk_max(checker->rank, given->rank);
     } else {
         return wk_refuse(checker, name,

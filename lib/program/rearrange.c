@@ -4,9 +4,10 @@
 #include "program/views.h"
 
 static wk_status reversed(wk_checker *checker, wk_term x, wk_span text, wk_term *out) {
+    const wk_lengths shape = wk_term_lengths(checker, &x);
     wk_view_draft draft = {0};
     for (int axis = WK_MAX_RANK - 1; axis >= WK_MAX_RANK - x.rank; axis--)
-        wk_draft_add(&draft, wk_term_shape(checker, &x)[axis], axis, 1);
+        wk_draft_keep(&draft, &shape, axis, axis + 1);
     return wk_term_view(checker, x, &draft, text, out);
 }
 
@@ -19,11 +20,11 @@ wk_status wk_apply_attribute(wk_checker *checker, wk_span name, wk_term *x) {
     if (x->rank < 2)
         return wk_refuse(checker, name, "mT swaps the last two axes, but the value has shape %s",
                          wk_term_shape_text(checker, x).text);
-    const int64_t *const shape = wk_term_shape(checker, x);
+    const wk_lengths shape = wk_term_lengths(checker, x);
     wk_view_draft draft = {0};
-    wk_draft_keep(&draft, shape, WK_MAX_RANK - x->rank, WK_MAX_RANK - 2);
-    wk_draft_keep(&draft, shape, WK_MAX_RANK - 1, WK_MAX_RANK);
-    wk_draft_keep(&draft, shape, WK_MAX_RANK - 2, WK_MAX_RANK - 1);
+    wk_draft_keep(&draft, &shape, WK_MAX_RANK - x->rank, WK_MAX_RANK - 2);
+    wk_draft_keep(&draft, &shape, WK_MAX_RANK - 1, WK_MAX_RANK);
+    wk_draft_keep(&draft, &shape, WK_MAX_RANK - 2, WK_MAX_RANK - 1);
     return wk_term_view(checker, *x, &draft, name, x);
 }
 
@@ -37,12 +38,13 @@ wk_status wk_apply_transpose(wk_checker *checker, wk_span text, wk_term *args, w
         return wk_refuse(checker, args[1].text,
                          "transpose needs all %d axes of the shape %s in a tuple, not %d", x->rank,
                          wk_term_shape_text(checker, x).text, count);
+    const wk_lengths shape = wk_term_lengths(checker, x);
     wk_view_draft draft = {0};
     uint32_t seen = 0;
     for (int i = 0; i < count; i++) {
         int axis;
         WK_TRY(wk_term_new_axis(checker, &axes[i], x->rank, &seen, &axis));
-        wk_draft_add(&draft, wk_term_shape(checker, x)[axis], axis, 1);
+        wk_draft_keep(&draft, &shape, axis, axis + 1);
     }
     return wk_term_view(checker, *x, &draft, text, out);
 }
@@ -57,6 +59,31 @@ static wk_status read_shape(wk_checker *checker, wk_span text, wk_term *given, i
     for (int i = 0; i < *rank; i++)
         WK_TRY(wk_term_at_least(checker, &lengths[i], "a length", least, &shape[WK_MAX_RANK - *rank + i]));
     return WK_OK;
+}
+
+/* Keeps as they are the axes at one end of x that the constant lengths at that end of `shape` spell out, so
+ * that no kernel has to divide by them. The `step` is 1 from the front, and -1 from the back. */
+static void fix_spelt_axes(wk_lengths *x, const int64_t *shape, int step) {
+    int next = step > 0 ? 0 : WK_MAX_RANK - 1, fixed = next;
+    int64_t own = 1, spelt = 1;
+    for (int axis = next; axis >= 0 && axis < WK_MAX_RANK; axis += step) {
+        own *= x->shape[axis];
+        for (; spelt < own && next >= 0 && next < WK_MAX_RANK && shape[next] >= 0; next += step)
+            spelt *= shape[next];
+        for (; own == spelt && fixed != axis + step; fixed += step)
+            wk_put_length(
+                x, fixed,
+                wk_tie(wk_length_at(x, fixed), wk_fixed(x->shape[fixed]), "as a reshape spells it out"));
+    }
+}
+
+static wk_extent elements_left(wk_lengths x, const int64_t *shape) {
+    fix_spelt_axes(&x, shape, 1);
+    fix_spelt_axes(&x, shape, -1);
+    wk_extent elements = wk_fixed(1);
+    for (int axis = 0; axis < WK_MAX_RANK; axis++)
+        elements = wk_times(elements, wk_length_at(&x, axis));
+    return elements;
 }
 
 wk_status wk_apply_reshape(wk_checker *checker, wk_span text, wk_term *args, wk_term *out) {
@@ -79,9 +106,13 @@ wk_status wk_apply_reshape(wk_checker *checker, wk_span text, wk_term *args, wk_
         return wk_refuse(checker, text, "reshape cannot make the shape %s of the %" PRId64 " elements of %s",
                          wk_format_shape(shape + WK_MAX_RANK - rank, rank).text, elements,
                          wk_term_shape_text(checker, &args[0]).text);
-    if (unknown >= 0)
-        shape[unknown] = elements / known;
-    return wk_term_reshape(checker, args[0], shape, rank, text, out);
+    const wk_extent left = elements ? elements_left(wk_term_lengths(checker, &args[0]), shape) : wk_fixed(0);
+    wk_lengths lengths = wk_lengths_of(shape, NULL);
+    if (unknown >= 0) {
+        wk_require(left, WK_MULTIPLE, wk_fixed(known), "for a reshape to work out its -1");
+        wk_put_length(&lengths, unknown, wk_covered(left, known));
+    }
+    return wk_term_reshape(checker, args[0], &lengths, rank, text, out);
 }
 
 wk_status wk_apply_broadcast_to(wk_checker *checker, wk_span text, wk_term *args, wk_term *out) {
@@ -89,12 +120,14 @@ wk_status wk_apply_broadcast_to(wk_checker *checker, wk_span text, wk_term *args
     int rank;
     WK_TRY(wk_names_resolve(checker, &args[0]));
     WK_TRY(read_shape(checker, text, &args[1], 0, shape, &rank));
-    const int64_t *const own = wk_term_shape(checker, &args[0]);
+    const wk_lengths own = wk_term_lengths(checker, &args[0]);
     wk_view_draft draft = {0};
     bool fits = args[0].rank <= rank;
     for (int axis = WK_MAX_RANK - rank; axis < WK_MAX_RANK; axis++) {
-        fits &= own[axis] == 1 || own[axis] == shape[axis];
-        wk_draft_add(&draft, shape[axis], axis, own[axis] != 1);
+        fits &= own.shape[axis] == 1 || own.shape[axis] == shape[axis];
+        if (own.shape[axis] == shape[axis])
+            wk_tie(wk_length_at(&own, axis), wk_fixed(shape[axis]), "as broadcast_to spells it out");
+        wk_draft_add(&draft, wk_fixed(shape[axis]), axis, own.shape[axis] != 1);
     }
     if (!fits)
         return wk_refuse(checker, text, "the shape %s does not broadcast to %s",
@@ -115,17 +148,18 @@ wk_status wk_apply_window(wk_checker *checker, wk_span text, wk_term *args, wk_t
     if (args[4].kind != WK_TERM_ABSENT)
         WK_TRY(wk_term_at_least(checker, &args[4], "a window's dilation", 1, &dilation));
 
-    const int64_t *const shape = wk_term_shape(checker, x);
+    const wk_lengths shape = wk_term_lengths(checker, x);
     const int64_t last = wk_saturating_mul(width - 1, dilation);
-    if (last >= shape[axis])
+    if (last >= shape.shape[axis])
         return wk_refuse(checker, text,
                          "a window of width %" PRId64 " and dilation %" PRId64
                          " does not fit axis %d, of length %" PRId64,
-                         width, dilation, axis - (WK_MAX_RANK - x->rank), shape[axis]);
+                         width, dilation, axis - (WK_MAX_RANK - x->rank), shape.shape[axis]);
+    wk_require(wk_length_at(&shape, axis), WK_AT_LEAST, wk_fixed(last + 1), "for a window to fit");
     wk_view_draft draft = {0};
-    wk_draft_keep(&draft, shape, WK_MAX_RANK - x->rank, axis);
-    wk_draft_add(&draft, wk_ceil_div(shape[axis] - last, step), axis, step);
-    wk_draft_keep(&draft, shape, axis + 1, WK_MAX_RANK);
-    wk_draft_add(&draft, width, axis, dilation);
+    wk_draft_keep(&draft, &shape, WK_MAX_RANK - x->rank, axis);
+    wk_draft_add(&draft, wk_covered(wk_shifted(wk_length_at(&shape, axis), -last), step), axis, step);
+    wk_draft_keep(&draft, &shape, axis + 1, WK_MAX_RANK);
+    wk_draft_add(&draft, wk_fixed(width), axis, dilation);
     return wk_term_view(checker, *x, &draft, text, out);
 }

@@ -75,13 +75,14 @@ static wk_status concat(call *c, wk_term *out) {
 }
 
 /* The constant `filling`, as long on the axis as `width` says. */
-static wk_status margin(call *c, int filling, wk_term *width, int axis, int *out) {
+static wk_status margin(call *c, const wk_term *x, int filling, wk_term *width, int axis, int *out) {
     WK_TRY(wk_names_resolve(c->checker, width));
     if (width->kind != WK_TERM_LITERAL || width->literal.type != WK_I64 || width->literal.number.integer < 0)
         return wk_refuse(c->checker, width->text, "pad's widths must be constant integers, and not negative");
-    c->shape[axis] = width->literal.number.integer;
-    wk_node node = c->checker->nodes[filling];
-    node.shape = c->shape;
+    wk_lengths lengths = wk_term_lengths(c->checker, x);
+    wk_put_length(&lengths, axis, wk_fixed(width->literal.number.integer));
+    const wk_node *const scalar = &c->checker->nodes[filling];
+    const wk_node node = {WK_OP_CONSTANT, scalar->type, WK_SHAPED(lengths), .constant = scalar->constant};
     return wk_node_intern(c->checker, node, out);
 }
 
@@ -98,8 +99,8 @@ static wk_status pad(call *c, wk_term *out) {
     start_from_shape_of(c, &operands[0]);
     WK_TRY(wk_term_as(c->checker, &operands[0], type, &pieces[1]));
     WK_TRY(wk_term_as(c->checker, &operands[1], type, &filling));
-    WK_TRY(margin(c, filling, &c->args[2], axis, &pieces[0]));
-    WK_TRY(margin(c, filling, &c->args[3], axis, &pieces[2]));
+    WK_TRY(margin(c, operands, filling, &c->args[2], axis, &pieces[0]));
+    WK_TRY(margin(c, operands, filling, &c->args[3], axis, &pieces[2]));
     return join(c, pieces, 3, axis, operands[0].rank, out);
 }
 

@@ -51,30 +51,34 @@ static wk_status check_subscripts(wk_checker *checker, const wk_term *x, wk_subs
     return WK_OK;
 }
 
-static wk_status pick(wk_checker *checker, wk_term *given, const wk_term *x, int axis, wk_view_draft *draft) {
-    const int64_t length = wk_term_shape(checker, x)[axis];
+static wk_status pick(wk_checker *checker, wk_term *given, const wk_term *x, wk_extent own, int axis,
+                      wk_view_draft *draft) {
+    const int64_t length = own.value;
     int64_t index;
     WK_TRY(wk_term_integer(checker, given, "an index", &index));
     if (index < -length || index >= length)
         return wk_refuse(checker, given->text,
                          "index %" PRId64 " is out of range for axis %d, of length %" PRId64, index,
                          axis - (WK_MAX_RANK - x->rank), length);
-    draft->first[axis] = wk_fixed(index < 0 ? index + length : index);
+    wk_require(own, WK_AT_LEAST, wk_fixed(index < 0 ? -index : index + 1),
+               "for a constant index to be in range");
+    draft->first[axis] = index < 0 ? wk_shifted(own, index) : wk_fixed(index);
     return WK_OK;
 }
 
 /* Leaves `*place` as it is where no bound is given. Going backwards, -1 is the place before the first. */
-static wk_status read_bound(wk_checker *checker, wk_term *given, int64_t length, bool backwards,
-                            int64_t *place) {
+static wk_status read_bound(wk_checker *checker, wk_term *given, wk_extent length, bool backwards,
+                            wk_extent *place) {
     if (wk_term_is_none(given))
         return WK_OK;
     int64_t bound;
     WK_TRY(wk_term_integer(checker, given, "a slice's bound", &bound));
-    *place = wk_clamp(bound < 0 ? bound + length : bound, -backwards, length - backwards);
+    *place = bound < 0 ? wk_most(wk_shifted(length, wk_max(bound, -length.value - 1)), wk_fixed(-backwards))
+                       : wk_least(wk_fixed(wk_min(bound, length.value)), wk_shifted(length, -backwards));
     return WK_OK;
 }
 
-static wk_status slice(wk_checker *checker, wk_subscript *item, int64_t length, int axis,
+static wk_status slice(wk_checker *checker, wk_subscript *item, wk_extent length, int axis,
                        wk_view_draft *draft) {
     int64_t step = 1;
     if (!wk_term_is_none(&item->step))
@@ -83,21 +87,27 @@ static wk_status slice(wk_checker *checker, wk_subscript *item, int64_t length, 
         return wk_refuse(checker, item->step.text, "a slice's step cannot be 0");
     step = wk_max(step, -INT64_MAX);
     const bool backwards = step < 0;
-    int64_t start = backwards ? length - 1 : 0, stop = backwards ? -1 : length;
+    wk_extent start = backwards ? wk_shifted(length, -1) : wk_fixed(0),
+              stop = backwards ? wk_fixed(-1) : length;
     WK_TRY(read_bound(checker, &item->start, length, backwards, &start));
+    /* Where a run ends before a constant start the slice is empty, so the start can stay as it is. */
+    if (!backwards && !wk_term_is_none(&item->start) && item->start.literal.number.integer >= 0)
+        start = wk_fixed(start.value);
     WK_TRY(read_bound(checker, &item->stop, length, backwards, &stop));
-    const int64_t reach = wk_max(backwards ? start - stop : stop - start, 0);
-    draft->first[axis] = wk_fixed(start);
-    wk_draft_add(draft, wk_ceil_div(reach, wk_abs(step)), axis, step);
+    const wk_extent reach = backwards ? wk_shortfall(stop, start) : wk_shortfall(start, stop);
+    draft->first[axis] = start;
+    wk_draft_add(draft, wk_covered(reach, wk_abs(step)), axis, step);
     return WK_OK;
 }
 
 /* where(i < 0, i + length, i). The sum is in a type that holds the length, and counts only where i is
  * negative, so it cannot have wrapped. */
-static wk_status count_from_end(wk_checker *checker, wk_term i, int64_t length, wk_span text, wk_term *out) {
+static wk_status count_from_end(wk_checker *checker, wk_term i, wk_extent length, wk_span text,
+                                wk_term *out) {
     wk_term choice[3] = {[2] = i};
     WK_TRY(wk_apply_to_two(checker, WK_OP_LESS, text, i, wk_integer_term(0, text), &choice[0]));
-    WK_TRY(wk_apply_to_two(checker, WK_OP_ADD, text, i, wk_integer_term(length, text), &choice[1]));
+    WK_TRY(wk_length_term(checker, length, text, &choice[1]));
+    WK_TRY(wk_apply_to_two(checker, WK_OP_ADD, text, i, choice[1], &choice[1]));
     return wk_apply(checker, WK_OP_WHERE, text, choice, out);
 }
 
@@ -106,8 +116,9 @@ static wk_status count_from_end(wk_checker *checker, wk_term i, int64_t length, 
  *   x  (A, 1, N, B)      taken along N
  *   i     (P, Q, 1)      gives (A, P, Q, B) */
 static wk_status gather(wk_checker *checker, wk_term x, wk_term i, int after, wk_span text, wk_term *out) {
-    const int64_t length = wk_term_shape(checker, &x)[WK_MAX_RANK - 1 - after];
-    if (length == 0 && wk_term_shape(checker, &i)[WK_MAX_RANK - 1] != 0)
+    const wk_lengths lengths = wk_term_lengths(checker, &x);
+    const wk_extent length = wk_length_at(&lengths, WK_MAX_RANK - 1 - after);
+    if (length.value == 0 && wk_term_shape(checker, &i)[WK_MAX_RANK - 1] != 0)
         return wk_refuse(checker, i.text, "this subscript has nothing to take from its axis, which is empty");
     if (wk_may_be_negative(checker, i.node))
         WK_TRY(count_from_end(checker, i, length, text, &i));
@@ -121,28 +132,29 @@ static wk_status gather(wk_checker *checker, wk_term x, wk_term i, int after, wk
 wk_status wk_apply_subscripts(wk_checker *checker, wk_span text, wk_subscript *items, int count, wk_term *x) {
     int named, axis = WK_MAX_RANK - x->rank, up_to_value = 0;
     WK_TRY(check_subscripts(checker, x, items, count, &named));
-    const int64_t *const shape = wk_term_shape(checker, x);
+    const wk_lengths shape = wk_term_lengths(checker, x);
     const wk_term *value = NULL;
     wk_view_draft draft = {0};
     for (wk_subscript *item = items; item < items + count; item++) {
         if (item->kind == WK_SUBSCRIPT_ELLIPSIS) {
-            wk_draft_keep(&draft, shape, axis, axis + x->rank - named);
+            wk_draft_keep(&draft, &shape, axis, axis + x->rank - named);
             axis += x->rank - named;
         } else if (is_new_axis(item)) {
-            wk_draft_add(&draft, 1, 0, 0);
+            wk_draft_add(&draft, wk_fixed(1), 0, 0);
         } else if (item->kind == WK_SUBSCRIPT_SLICE) {
-            WK_TRY(slice(checker, item, shape[axis], axis, &draft));
+            WK_TRY(slice(checker, item, wk_length_at(&shape, axis), axis, &draft));
             axis++;
         } else if (is_value(item)) {
-            wk_draft_keep(&draft, shape, axis, axis + 1);
+            wk_draft_keep(&draft, &shape, axis, axis + 1);
             axis++;
             value = &item->start;
             up_to_value = draft.rank;
         } else {
-            WK_TRY(pick(checker, &item->start, x, axis++, &draft));
+            WK_TRY(pick(checker, &item->start, x, wk_length_at(&shape, axis), axis, &draft));
+            axis++;
         }
     }
-    wk_draft_keep(&draft, shape, axis, WK_MAX_RANK);
+    wk_draft_keep(&draft, &shape, axis, WK_MAX_RANK);
     WK_TRY(wk_term_view(checker, *x, &draft, text, x));
     return value ? gather(checker, *x, *value, x->rank - up_to_value, text, x) : WK_OK;
 }

@@ -52,6 +52,7 @@ wk_status wk_term_as(wk_checker *checker, const wk_term *value, wk_dtype type, i
         *out = from;
         return WK_OK;
     }
+    node.formulas = source->formulas;
     if (source->op == WK_OP_CONSTANT)
         node.constant = wk_scalar_convert(source->constant, source->type, type);
     else

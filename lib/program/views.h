@@ -7,17 +7,18 @@
 typedef struct {
     int rank; /* may pass the limit, which wk_term_view then reports */
     struct {
-        int64_t length, step;
+        wk_extent length;
+        int64_t step;
         int source;
     } axes[WK_MAX_RANK];
     wk_extent first[WK_MAX_RANK]; /* by x's axis */
 } wk_view_draft;
 
 /* An axis that moves by `step` along x's axis `source`. With a step of 0 it repeats x. */
-void wk_draft_add(wk_view_draft *draft, int64_t length, int source, int64_t step);
+void wk_draft_add(wk_view_draft *draft, wk_extent length, int source, int64_t step);
 
 /* The whole of x's axes from `from` up to, but not with, `to`. */
-void wk_draft_keep(wk_view_draft *draft, const int64_t *shape, int from, int to);
+void wk_draft_keep(wk_view_draft *draft, const wk_lengths *of, int from, int to);
 
 wk_status wk_term_view(wk_checker *checker, wk_term x, const wk_view_draft *draft, wk_span text,
                        wk_term *out);
@@ -27,8 +28,8 @@ wk_status wk_term_insert_axes(wk_checker *checker, wk_term x, int count, int aft
                               wk_term *out);
 wk_status wk_term_drop_axis(wk_checker *checker, wk_term x, int after, wk_span text, wk_term *out);
 
-/* `shape` has as many elements as x. */
-wk_status wk_term_reshape(wk_checker *checker, wk_term x, const int64_t *shape, int rank, wk_span text,
+/* `to` has as many elements as x. */
+wk_status wk_term_reshape(wk_checker *checker, wk_term x, const wk_lengths *to, int rank, wk_span text,
                           wk_term *out);
 
 /* The term of a node that only moves x's elements, and so keeps their bits. If it has no elements, or x is

@@ -24,7 +24,7 @@ static wk_scratch need_of(const wk_timeline *timeline, int buffer) {
     if (buffer >= steps->first_scratch_buffer)
         return steps->scratch[buffer - steps->first_scratch_buffer];
     const wk_buffer *const temporary = &timeline->pipeline->buffers[buffer];
-    return (wk_scratch){wk_saturating_mul(temporary->high, wk_dtypes[temporary->dtype].size)};
+    return (wk_scratch){wk_saturating_mul(temporary->high.value, wk_dtypes[temporary->dtype].size)};
 }
 
 static bool is_over(const wk_frontier *uses, const wk_task *by) {

@@ -31,7 +31,8 @@ static bool shape_tile(const wk_problem *problem, int tile_bytes, tile_shape *ou
     const wk_stage *const stage = problem->stage;
     const wk_join join = stage->join;
     *out = (tile_shape){problem, .output = *stage->pieces[0].elements.outputs,
-                        .axes = {2, 0, {join.rows, join.columns}}};
+                        .axes = {2, 0, {0, join.columns}}};
+    wk_set_length(&out->axes, 0, wk_covered(wk_count_over(&stage->pieces->axes, ~0u), width_of(stage, 0)));
     out->output.map.affine = (wk_affine){0, {join.row_stride, 1}};
     out->size = wk_operand_size(&out->output);
     int64_t widest = 1;
@@ -86,7 +87,7 @@ static int run_width(const tile_shape *tile, const wk_stage *piece) {
     const wk_operand *const output = piece->elements.outputs;
     const int last = piece->axes.rank - 1;
     const int widest =
-        (int)wk_min(wk_usual_width(piece), tile->problem->buffers[output->buffer].alignment / tile->size);
+        (int)wk_min(wk_usual_width(piece), wk_assume_alignment(tile->problem, output) / tile->size);
     const int64_t width = wk_element_count(&piece->axes) / tile->axes.lengths[0];
     return (int)wk_pow2_factor(piece->axes.lengths[last] | width | output->map.affine.offset |
                                    tile->output.map.affine.strides[0],
@@ -96,7 +97,8 @@ static int run_width(const tile_shape *tile, const wk_stage *piece) {
 /* Packed inputs are staged, as tensors of one axis. Grows `lds_bytes`; writes nothing if `writer` is NULL. */
 static void plan_piece(const tile_shape *tile, const wk_stage *piece, wk_writer *writer, int64_t *lds_bytes) {
     const wk_body *const body = &piece->elements;
-    const wk_axes flat = {1, 0, {wk_element_count(&piece->axes)}};
+    wk_axes flat = {1};
+    wk_set_length(&flat, 0, wk_count_over(&piece->axes, ~0u));
     const int64_t width = flat.lengths[0] / tile->axes.lengths[0];
     const wk_walk walk = wk_row_walk(piece, run_width(tile, piece));
     const wk_tiling tiling = wk_unit_tiling(walk.run.width, WK_ENDS_WHOLE, true);
@@ -214,10 +216,10 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
     const wk_stage *const stage = problem->stage;
     int64_t output_bytes = 0, lds_bytes = 0, most_bytes = 0, group_start = 0;
     const wk_access stores = stage_output(&tile, &output_bytes);
-    wk_piece_table table = {.end = column_of(stage, *next)};
+    wk_piece_table table = {.end = wk_fixed(column_of(stage, *next))};
     int *firsts = NULL, group_count = 0;
     for (bool added = true; added && *next < stage->piece_count; *next += added) {
-        const int64_t start = table.end;
+        const int64_t start = table.end.value;
         const bool opens = !group_count || start + width_of(stage, *next) - group_start > tile.group_columns;
         wk_writer piece = *blank;
         piece.dynamic |= vary;
@@ -230,7 +232,7 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
             return tile.rows ? add_launch(tile, config, blank, vary, next, steps)
                              : wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
         }
-        WK_TRY(wk_add_piece(problem, &table, &piece, width_of(stage, *next), &added));
+        WK_TRY(wk_add_piece(problem, &table, &piece, wk_fixed(width_of(stage, *next)), &added));
         most_bytes = added ? wk_max(most_bytes, lds_bytes) : most_bytes;
         if (added && opens) {
             WK_APPEND(problem->arena, firsts, group_count, table.piece_count - 1);
@@ -250,13 +252,13 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
 
     int block = config->block;
     const int team = form_teams(&tile, wk_ceil_div(table.piece_count, group_count), &block);
-    const int64_t row_tiles = wk_ceil_div(stage->join.rows, tile.rows);
+    const wk_extent rows = wk_length(&tile.axes, 0);
     wk_writer writer = *blank;
     wk_write_block_number(&writer);
     wk_write(&writer, "    concat_tile<%d, %d>(\n        block, ", block, team);
     wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, group_count}, 2, group_count == 1 ? 3 : 1);
     wk_write(&writer, ", ");
-    wk_write_number(&writer, stage->join.rows);
+    wk_write_number(&writer, rows);
     wk_write(&writer, ", ");
     wk_write_size(&writer, tile.rows);
     wk_write(&writer, ",\n        ");
@@ -268,7 +270,7 @@ static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_w
     wk_write(&writer, ");\n");
     return wk_add_kernel(steps, &writer, "concat/block_tile.hpp",
                          (wk_step){.entry = "wk_concat_tile",
-                                   .grid = row_tiles * group_count,
+                                   WK_GRID(wk_scaled(wk_covered(rows, tile.rows), group_count)),
                                    .block = block,
                                    .lds_bytes = (int)most_bytes});
 }
@@ -294,4 +296,5 @@ const wk_algorithm wk_block_tile_algorithm = {
     candidates,
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("tile", tile_bytes, 1 << 18, WK_KNOB_POWER_OF_TWO)),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_BATCH};

@@ -20,7 +20,7 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     for (const wk_stage *piece = stage->pieces; piece < stage->pieces + stage->piece_count; piece++) {
         const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
         const int words = wk_words_in_flight(problem, piece, &walk.run, false);
-        const int64_t own_lanes = wk_ceil_div(walk.run_count, runs_of(config, words));
+        const int64_t own_lanes = wk_ceil_div(walk.run_count.value, runs_of(config, words));
         lanes = wk_saturating_add(lanes, own_lanes);
         config->demand.blocks =
             wk_saturating_add(config->demand.blocks, wk_ceil_div(own_lanes, config->block));
@@ -52,24 +52,29 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
 }
 
 /* A round's output waits in the cache for its other pieces, so it is a small part of one chiplet's. */
-static int64_t count_rounds(const wk_problem *problem) {
+static wk_extent count_rounds(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     const int64_t round_bytes = wk_max(problem->device->l2_bytes / 8, (int64_t)stage->piece_count << 16);
-    /* The table counts a round's blocks in 32 bits. */
+    /* The table counts a round's blocks in 31 bits. */
     const int64_t least = wk_ceil_div(wk_element_count(&stage->axes),
-                                      (int64_t)UINT32_MAX / 4 * wk_pointwise_block(problem->device));
-    return wk_clamp(wk_stage_bytes(stage) / round_bytes, least, wk_max(stage->join.rows, 1));
+                                      (int64_t)INT32_MAX / 2 * wk_pointwise_block(problem->device));
+    const int64_t rounds = wk_clamp(wk_stage_bytes(stage) / round_bytes, least, wk_max(stage->join.rows, 1));
+    /* A shorter run has fewer rounds of about the same size. */
+    const wk_extent elements = wk_count_over(&stage->axes, ~0u);
+    return elements.formula ? wk_most(wk_covered(elements, wk_ceil_div(elements.value, rounds)), wk_fixed(1))
+                            : wk_fixed(rounds);
 }
 
 static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const wk_config *config,
-                             const wk_stage *piece, int64_t rounds, int64_t *blocks_a_round,
+                             const wk_stage *piece, wk_extent rounds, wk_extent *blocks_a_round,
                              wk_steps *steps) {
     const wk_walk walk = wk_choose_walk(problem, piece, wk_usual_width(piece));
     const int runs = runs_of(config, wk_words_in_flight(problem, piece, &walk.run, false));
     /* Whole lines, so that no two rounds share a sector. */
-    const int64_t runs_a_round =
-        wk_round_up(wk_ceil_div(walk.run_count, rounds), WK_LINE_BYTES / WK_VECTOR_BYTES);
-    *blocks_a_round = wk_ceil_div(runs_a_round, (int64_t)config->block * runs);
+    const int64_t line = WK_LINE_BYTES / WK_VECTOR_BYTES;
+    const wk_extent runs_a_round =
+        wk_scaled(wk_covered(wk_combine(WK_FORMULA_CEIL_DIVIDE, walk.run_count, rounds), line), line);
+    *blocks_a_round = wk_covered(runs_a_round, (int64_t)config->block * runs);
     wk_write(writer, "piece<%d>(\n        ", runs);
     wk_write_number(writer, walk.run_count);
     wk_write(writer, ", ");
@@ -82,10 +87,10 @@ static wk_status write_piece(wk_writer *writer, const wk_problem *problem, const
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_stage *const stage = problem->stage;
-    const int64_t rounds = count_rounds(problem);
+    const wk_extent rounds = count_rounds(problem);
     const int64_t most_lanes =
         wk_saturating_add(wk_saturating_mul(wk_element_count(&stage->axes), 2),
-                          wk_saturating_mul(rounds, (int64_t)stage->piece_count * config->block));
+                          wk_saturating_mul(rounds.value, (int64_t)stage->piece_count * config->block));
     const wk_writer blank = wk_writer_for(problem, most_lanes);
     const bool vary = wk_pieces_vary(stage);
     for (int next = 0; next < stage->piece_count;) {
@@ -93,22 +98,23 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
         for (bool added = true; added && next < stage->piece_count; next += added) {
             wk_writer piece = blank;
             piece.dynamic |= vary;
-            int64_t blocks;
+            wk_extent blocks;
             WK_TRY(write_piece(&piece, problem, config, &stage->pieces[next], rounds, &blocks, steps));
             WK_TRY(wk_add_piece(problem, &table, &piece, blocks, &added));
         }
         wk_writer writer = blank;
         wk_write_block_number(&writer);
         wk_write(&writer, "    concat_simple<%d>(block, ", config->block);
-        wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, table.end}, 2, 1);
+        wk_write_extents(&writer, writer.wide, 2, (wk_extent[]){wk_fixed(0), table.end}, 2, 1);
         wk_write(&writer, ", ");
         wk_write_number(&writer, table.piece_count);
         wk_write(&writer, ", ");
         wk_write_table(&writer, &table);
         wk_write(&writer, ");\n");
-        WK_TRY(wk_add_kernel(
-            steps, &writer, "concat/simple.hpp",
-            (wk_step){.entry = "wk_concat_simple", .grid = rounds * table.end, .block = config->block}));
+        WK_TRY(wk_add_kernel(steps, &writer, "concat/simple.hpp",
+                             (wk_step){.entry = "wk_concat_simple",
+                                       WK_GRID(wk_times(rounds, table.end)),
+                                       .block = config->block}));
     }
     return WK_OK;
 }
@@ -121,4 +127,5 @@ const wk_algorithm wk_simple_algorithm = {
     candidates,
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("runs", runs, WK_LOAD_WORDS)),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

@@ -8,7 +8,7 @@ enum { RESERVED_WORDS = 16 };
 /* A launch appends one word. */
 static int most_words(const wk_device_props *device) { return device->max_argument_bytes / 8 - 1; }
 
-wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, int64_t size,
+wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, wk_extent size,
                        bool *added) {
     const char *code;
     WK_TRY(wk_text_finish(&piece->text, &code));
@@ -17,7 +17,7 @@ wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writ
         kind++;
     const int words = table->word_count + piece->word_count + 2;
     *added = kind < WK_MOST_KINDS && words + RESERVED_WORDS <= most_words(problem->device) &&
-             table->end + size <= UINT32_MAX;
+             table->end.value + size.value <= INT32_MAX;
     if (!*added)
         return table->piece_count
                    ? WK_OK
@@ -28,7 +28,7 @@ wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writ
     WK_APPEND(problem->arena, table->pieces, table->piece_count,
               (struct wk_table_entry){kind, piece->word_count, table->end, piece->words});
     table->word_count = words;
-    table->end += size;
+    table->end = wk_plus(table->end, size);
     table->most_words = most_words(problem->device);
     return WK_OK;
 }
@@ -40,13 +40,14 @@ void wk_write_table(wk_writer *writer, const wk_piece_table *table) {
         wk_write(writer, "%s\n    [](argument_view a) { return %s; }", kind ? "," : "", table->kinds[kind]);
     wk_write(writer, ")");
 
-    uint64_t own_words = (uint64_t)table->piece_count + 1;
-    for (int i = 0; i < table->piece_count; own_words += (uint64_t)table->pieces[i++].word_count) {
+    const int64_t high_half = (int64_t)1 << 32;
+    for (int i = 0, own_words = table->piece_count + 1; i < table->piece_count;
+         own_words += table->pieces[i++].word_count) {
         const struct wk_table_entry *const piece = &table->pieces[i];
-        wk_add_word(writer, (wk_word){.value = (int64_t)((uint64_t)piece->start << 32 |
-                                                         (uint64_t)piece->kind << 16 | own_words)});
+        wk_add_word(writer, wk_word_of(wk_shifted(wk_scaled(piece->start, high_half),
+                                                  piece->kind << 16 | own_words)));
     }
-    wk_add_word(writer, (wk_word){.value = (int64_t)((uint64_t)table->end << 32)});
+    wk_add_word(writer, wk_word_of(wk_scaled(table->end, high_half)));
     for (int i = 0; i < table->piece_count; i++)
         for (int word = 0; word < table->pieces[i].word_count; word++)
             wk_add_word(writer, table->pieces[i].words[word]);

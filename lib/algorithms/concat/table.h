@@ -12,15 +12,15 @@ typedef struct {
     const char *kinds[WK_MOST_KINDS];
     struct wk_table_entry {
         int kind, word_count;
-        int64_t start;
+        wk_extent start;
         const wk_word *words;
     } * pieces;
-    int64_t end; /* where a piece after the last would start */
+    wk_extent end; /* where a piece after the last would start */
     wk_needs needs;
 } wk_piece_table;
 
 /* Adds the piece that `piece` has written, which is `size` long. `*added` is false if the table is full. */
-wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, int64_t size,
+wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writer *piece, wk_extent size,
                        bool *added);
 
 /* The arguments `table` and `kinds` of the concat kernels. They must be the last words of the kernel. */

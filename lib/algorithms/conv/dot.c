@@ -7,6 +7,8 @@ enum { MOST_POSITIONS = 8 };
 
 static wk_fit applies(const wk_problem *problem) {
     const wk_product product = wk_product_of(problem->stage);
+    if (problem->changes)
+        return WK_FIT_PREFERRED;
     if (problem->options->batch_invariant || product.positions > MOST_POSITIONS || product.channels < 2)
         return WK_FIT_NONE;
     return product.positions == 1 || wk_blas_obstacle(problem) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
@@ -63,4 +65,5 @@ const wk_algorithm wk_dot_algorithm = {
     candidates,
     lower,
     .delegates = true,
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

@@ -51,15 +51,15 @@ wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out) {
         WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
         WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
     }
-    return wk_simplify_stage(arena, out, problem->stage->product ? WK_ORDER_AS_GIVEN : WK_ORDER_BY_MEMORY);
+    return wk_simplify_stage(arena, out, WK_ORDER_BY_MEMORY);
 }
 
 static wk_buffer buffer_of(const wk_problem *problem, const wk_steps *steps, const wk_operand *operand) {
     const int scratch = operand->buffer - steps->first_scratch_buffer;
     if (scratch < 0)
         return problem->buffers[operand->buffer];
-    return (wk_buffer){operand->dtype, WK_VECTOR_BYTES, 0,
-                       steps->scratch[scratch].bytes / wk_operand_size(operand)};
+    return (wk_buffer){operand->dtype, WK_VECTOR_BYTES,
+                       .high = wk_fixed(steps->scratch[scratch].bytes / wk_operand_size(operand))};
 }
 
 wk_status wk_add_copy(const wk_problem *problem, const wk_operand *from, const wk_operand *to,

@@ -45,4 +45,5 @@ const wk_algorithm wk_block_algorithm = {"block",
                                          candidates,
                                          wk_lower_reduce,
                                          WK_KNOBS(WK_TILING_KNOBS),
-                                         .configure = wk_configure_in_block};
+                                         .configure = wk_configure_in_block,
+                                         .resizes = WK_RESIZES_ALL};

@@ -218,4 +218,5 @@ const wk_algorithm wk_cluster_algorithm = {
     candidates,
     wk_lower_reduce,
     WK_KNOBS(WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

@@ -69,4 +69,5 @@ const wk_algorithm wk_columns_algorithm = {
     candidates,
     wk_lower_reduce,
     WK_KNOBS(WK_TILING_KNOBS),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

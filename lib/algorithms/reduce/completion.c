@@ -36,8 +36,10 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     const int phases = problem->stage->phase_count;
     const bool atomic = config->completion == WK_COMPLETION_ATOMIC,
                apart = config->completion == WK_COMPLETION_LAUNCH;
-    sweep.stored_parts = config->parts * (sweep.fold ? wk_columns_an_output(sweep.fold) : 1);
-    WK_TRY(reserve(rows, steps, atomic ? 1 : sweep.stored_parts, atomic, &sweep.partials));
+    sweep.parts =
+        wk_least(sweep.parts, wk_box_count(&sweep.rows->problem->stage->axes, &config->tiling, true));
+    sweep.stored_parts = wk_scaled(sweep.parts, sweep.fold ? wk_columns_an_output(sweep.fold) : 1);
+    WK_TRY(reserve(rows, steps, atomic ? 1 : sweep.stored_parts.value, atomic, &sweep.partials));
     WK_TRY(reserve(rows, steps, phases, false, &sweep.merged));
     if (!apart) {
         const int64_t tiles = wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL);
@@ -45,7 +47,7 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
                               &sweep.counters));
     }
 
-    const wk_config collector = collector_of(rows, config, sweep.stored_parts);
+    const wk_config collector = collector_of(rows, config, sweep.stored_parts.value);
     /* The sweeps are about one round of blocks, so each should be placed on an empty device. That is worth
      * the overlap of launches that it gives up, unless the stage is brief. Measured. */
     const bool is_long = wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
@@ -54,7 +56,7 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     for (; sweep.phase < phases; sweep.phase++) {
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
         if (apart)
-            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, 1, "collect",
+            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), "collect",
                                                             is_long ? "once_running" : NULL, sweep.phase,
                                                             sweep.stored_parts, .partials = sweep.partials,
                                                             .merged = sweep.merged},
@@ -67,7 +69,7 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
 
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_rows rows = wk_study_rows(problem);
-    wk_reduce_launch launch = {&rows, config, NULL, config->parts};
+    wk_reduce_launch launch = {&rows, config, NULL, wk_fixed(config->parts)};
     if (config->completion <= WK_COMPLETION_CLUSTER)
         return wk_add_reduce_launch(&launch, steps);
     wk_fold fold;

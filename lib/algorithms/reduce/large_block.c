@@ -41,4 +41,5 @@ const wk_algorithm wk_large_block_algorithm = {
     candidates,
     wk_lower_reduce,
     WK_KNOBS(WK_TILING_KNOBS),
-    .configure = wk_configure_in_block};
+    .configure = wk_configure_in_block,
+    .resizes = WK_RESIZES_ALL};

@@ -7,12 +7,12 @@ typedef struct wk_reduce_launch {
     const wk_rows *rows;
     const wk_config *config;
     const wk_fold *fold; /* or NULL */
-    int64_t parts;       /* blocks for each tile */
+    wk_extent parts;     /* blocks for each tile */
 
     /* Of a split. `step` names a wk::split_step. */
     const char *step, *successor;
     int phase;
-    int64_t stored_parts;
+    wk_extent stored_parts;
     wk_word counters, partials, merged;
 } wk_reduce_launch;
 

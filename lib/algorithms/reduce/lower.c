@@ -125,12 +125,12 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
     else
         wk_write(writer, "extent");
     wk_write(writer, ", tiles, ");
-    int64_t chunks[WK_MAX_AXES];
-    wk_count_boxes(axes, &launch->config->tiling, true, chunks);
-    wk_write_lengths(writer, writer->wide, axes->rank, chunks, wk_batch_axis(axes), ~axes->reduced);
+    wk_axes chunks;
+    wk_count_boxes(axes, &launch->config->tiling, true, &chunks);
+    wk_write_axes(writer, &chunks, wk_batch_axis(axes), ~axes->reduced);
     wk_write(writer, ", ");
-    wk_write_lengths(writer, writer->wide, 2, (int64_t[]){0, launch->parts}, 2,
-                     launch->parts == 1 || !launch->step ? 3 : 1);
+    wk_write_extents(writer, writer->wide, 2, (wk_extent[]){wk_fixed(0), launch->parts}, 2,
+                     launch->parts.value == 1 || !launch->step ? 3 : 1);
     wk_write(writer, ");\n");
 }
 
@@ -161,10 +161,11 @@ static void write_completion(wk_writer *writer, const wk_reduce_launch *launch, 
                  wk_add_word(writer, launch->counters));
         write_states(writer, launch, launch->partials, true);
         write_states(writer, launch, launch->merged, false);
-        wk_write(writer, ", a[%d]", wk_add_word(writer, (wk_word){.value = launch->stored_parts}));
-        wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = wk_reduced_count(&stage->axes)}));
+        wk_write(writer, ", a[%d]", wk_add_word(writer, wk_word_of(launch->stored_parts)));
+        wk_write(writer, ", a[%d])",
+                 wk_add_word(writer, wk_word_of(wk_count_over(&stage->axes, stage->axes.reduced))));
     } else if (launch->config->completion == WK_COMPLETION_CLUSTER) {
-        wk_write(writer, "clustered<%d>{}", (int)launch->parts);
+        wk_write(writer, "clustered<%d>{}", (int)launch->parts.value);
     } else {
         wk_write(writer, "unsplit{}");
     }
@@ -230,18 +231,23 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     const wk_config *const config = launch->config;
     reduce_kernel kernel;
     WK_TRY(plan_kernel(launch, &kernel));
-    const int64_t grid =
-        wk_saturating_mul(wk_count_boxes(&problem->stage->axes, &config->tiling, false, NULL), launch->parts);
-    wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid, config->block));
+    const wk_extent grid =
+        wk_times(wk_box_count(&problem->stage->axes, &config->tiling, false), launch->parts);
+    wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid.value, config->block));
     writer.successor = launch->successor;
     wk_write_block_number(&writer);
     wk_write_tiling(&writer, &problem->stage->axes, &config->tiling, &config->tiling);
     write_share(&writer, launch);
 
-    if (config->resident_chunks == 1)
-        wk_write(&writer, "    reduce<layout, resident<1, %#x>", held_inputs(&kernel, grid));
-    else if (config->resident_chunks)
-        wk_write(&writer, "    reduce<layout, resident<%d>", (int)wk_ceil_pow2(config->resident_chunks));
+    /* In a shorter run a block of a cluster may have no chunk, and must then stage none. */
+    const int chunks =
+        config->resident_chunks == 1 && problem->changes && config->staged_inputs && config->parts > 1
+            ? 2
+            : config->resident_chunks;
+    if (chunks == 1)
+        wk_write(&writer, "    reduce<layout, resident<1, %#x>", held_inputs(&kernel, grid.value));
+    else if (chunks)
+        wk_write(&writer, "    reduce<layout, resident<%d>", (int)wk_ceil_pow2(chunks));
     else
         wk_write(&writer, "    reduce<layout, streamed");
     wk_write(&writer, ", %" PRId64 ", %d>(\n        ", kernel.merge_bytes,
@@ -263,10 +269,8 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
             "or the reduced axes as the fastest, would be read once"));
 
     wk_text entry = {problem->arena};
-    wk_step step = {.grid = grid,
-                    .block = config->block,
-                    .lds_bytes = (int)kernel.lds_bytes,
-                    .cluster = config->completion == WK_COMPLETION_CLUSTER ? (int)launch->parts : 0};
+    wk_step step = {WK_GRID(grid), .block = config->block, .lds_bytes = (int)kernel.lds_bytes,
+                    .cluster = config->completion == WK_COMPLETION_CLUSTER ? (int)launch->parts.value : 0};
     wk_text_printf(&entry, "wk_%s%s%s", config->algorithm->name, launch->step ? "_" : "",
                    launch->step ? launch->step : "");
     WK_TRY(wk_text_finish(&entry, &step.entry));

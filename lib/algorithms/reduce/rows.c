@@ -64,18 +64,19 @@ static void choose_run(wk_rows *rows, int widest, bool contiguous) {
     const wk_problem *const problem = rows->problem;
     const wk_stage *const stage = problem->stage;
     const int last = stage->axes.rank - 1;
-    const int64_t length = stage->axes.lengths[last];
+    const wk_extent length = wk_length(&stage->axes, last);
     int width =
-        (int)wk_min(contiguous || problem->options->batch_invariant ? widest : 1, wk_ceil_pow2(length));
+        (int)wk_min(contiguous || problem->options->batch_invariant ? widest : 1, wk_ceil_pow2(length.value));
     if (!rows->along_rows)
         width = (int)wk_min(width, wk_floor_pow2(WK_LOAD_WORDS / rows->state_words));
-    int aligned = (int)wk_pow2_factor(length, width);
-    while (aligned > 1 && !rows_start_aligned(rows, aligned))
-        aligned /= 2;
     /* A size class has two kinds of length: those that are whole vectors, and all others. */
-    rows->aligned_width = aligned = problem->options->dynamic && aligned < width ? 1 : aligned;
+    int aligned = width;
+    while (aligned > 1 &&
+           !(wk_assume_multiple(problem, length, aligned) && rows_start_aligned(rows, aligned)))
+        aligned = problem->options->dynamic ? 1 : aligned / 2;
+    rows->aligned_width = aligned;
 
-    wk_row_ends ends = length % width ? WK_ENDS_RAGGED : WK_ENDS_WHOLE;
+    wk_row_ends ends = wk_assume_multiple(problem, length, width) ? WK_ENDS_WHOLE : WK_ENDS_RAGGED;
     if (aligned < width && !problem->options->batch_invariant) {
         const wk_operand *const anchor = wk_operand_at(&stage->elements, rows->anchor);
         const bool can_peel =
@@ -111,6 +112,7 @@ static void round_to_size_class(wk_rows *rows) {
     const int last = rows->axes.rank - 1;
     for (int axis = 0; axis <= last; axis++) {
         int64_t *const length = &rows->axes.lengths[axis];
+        rows->axes.formulas[axis] = NULL;
         if (options->batch_invariant && !wk_is_reduced(&rows->axes, axis))
             *length = ASSUMED_ROWS;
         else if (*length && axis == last && options->dynamic && rows->unit.ends == WK_ENDS_PEELED &&

@@ -213,4 +213,5 @@ const wk_algorithm wk_split_algorithm = {
     WK_KNOBS(WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
              WK_WORD_KNOB(folded, "", "folded"),
              WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic")),
-    .configure = configure};
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

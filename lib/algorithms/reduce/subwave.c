@@ -37,4 +37,5 @@ const wk_algorithm wk_subwave_algorithm = {
     candidates,
     wk_lower_reduce,
     WK_KNOBS(WK_TILING_KNOBS),
-    .configure = wk_configure_in_block};
+    .configure = wk_configure_in_block,
+    .resizes = WK_RESIZES_ALL};

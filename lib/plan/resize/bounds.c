@@ -1,6 +1,7 @@
 /* The tensors that a plan was made with, as limits on those of a resized run. */
 #include <inttypes.h>
 
+#include "base/dtype.h"
 #include "plan/resize/resize.h"
 #include "program/tensors.h"
 
@@ -20,14 +21,6 @@ wk_status wk_copy_bounds(wk_arena *arena, const wk_graph *graph, const wk_tensor
     }
     *out = copies;
     return WK_OK;
-}
-
-int wk_given_axis(const wk_resizing *resizing, int tensor, int axis) {
-    int given = -1;
-    for (int before = 0; before <= axis; before++)
-        for (bool is_long = resizing->planned->tensors[tensor].shape[before] > 1; is_long;)
-            is_long = resizing->bounds[tensor].shape[++given] == 1;
-    return given;
 }
 
 /* Lengths of 1 decide broadcasts, and strides of 0 and 1 are in the kernels' source. */

@@ -134,8 +134,8 @@ static void warm_runs_allocate_nothing(void **state) {
 }
 
 /* It has more formulas than the stack holds. */
-static void a_long_concat_launches_the_pieces_that_are_not_empty(void **state) {
-    enum { PIECES = 100 };
+static void a_long_concat_is_a_few_launches(void **state) {
+    enum { PIECES = 400 };
     const rig *const r = *state;
     wk_arena arena = {0};
     wk_text text = {&arena};
@@ -154,7 +154,8 @@ static void a_long_concat_launches_the_pieces_that_are_not_empty(void **state) {
     assert_ok(wk_plan_run_resized(plan, given, NULL, 0, NULL));
     assert_int_equal(heap.calls, allocations);
     finish_all_work();
-    assert_int_equal(kernels_run, PIECES);
+    assert_true(plan->resizable_variants->resizing->formulas.needed_count > 2048);
+    assert_in_range(kernels_run, 1, PIECES / 20);
     wk_plan_destroy(plan);
     wk_arena_release(&arena);
 }
@@ -365,7 +366,7 @@ int main(int argc, char **argv) {
         on_rig(a_run_joins_its_forks),
         on_rig(a_first_run_and_a_destroy_leave_a_capture_whole),
         on_rig(warm_runs_allocate_nothing),
-        on_rig(a_long_concat_launches_the_pieces_that_are_not_empty),
+        on_rig(a_long_concat_is_a_few_launches),
         on_rig(a_resized_run_must_fit_its_plan),
         on_rig(a_failed_run_is_joined_and_its_counters_are_cleared),
         on_rig(workspaces_are_bounded_but_a_graph_keeps_its_own),

@@ -51,7 +51,7 @@ static int64_t end_of(const wk_variant *variant, int buffer) {
     const wk_buffer *const buffers = variant->pipeline.buffers;
     return variant->schedule.offsets[buffer] +
            (scratch >= 0 ? variant->steps.scratch[scratch].bytes
-                         : buffers[buffer].high * wk_dtypes[buffers[buffer].dtype].size);
+                         : buffers[buffer].high.value * wk_dtypes[buffers[buffer].dtype].size);
 }
 
 static bool share_memory(const wk_variant *variant, int a, int b) {
