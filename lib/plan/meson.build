@@ -1,4 +1,4 @@
 lib_sources += files(
-  'bindings.c', 'context.c', 'describe.c', 'launch.c', 'options.c', 'plan.c', 'run.c', 'variant.c', 'workspace.c',
+  'bindings.c', 'context.c', 'describe.c', 'launch.c', 'notes.c', 'options.c', 'plan.c', 'run.c', 'variant.c', 'workspace.c',
   'resize/bounds.c', 'resize/evaluate.c', 'resize/stages.c',
 )

@@ -22,6 +22,7 @@ static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tens
         WK_TRY(wk_copy_bounds(&plan->arena, &plan->graph, tensors, &plan->bounds));
     }
     WK_TRY(wk_variant_for(plan, NULL, data, false, &plan->variants));
+    WK_TRY(wk_note_broadcasts(&plan->graph, plan->variants));
     if (!plan->options.has_candidate && wk_choice_is_open(&plan->options))
         wk_log_request(&plan->context->experience.plan_log, &(wk_request){program, tensors, count, options});
     return wk_reserve_workspace(plan, plan->variants);

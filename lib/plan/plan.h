@@ -81,6 +81,9 @@ wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *
 wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, bool resizable,
                          wk_variant **out);
 
+/* notes.c. Of each output that is larger than its value. */
+wk_status wk_note_broadcasts(const wk_graph *graph, wk_variant *variant);
+
 /* workspace.c */
 wk_status wk_reserve_workspace(wk_plan *plan, wk_variant *variant);
 /* The caller unlocks `held`. Its memory and its streams are made on first use. */
