@@ -16,3 +16,9 @@ test(
   args: [files('exports.py'), libwavekit.get_shared_lib(), libwavekit.get_static_lib()],
   suite: 'project',
 )
+test(
+  'abi/snippets',
+  python,
+  args: [files('snippets.py'), cc.cmd_array()[-1], meson.get_compiler('cpp').cmd_array()[-1]],
+  suite: 'project',
+)
