@@ -116,8 +116,8 @@ WK_TEST(f4e2m1_rounds_to_even_and_saturates) {
 }
 
 WK_TEST(f8e8m0_rounds_up_and_saturates) {
-    f64 power = hidden(0x1p-100f) * 0x1p-27;
-    for (u8 code = 0; code < 255; code++, power *= 2) {
+    for (u8 code = 0; code < 255; code++) {
+        const f64 power = hidden(1) * bit_cast<f64>(u64(1023 - 127 + code) << 52);
         WK_NOTE(power);
         WK_EXPECT_EQ(convert<f64>(f8e8m0{code}), power);
         WK_EXPECT_EQ(convert<f8e8m0>(f32(-power)).bits, code);

@@ -31,7 +31,7 @@ static void compare(const recipe *r, const variation *v, const float *got, size_
     for (size_t i = 0; v->factor != 1 && i < v->count; i++)
         scale = isfinite(v->expected[i]) ? fmax(scale, fabs(v->expected[i])) : scale;
     for (size_t i = 0; i < count; i++) {
-        const double expected = v->expected[i % v->count];
+        const double expected = v->expected[v->count == 1 ? 0 : i];
         const double allowed = isfinite(expected) ? 1e-5 * scale + 4e-5 * fabs(expected) : 0;
         if (got[i] != expected && !(fabs(got[i] - expected) <= allowed))
             fail_msg("%s, %s: element %zu is %.7g, not %.7g", r->program, v->name, i, got[i], expected);

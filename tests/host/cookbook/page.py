@@ -22,8 +22,7 @@ def recipes() -> list[Recipe]:
     """Every row under a heading row that has a Program column, so a malformed one is an error."""
     found = []
     for table in re.findall(r"^\| ONNX \| PyTorch \| Program .*\n.*\n((?:\|.*\n)+)", PAGE.read_text(), re.M):
-        for row in table.splitlines():
-            found.append(Recipe(*re.findall(r"`([^`]+)`", row)))
+        found += [Recipe(*re.findall(r"`([^`]+)`", row)) for row in table.splitlines()]
     if len(found) != len(re.findall(r"^\|.*\by = ", PAGE.read_text(), re.M)):
         raise ValueError(f"{PAGE} has a recipe outside the tables headed ONNX, PyTorch and Program")
     return found
