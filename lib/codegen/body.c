@@ -106,11 +106,34 @@ static bool *new_flags(wk_writer *writer, const wk_body *body) {
     return flags;
 }
 
-/* Up to the returned pack's first member. The lambda takes the results of the phases before `phase`. */
-static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body, int phase,
-                        bool *needed) {
+/* In instructions of code, roughly. An operator's cost counts those that usually run, and leaves out a sine's
+ * way with large angles and what the library does in f64. */
+static int code_size(const wk_value *value) {
+    const wk_operator *const op = &wk_operators[value->op];
+    const bool is_longer =
+        op->header == WK_IN_TRIGONOMETRIC || (value->type == WK_F64 && op->header != WK_IN_ARITHMETIC);
+    return op->cost * (is_longer ? 4 : 1);
+}
+
+/* Four sines. In the usual 32 copies they take NVRTC over a second, and gfx942 all its registers. Measured.
+ */
+static bool is_too_heavy_to_unroll(const wk_body *body, const bool *needed) {
+    enum { MOST_UNROLLED_SIZE = 320 };
+    int64_t size = 0;
+    for (int i = 0; i < body->value_count; i++)
+        size += needed[i] && body->values[i].kind == WK_VALUE_OPERATION ? code_size(&body->values[i]) : 0;
+    return size > MOST_UNROLLED_SIZE;
+}
+
+/* Up to the returned pack's first member. The lambda takes the results of the phases before `phase`. Returns
+ * the text that closes it. */
+static const char *open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body, int phase,
+                               bool *needed) {
     const char *separator = "";
-    wk_text_put(&writer->text, "[](");
+    wk_mark_needed(body, needed);
+    const bool is_outlined = is_too_heavy_to_unroll(body, needed);
+    writer->needs |= is_outlined ? WK_NEEDS_OUTLINE : 0;
+    wk_text_put(&writer->text, is_outlined ? "outline([](" : "[](");
     for (int i = 0; i < body->input_count; i++, separator = ", ")
         wk_write(writer, "%s%s x%d", separator, wk_type_name(writer, body->inputs[i].dtype), i);
     for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++) {
@@ -121,11 +144,11 @@ static void open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body 
         separator = ", ";
     }
     wk_text_put(&writer->text, ") {\n");
-    wk_mark_needed(body, needed);
     for (int i = 0; i < body->value_count; i++)
         if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION)
             wk_write_operation(writer, body, i);
     wk_text_put(&writer->text, "            return pack(");
+    return is_outlined ? ");\n        })" : ");\n        }";
 }
 
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
@@ -138,12 +161,12 @@ void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_
         return;
     for (int i = 0; i < body->output_count; i++)
         needed[body->outputs[i].value] = true;
-    open_lambda(writer, stage, body, stage->phase_count, needed);
+    const char *const closing = open_lambda(writer, stage, body, stage->phase_count, needed);
     for (int i = 0; i < body->output_count; i++) {
         wk_text_put(&writer->text, i ? ", " : "");
         wk_write_value(writer, body, body->outputs[i].value);
     }
-    wk_text_put(&writer->text, ");\n        }");
+    wk_text_put(&writer->text, closing);
 }
 
 void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *body,
@@ -165,7 +188,7 @@ void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool fo
     wk_text_put(&writer->text, "phase<");
     wk_write_reducers(writer, stage, phase, forwards);
     wk_text_put(&writer->text, ">(");
-    open_lambda(writer, stage, &stage->elements, phase, needed);
+    const char *const closing = open_lambda(writer, stage, &stage->elements, phase, needed);
     wk_write_feeds(writer, stage, phase);
-    wk_text_put(&writer->text, ");\n        })");
+    wk_write(writer, "%s)", closing);
 }

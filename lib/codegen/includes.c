@@ -17,4 +17,6 @@ void wk_write_includes(wk_text *text, const char *algorithm, wk_needs needs) {
             wk_text_printf(text, "#include <kernels/math/%s.hpp>\n", math_headers[i]);
     if (needs & WK_NEEDS_PAIRS)
         wk_text_put(text, "#include <kernels/pairs.hpp>\n");
+    if (needs & WK_NEEDS_OUTLINE)
+        wk_text_put(text, "#include <kernels/platform/outline.hpp>\n");
 }

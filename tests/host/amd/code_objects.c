@@ -99,13 +99,14 @@ static void assert_some(const listing *code, const char *pattern) {
         fail_msg("it has no %s", pattern);
 }
 
-static void check_resources(const listing *code, const wk_step *step) {
+static void check_resources(const listing *code, const wk_step *step, unsigned traits) {
     const wk_device_props *const device = wk_device_props_of(context->device);
     assert_int_equal(code->scratch_bytes, 0);
     assert_in_range(code->static_lds_bytes + step->lds_bytes, 0, device->lds_per_block);
     assert_in_range(step->grid * step->block, 1, UINT32_MAX);
     /* A flat access is a pointer whose memory the compiler lost track of; it also holds up LDS accesses. */
-    assert_none(code, "flat_*|scratch_*|buffer_load*|buffer_store*|s_swappc*");
+    assert_none(code, "flat_*|scratch_*|buffer_load*|buffer_store*");
+    (traits & CALLS ? assert_some : assert_none)(code, "s_swappc*");
 }
 
 static void check_accesses(const listing *code, unsigned traits) {
@@ -182,7 +183,7 @@ static void check_sample(void **state) {
     for (int i = 0; i < steps->step_count; i++) {
         const unsigned traits = i ? 0 : chosen->traits;
         const listing code = compile(&steps->steps[i]);
-        check_resources(&code, &steps->steps[i]);
+        check_resources(&code, &steps->steps[i], traits);
         check_accesses(&code, traits);
         check_lanes(&code, traits);
         check_fences(&code, traits);

@@ -17,6 +17,7 @@ typedef enum {
     CONVERTS_BF16 = 1 << 10, /* to bf16 */
     AT_ONCE = 1 << 11,       /* every load is issued before any is waited for */
     PACKED = 1 << 12,        /* f16 is computed in pairs, and never converted */
+    CALLS = 1 << 13,         /* its body is a function that is called */
 } trait;
 
 typedef struct {
