@@ -8,6 +8,7 @@
     X(pointwise) \
     X(block_tile) \
     X(simple) \
+    X(few_rows) \
     X(cluster) \
     X(split) \
     X(staged) \

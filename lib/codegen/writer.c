@@ -123,9 +123,13 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
     wk_write_includes(&text, header, writer->needs);
     wk_text_printf(&text,
                    "using namespace wk;\n\n"
-                   "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n"
-                   "    const argument_view a = given.begin<successor::%s>();\n",
-                   block, entry, writer->word_count, writer->successor ? writer->successor : "at_once");
+                   "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n",
+                   block, entry, writer->word_count);
+    if (writer->begins_early)
+        wk_text_put(&text, "    const argument_view a = given.begin_early();\n");
+    else
+        wk_text_printf(&text, "    const argument_view a = given.begin<successor::%s>();\n",
+                       writer->successor ? writer->successor : "at_once");
     wk_text_put(&text, statements);
     wk_text_put(&text, "}\n");
     return wk_text_finish(&text, source);

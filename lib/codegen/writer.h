@@ -35,10 +35,12 @@ wk_word wk_address_word(const wk_operand *operand);
 typedef struct {
     wk_text text;
     const wk_buffer *buffers;
-    bool wide;              /* indices have 64 bits */
-    bool dynamic;           /* no length or stride goes into the source */
-    int most_dynamic_words; /* past this many words they do after all, so that the arguments fit */
-    const char *successor;  /* a wk::successor, or NULL for the default */
+    bool wide;                  /* indices have 64 bits */
+    bool dynamic;               /* no length or stride goes into the source */
+    int most_dynamic_words;     /* past this many words they do after all, so that the arguments fit */
+    const char *successor;      /* a wk::successor, or NULL for the default */
+    bool begins_early;          /* the kernel calls given.begin() itself */
+    const int64_t *lds_offsets; /* of each buffer, or -1 for one in memory; NULL if all are */
     int word_count;
     wk_word *words;
     wk_needs needs; /* of what has been written */
@@ -47,6 +49,11 @@ typedef struct {
 #define wk_write(writer, ...) wk_text_printf(&(writer)->text, __VA_ARGS__)
 
 static inline const char *wk_index_type(const wk_writer *writer) { return writer->wide ? "i64" : "i32"; }
+
+static inline bool wk_is_in_lds(const wk_writer *writer, const wk_operand *operand) {
+    return writer->lds_offsets && operand->kind == WK_OPERAND_MEMORY &&
+           writer->lds_offsets[operand->buffer] >= 0;
+}
 
 /* Returns the word's place, and writes nothing. */
 int wk_add_word(wk_writer *writer, wk_word word);

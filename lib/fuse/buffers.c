@@ -31,6 +31,7 @@ wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings) {
         const wk_graph_tensor *const tensor = &graph->tensors[i];
         WK_TRY(add_buffer(fuser, (wk_buffer){tensor->dtype, bindings[i].alignment, tensor->address},
                           (wk_shape){tensor->shape, tensor->length_formulas}, &place));
+        fuser->pipeline->buffers[i].is_input = tensor->value < 0;
     }
     fuser->pipeline->tensor_count = graph->tensor_count;
     return WK_OK;

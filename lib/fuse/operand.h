@@ -12,6 +12,7 @@ typedef struct {
     int alignment;       /* bytes that the address is a multiple of, up to WK_VECTOR_BYTES, */
     wk_extent address;   /* unless a run's, which this is, says otherwise */
     wk_extent low, high; /* the offsets [low, high) lie inside it */
+    bool is_input;       /* no stage writes it */
 } wk_buffer;
 
 typedef enum {

@@ -40,6 +40,7 @@ typedef struct {
     int centred;   /* how many of the items, which come first, are taken less their own maximum */
     int phase;     /* it is fed only results of earlier phases */
     uint32_t axes; /* that it reduces, in a nest */
+    bool is_matmul;
 } wk_reduction;
 
 /* Names are those of kernels/reduce/operations.hpp. */

@@ -99,6 +99,7 @@ static wk_status add_reductions(wk_body_builder *builder, wk_stage *stage) {
         const wk_node *const at = &fuser->graph->nodes[group->reductions[i]];
         wk_reduction *const reduction = &stage->reductions[i];
         *reduction = wk_reduction_of(at->op, fuser->graph->nodes[at->args[0]].type, -1);
+        reduction->is_matmul = at->is_matmul;
         const int max = paired_max(fuser, group->reductions[i]);
         if (max >= 0) {
             stage->reductions[reduction_index(builder, max)].reducer =

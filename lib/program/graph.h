@@ -48,6 +48,7 @@ typedef struct {
     int tensor;           /* WK_OP_LOAD, WK_OP_HOST; WK_OP_PUT: its output */
     wk_constant constant; /* WK_OP_CONSTANT, whose shape may be any: a pad's filling has the pad's */
     const wk_view *view;  /* WK_OP_VIEW */
+    bool is_matmul;       /* a WK_OP_SUM that was written as `@` */
     wk_dtype from;        /* WK_OP_BITCAST */
     const struct wk_formula *const *formulas; /* of its shape; or NULL */
 } wk_node;

@@ -67,6 +67,7 @@ wk_status wk_apply_matmul(wk_checker *checker, wk_span text, wk_term *args, wk_t
         WK_TRY(spread_length(checker, text, a, b, &summed[2]));
     WK_TRY(multiply(checker, text, *a, *b, &summed[0]));
     WK_TRY(wk_apply(checker, WK_OP_SUM, text, summed, out));
+    checker->nodes[out->node].is_matmul = true;
     WK_TRY(wk_term_drop_axis(checker, *out, 1, text, out));
     if (a->rank == 1)
         WK_TRY(wk_term_drop_axis(checker, *out, 1, text, out));

@@ -101,12 +101,13 @@ WK_DEVICE u32 narrow<f4e2m1>(f32 x) {
     return x != x ? 0 : code | (bit_cast<u32>(x) >> 28 & 8);
 }
 
-// f8e8m0 is f32's exponent alone. Its first code, 2^-127, and its last, NaN, both need f32's next bit too.
+// f8e8m0 is f32's exponent alone. Its first code, 2^-127, is f32's next bit, and its last is NaN.
 inline constexpr u32 f32_top_mantissa_bit = 1u << 22;
 
 template <>
 WK_DEVICE f32 widen(f8e8m0 x) {
-    return bit_cast<f32>(u32(x.bits) << 23 | (x.bits == 0 || x.bits == 255 ? f32_top_mantissa_bit : 0));
+    const f32 power = platform::maximum(bit_cast<f32>(u32(x.bits) << 23), 0x1p-127f);
+    return platform::fma(power, 0.0f, power); // which turns an infinity into a NaN
 }
 
 // Rounds the magnitude up, so that what is divided by such a scale cannot overflow.

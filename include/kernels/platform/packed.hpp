@@ -1,0 +1,88 @@
+// Instructions on the bytes and halves of a word, from which narrow codes are unpacked.
+//
+//   permute_bytes<Picks>(low, high)   byte i is the byte of high:low that hex digit i of Picks numbers
+//   mask_and_flip(word, mask, flip)   (word & mask) ^ flip, in one instruction where there is one
+//   as_one_word(pair)                 the pair, whose halves are joined here and no later
+//   has_pair_fma<T>                   whether pair_fma<T> exists, for f16 or bf16
+//   pair_fma<T>(a, b, c)              on packed pairs; keeps denormals
+//   widen_pair<T>(bits)               two fp8, in the low half, as f32
+#pragma once
+
+#include <kernels/array.hpp>
+#include <kernels/platform/matrix_instructions.hpp>
+#include <kernels/types/convert.hpp>
+
+namespace wk::platform {
+
+template <u32 Picks>
+WK_DEVICE u32 permute_bytes(u32 low, u32 high) {
+    static_assert((Picks & ~0x7777u) == 0, "four digits of 0 to 7");
+#if defined(WK_NVIDIA)
+    return __byte_perm(low, high, Picks);
+#elif defined(WK_AMD)
+    constexpr u32 picks = (Picks & 7) | (Picks & 0x70) << 4 | (Picks & 0x700) << 8 | (Picks & 0x7000) << 12;
+    return __builtin_amdgcn_perm(high, low, picks);
+#else
+    u32 picked = 0;
+    for (int i = 0; i < 4; i++)
+        picked |= u32(u8((u64(high) << 32 | low) >> 8 * (Picks >> 4 * i & 7))) << 8 * i;
+    return picked;
+#endif
+}
+
+// NVRTC keeps the halves of a pair apart, and would join them again at every use in a loop.
+WK_DEVICE u32 as_one_word(u32 pair) {
+#if defined(WK_NVIDIA)
+    asm("" : "+r"(pair));
+#endif
+    return pair;
+}
+
+// Given two constants, ptxas would spend an instruction on each.
+WK_DEVICE u32 mask_and_flip(u32 word, u32 mask, u32 flip) {
+#if defined(WK_NVIDIA)
+    asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(word) : "r"(mask), "r"(flip));
+    return word;
+#else
+    return (word & mask) ^ flip;
+#endif
+}
+
+template <class T>
+inline constexpr bool has_pair_fma = is_same<T, f16> || matrix::core == matrix::core_kind::mma;
+
+template <class T>
+WK_DEVICE u32 pair_fma(u32 a, u32 b, u32 c) {
+    static_assert(has_pair_fma<T>);
+#if defined(WK_NVIDIA)
+    if constexpr (is_same<T, f16>)
+        asm("fma.rn.f16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    else
+        asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+#elif defined(WK_AMD)
+    using halves = detail::pair<_Float16>;
+    return bit_cast<u32>(
+        __builtin_elementwise_fma(bit_cast<halves>(a), bit_cast<halves>(b), bit_cast<halves>(c)));
+#else
+    const auto half = [&](int shift) {
+        const auto of = [&](u32 pair) { return convert<f64>(T{u16(pair >> shift)}); };
+        return fma(of(a), of(b), of(c));
+    };
+    return convert_pair<T>(half(0), half(16));
+#endif
+}
+
+template <class T>
+WK_DEVICE array<f32, 2> widen_pair(u32 bits) {
+    static_assert(sizeof(T) == 1);
+#if defined(WK_NVIDIA)
+    if constexpr (is_same<T, f8e4m3> && converts<T>) {
+        asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(bits) : "h"(u16(bits)));
+        return {{widen(f16{u16(bits)}), widen(f16{u16(bits >> 16)})}};
+    }
+#endif
+    return {{convert<f32>(T{u8(bits)}), convert<f32>(T{u8(bits >> 8)})}};
+}
+
+} // namespace wk::platform

@@ -1,0 +1,175 @@
+// Brings the weights to LDS as they lie in memory, whatever their format, through a ring of slots.
+//
+// A stream is the lines of contiguous bytes that a step's box has in one tensor. Neighbouring lanes copy
+// neighbouring granules of a line:
+//
+//   memory   | d q q q q d q q q q | ...        a line: whole blocks, of a scale d and codes q
+//   lanes      0   1   2   3   4
+#pragma once
+
+#include <kernels/product/tiling.hpp>
+#include <kernels/vec.hpp>
+
+namespace wk {
+
+// A line runs along SpanAxis, in steps of Step bytes. It has Span bytes in a full box, of which the first
+// Lead come before the operand's own element.
+template <int Granule, int Span, int Lead, int SpanAxis, int Step>
+struct line_shape {
+    static constexpr int granule = Granule, span = Span, lead = Lead, axis = SpanAxis, step = Step;
+    static constexpr int granules = (Span + Granule - 1) / Granule;
+};
+
+template <class Tiling, class Line, class Lines, int Offset, int Pitch, class Operand>
+struct weight_stream {
+    Operand operand;
+
+    static constexpr bool is_async = platform::has_async_copies && Line::granule == widest_access;
+    // As many as leaves no lane two lines to find, but enough to fill a cache line.
+    static constexpr int lanes = [] {
+        int count = 1;
+        while (count < Line::granules && count < Tiling::block && Tiling::block % (2 * count) == 0 &&
+               (2 * count * Lines::count <= Tiling::block || count * Line::granule < 128))
+            count *= 2;
+        return count;
+    }();
+    static constexpr int lines_at_once = Tiling::block / lanes;
+    static constexpr int line_turns = (Lines::count + lines_at_once - 1) / lines_at_once;
+    static constexpr int turns = (Line::granules + lanes - 1) / lanes;
+
+    // Without asynchronous copies, a step's granules wait in registers while another is multiplied.
+    using in_flight = array<words<(Line::granule + 3) / 4>, is_async ? 1 : line_turns * turns>;
+
+    template <class Share, class Coordinates>
+    WK_DEVICE in_flight start(const Share &share, const Coordinates &origin, u8 *slot) const {
+        using Index = typename Share::Index;
+        in_flight held{};
+        const int bytes = live_bytes(share, origin);
+        each_line([&](int line, int first) {
+            const spot<Index, Tiling::rank> at{moved(origin, Lines::unravel(line)), 0};
+            if (!share.has_filter(at.at) || !share.has_depth(at.at) || !operand.locator.has(at))
+                return;
+            const u8 *const from = reinterpret_cast<const u8 *>(operand.data + operand.locator.offset(at)) +
+                                   (first_byte() - Line::lead);
+            each_granule(bytes, [&](int byte, int turn) {
+                if constexpr (is_async)
+                    platform::copy_to_lds(place_in(slot, line) + byte, from + byte);
+                else
+                    held[first + turn] = platform::load<Line::granule>(from + byte);
+            });
+        });
+        return held;
+    }
+
+    WK_DEVICE static void finish([[maybe_unused]] const in_flight &held, [[maybe_unused]] u8 *slot) {
+        if constexpr (!is_async)
+            each_line([&](int line, int first) {
+                each_granule(Line::span, [&](int byte, int turn) {
+                    platform::store<Line::granule>(place_in(slot, line) + byte, held[first + turn]);
+                });
+            });
+    }
+
+private:
+    WK_DEVICE static int first_byte() { return int(platform::thread_id() % lanes) * Line::granule; }
+    WK_DEVICE static u8 *place_in(u8 *slot, int line) {
+        return slot + (Offset + line * Pitch + first_byte());
+    }
+
+    template <class Share, class Coordinates>
+    WK_DEVICE static int live_bytes(const Share &share, const Coordinates &origin) {
+        using Index = typename Share::Index;
+        constexpr bool is_depth = Line::axis == Tiling::depth_axis;
+        if constexpr (is_depth ? Tiling::ragged : Line::axis == Tiling::filter_axis) {
+            constexpr int full = is_depth ? Tiling::panel_depth : Tiling::filters;
+            const Index missing = origin[Line::axis] + full - share.lengths[Line::axis];
+            return Line::span - int(greater(missing, Index(0))) * Line::step;
+        } else {
+            return Line::span;
+        }
+    }
+
+    template <class F>
+    WK_DEVICE static void each_line(const F &f) {
+        WK_UNROLL
+        for (int turn = 0; turn < line_turns; turn++) {
+            const int line = int(platform::thread_id() / lanes) + turn * lines_at_once;
+            if ((turn + 1) * lines_at_once <= Lines::count || line < Lines::count)
+                f(line, turn * turns);
+        }
+    }
+
+    template <class F>
+    WK_DEVICE static void each_granule(int bytes, const F &f) {
+        WK_UNROLL
+        for (int turn = 0; turn < turns; turn++) {
+            const int byte = turn * lanes * Line::granule;
+            if (first_byte() + byte < bytes)
+                f(byte, turn);
+        }
+    }
+};
+
+// The lines are numbered as the box `Lines` has them, and lie Pitch bytes apart from Offset in a slot.
+template <class Tiling, class Line, class Lines, int Offset, int Pitch, class Operand>
+WK_DEVICE weight_stream<Tiling, Line, Lines, Offset, Pitch, Operand> stream(const Operand &operand) {
+    return {operand};
+}
+
+// Keeps all slots but one in flight. Steps are started, and then taken, in the order of the block's walk.
+template <class Tiling, class Share, class Streams>
+class weight_ring {
+    struct start_all {
+        const Share &share;
+        typename Share::coordinates origin;
+        u8 *slot;
+        template <class Number, class Stream>
+        WK_DEVICE auto operator()(Number, const Stream &stream) const {
+            return stream.start(share, origin, slot);
+        }
+    };
+
+    const Share &share;
+    const Streams &streams;
+    decltype(declval<Streams>().map(declval<start_all>())) held{};
+    int panel = 0, round = 0, filling = Tiling::slots - 1; // the next to start, and the slot of the last
+
+    WK_DEVICE static u8 *slot(int number) {
+        return platform::lds() + Tiling::ring_offset + number * Tiling::slot_bytes;
+    }
+    WK_DEVICE static int after(int number) { return number + 1 < Tiling::slots ? number + 1 : 0; }
+
+    WK_DEVICE void start_next() {
+        filling = after(filling);
+        if (panel < share.panels)
+            held = streams.map(start_all{share, share.weights_origin(panel, round), slot(filling)});
+        platform::close_copy_group();
+        if (++round == share.rounds)
+            round = 0, panel++;
+    }
+
+    WK_DEVICE void finish_last() const {
+        streams.each([&](auto i, const auto &stream) { stream.finish(get<i.value>(held), slot(filling)); });
+    }
+
+public:
+    WK_DEVICE weight_ring(const Share &own, const Streams &all) : share(own), streams(all) {
+        WK_NO_UNROLL
+        for (int ahead = 1; ahead < Tiling::slots; ahead++) {
+            if (ahead > 1)
+                finish_last();
+            start_next();
+        }
+    }
+
+    // The next step's slot. The block meets here, and gives up the slot before.
+    WK_DEVICE const u8 *take() {
+        finish_last();
+        platform::await_copy_groups<Tiling::slots - 2>();
+        platform::barrier();
+        start_next();
+        return slot(after(filling));
+    }
+};
+
+} // namespace wk

@@ -1,0 +1,64 @@
+/* Products of few rows, whose time goes in reading the weights (kernels/few_rows.hpp). */
+#include "algorithms/product/tiling.h"
+
+/* A tile of the matrix cores should be mostly full. */
+enum { LEAST_FILTERS = 16, LEAST_DEPTH = 32 };
+
+static wk_fit applies(const wk_problem *problem) {
+    wk_product_form form;
+    if (!wk_find_product_form(problem, problem->stage, &form))
+        return WK_FIT_NONE;
+    const wk_contraction *const sums = &form.contraction;
+    if (problem->options->batch_invariant)
+        return sums->is_matmul && sums->depth >= LEAST_DEPTH ? WK_FIT_PREFERRED : WK_FIT_NONE;
+    if (form.axes.lengths[form.filter_axis] < LEAST_FILTERS || sums->depth < LEAST_DEPTH)
+        return sums->is_matmul ? WK_FIT_POSSIBLE : WK_FIT_NONE;
+    return sums->is_matmul || sums->rows > 1 || form.code_bits < 16 ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+}
+
+static void candidates(const wk_problem *problem, wk_candidates *list) {
+    wk_product_form form;
+    if (wk_find_product_form(problem, problem->stage, &form))
+        wk_offer_product_knobs(problem, &form, 1, 0, list);
+}
+
+static bool configure(const wk_problem *problem, wk_config *config) {
+    wk_product_form form;
+    wk_product_tiling tiling;
+    if (!wk_find_product_form(problem, problem->stage, &form) ||
+        !wk_tile_product(problem, &form, config, 0, &tiling))
+        return false;
+    config->demand = (wk_demand){.blocks = tiling.blocks.value,
+                                 .lds_bytes = tiling.lds_bytes,
+                                 .steps = wk_ceil_div(tiling.panels, tiling.parts) * config->own[WK_ROUNDS]};
+    return true;
+}
+
+static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    wk_product_form form;
+    wk_product_tiling tiling;
+    if (!wk_find_product_form(problem, problem->stage, &form) ||
+        !wk_tile_product(problem, &form, config, 0, &tiling))
+        return wk_out_of_memory();
+    wk_writer writer = wk_writer_for(problem, wk_saturating_mul(tiling.blocks.value, config->block));
+    writer.begins_early = true;
+    wk_write_block_number(&writer);
+    wk_write(&writer, "    const auto begin = [&] { given.begin<successor::once_running>(); };\n");
+    WK_TRY(wk_write_few_rows(&writer, problem, &tiling, "block", "no_prologue{}", steps));
+    return wk_add_kernel(steps, &writer, "few_rows.hpp",
+                         (wk_step){.entry = "wk_few_rows",
+                                   WK_GRID(tiling.blocks),
+                                   .block = config->block,
+                                   .lds_bytes = (int)tiling.lds_bytes});
+}
+
+const wk_algorithm wk_few_rows_algorithm = {
+    "few_rows",
+    WK_STAGE_REDUCE,
+    "the product has few rows, so its weights are read once and unpacked on the way to the matrix cores",
+    applies,
+    candidates,
+    lower,
+    WK_PRODUCT_KNOBS,
+    .configure = configure,
+    .resizes = WK_RESIZES_ALL};

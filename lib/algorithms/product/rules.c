@@ -1,0 +1,192 @@
+/* Chooses the knobs of the few-row kernel. */
+#include "algorithms/product/tiling.h"
+#include "algorithms/thresholds.h"
+#include "device/matrix_core.h"
+
+/* What a candidate aims at. The knobs follow from it. */
+typedef struct {
+    int block, blocks_per_unit;
+    int step_bytes; /* of weights */
+    int held_words; /* of activations, in a lane */
+} aim;
+
+typedef struct {
+    const wk_problem *problem;
+    const wk_product_form *forms;
+    int count;
+    int64_t reserved;
+} products;
+
+/* Of one filter and one element of the depth. */
+static double weight_bytes(const wk_product_form *form) {
+    double bytes = 0;
+    for (int i = 0; i < form->weights.input_count; i++) {
+        const wk_operand *const input = &form->weights.inputs[i];
+        const uint32_t used = wk_operand_axes(&form->axes, input);
+        if (wk_is_streamed(form, input) && used >> form->filter_axis & 1)
+            bytes += wk_operand_size(input) / (double)wk_count_along(&form->axes, form->axes.reduced & ~used);
+    }
+    return bytes;
+}
+
+static int64_t block_count(const products *all, const wk_config *config) {
+    const int *const knobs = config->own;
+    int64_t blocks = 0;
+    for (const wk_product_form *form = all->forms; form < all->forms + all->count; form++) {
+        const int64_t rounds =
+            wk_round_count(form, knobs[WK_FILTER_WAVES] * knobs[WK_TILES] * WK_TILE_FILTERS).value;
+        blocks += form->contraction.batches * wk_ceil_div(form->contraction.rows, knobs[WK_ROWS]) *
+                  wk_ceil_div(rounds, knobs[WK_ROUNDS]);
+    }
+    return blocks;
+}
+
+static bool fits(const products *all, const wk_config *config, int64_t lds_bytes) {
+    wk_product_tiling tiling;
+    for (int i = 0; i < all->count; i++)
+        if (!wk_tile_product(all->problem, &all->forms[i], config, all->reserved, &tiling) ||
+            tiling.lds_bytes > lds_bytes)
+            return false;
+    return true;
+}
+
+/* Under batch_invariant the order of the sums must not follow the rows, so there are always as many. */
+static int choose_rows(const products *all) {
+    enum { INVARIANT_ROWS = 16 };
+    int64_t rows = 1, most = WK_MOST_COLUMNS;
+    for (int i = 0; i < all->count; i++) {
+        rows = wk_max(rows, all->forms[i].contraction.rows);
+        most = wk_min(most, WK_MOST_COLUMNS / all->forms[i].terms);
+    }
+    if (all->problem->options->batch_invariant)
+        return INVARIANT_ROWS;
+    rows = wk_ceil_div(rows, wk_ceil_div(rows, most));
+    return (int)(all->problem->options->dynamic ? wk_min(wk_round_up(rows, 8), most) : rows);
+}
+
+/* How the block's waves divide a step. Weights whose filters are neighbours in memory need many filters, to
+ * read whole cache lines; any others are best read along the depth. */
+static void shape_step(const products *all, aim wanted, wk_config *config) {
+    const wk_problem *const problem = all->problem;
+    int *const knobs = config->own;
+    const int waves = config->block / problem->device->wave_size;
+    int64_t least = 1, share = INT32_MAX, depth = 1, filters = 1, least_filters = 1;
+    double bytes = 0;
+    for (const wk_product_form *form = all->forms; form < all->forms + all->count; form++) {
+        const double own_bytes = weight_bytes(form);
+        bytes = own_bytes > bytes ? own_bytes : bytes;
+        least = wk_max(least, wk_least_share(problem, form));
+        depth = wk_max(depth, form->contraction.depth);
+        filters = wk_max(filters, form->axes.lengths[form->filter_axis]);
+        least_filters = wk_max(least_filters, form->filter_bytes ? WK_LINE_BYTES / form->filter_bytes : 1);
+        share =
+            wk_min(share, wanted.held_words * 64 / wk_activation_words(problem, form, knobs[WK_ROWS], 64));
+        share = form->sum == WK_F32 ? share : wk_min(share, WK_MOST_EXACT_SHARE);
+    }
+    if (problem->options->batch_invariant) {
+        filters = INT32_MAX;
+        least_filters = 1;
+        bytes = all->forms->code_bits / 8.0;
+    }
+    const int64_t least_tiles = wk_ceil_div(wk_min(least_filters, filters), WK_TILE_FILTERS);
+    const int64_t step_elements = (int64_t)(wanted.step_bytes / (bytes > 0 ? bytes : 1) * 1.25);
+    share = wk_min(
+        share, wk_min(step_elements / (least_tiles * WK_TILE_FILTERS * waves), wk_ceil_pow2(depth) / waves));
+    knobs[WK_SHARE] = (int)(least * wk_floor_pow2(share / least));
+
+    const int depth_waves = (int)wk_min(waves, wk_ceil_pow2(wk_ceil_div(depth, knobs[WK_SHARE])));
+    knobs[WK_FILTER_WAVES] =
+        (int)wk_min(waves / depth_waves, wk_ceil_pow2(wk_ceil_div(filters, WK_TILE_FILTERS)));
+    config->block = depth_waves * knobs[WK_FILTER_WAVES] * problem->device->wave_size;
+    knobs[WK_TILES] = (int)wk_min(wk_ceil_div(least_tiles, knobs[WK_FILTER_WAVES]), 8);
+
+    /* Many rows leave room for only a short share, and then more filters make up the step. */
+    const int64_t tile_elements =
+        (int64_t)WK_TILE_FILTERS * knobs[WK_FILTER_WAVES] * depth_waves * knobs[WK_SHARE];
+    while (knobs[WK_TILES] < 4 && 2 * knobs[WK_TILES] * tile_elements <= step_elements) {
+        wk_config wider = *config;
+        wider.own[WK_TILES] *= 2;
+        const int64_t blocks = block_count(all, &wider);
+        if (blocks == block_count(all, config) || 8 * blocks < 7 * problem->device->compute_units)
+            break;
+        *config = wider;
+    }
+}
+
+/* Blocks that all run at once share out the rounds. If even single rounds leave most of the device idle, they
+ * split the depth. */
+static void fill_device(const products *all, aim wanted, int64_t lds_bytes, wk_config *config) {
+    enum { MOST_ROUNDS = 64, MOST_PARTS = 64, LEAST_PANELS = 2 };
+    const int64_t units = all->problem->device->compute_units, blocks = block_count(all, config);
+    if (all->problem->options->batch_invariant)
+        return;
+    if (2 * blocks <= units) {
+        const int64_t panel = (int64_t)config->own[WK_SHARE] * config->block /
+                              all->problem->device->wave_size / config->own[WK_FILTER_WAVES];
+        const int64_t parts = wk_min(wk_min(units * wanted.blocks_per_unit / blocks, MOST_PARTS),
+                                     all->forms->contraction.depth / (LEAST_PANELS * panel));
+        config->parts = parts > 1 ? (int)parts : 0;
+        return;
+    }
+    int64_t most = 1;
+    for (int i = 0; i < all->count; i++)
+        most = wk_max(most, wk_round_count(&all->forms[i], config->own[WK_FILTER_WAVES] *
+                                                               config->own[WK_TILES] * WK_TILE_FILTERS)
+                                .value);
+    most = wk_min(most, MOST_ROUNDS);
+    int *const rounds = &config->own[WK_ROUNDS];
+    const int64_t at_once = units * wanted.blocks_per_unit;
+    /* The totals of many rounds may not fit, and then the blocks come in several turns. */
+    for (int64_t turns = wk_ceil_div(blocks, at_once * most);; turns++) {
+        *rounds = (int)wk_ceil_div(blocks, turns * at_once);
+        while (*rounds < most && block_count(all, config) > turns * at_once)
+            ++*rounds;
+        if (*rounds == 1 || fits(all, config, lds_bytes))
+            return;
+        if (*rounds == 2) {
+            *rounds = 1;
+            return;
+        }
+        most = *rounds - 1;
+        turns = wk_ceil_div(blocks, at_once * most) - 1;
+    }
+}
+
+static void offer(const products *all, aim wanted, wk_candidates *list) {
+    enum { MOST_SLOTS = 8, RESERVED_BY_THE_DRIVER = 1024 };
+    const wk_device_props *const device = all->problem->device;
+    const int64_t lds_bytes = device->lds_per_unit / wanted.blocks_per_unit - RESERVED_BY_THE_DRIVER;
+    /* Without asynchronous copies, a step in flight is in registers. */
+    const bool is_async = device->vendor == WK_VENDOR_NVIDIA;
+    wk_config config = {
+        .block = wanted.block,
+        .own = {[WK_ROWS] = choose_rows(all), [WK_ROUNDS] = 1, [WK_SLOTS] = is_async ? 3 : 2}};
+    if (!wk_wants_more(list))
+        return;
+    shape_step(all, wanted, &config);
+    fill_device(all, wanted, lds_bytes, &config);
+    const int64_t steps =
+        config.own[WK_ROUNDS] *
+        wk_ceil_div(all->forms->contraction.depth * config.own[WK_FILTER_WAVES] * device->wave_size,
+                    (int64_t)config.own[WK_SHARE] * config.block * wk_max(config.parts, 1));
+    int *const slots = &config.own[WK_SLOTS];
+    for (*slots = is_async ? (int)wk_min(steps + 1, MOST_SLOTS) : 2;
+         *slots > 2 && !fits(all, &config, lds_bytes);)
+        --*slots;
+    wk_offer(all->problem, list, config);
+}
+
+void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *forms, int count,
+                            int64_t reserved, wk_candidates *list) {
+    const products all = {problem, forms, count, reserved};
+    const int step = problem->device->lds_per_unit >= 128 << 10 ? 16 << 10 : 8 << 10;
+    offer(&all, (aim){256, 2, step, 32}, list);
+    offer(&all, (aim){512, 1, 2 * step, 32}, list);
+    offer(&all, (aim){256, 1, step, 64}, list);
+    offer(&all, (aim){128, 4, step / 2, 16}, list);
+    offer(&all, (aim){problem->device->wave_size, 1, step / 4, 16}, list);
+    for (int block = 128; block <= 512; block *= 2)
+        for (int blocks = 1; blocks <= 4; blocks++)
+            for (int bytes = step / 2; bytes <= 2 * step; bytes *= 2)
+                offer(&all, (aim){block, blocks, bytes, 64}, list);
+}

@@ -1,0 +1,33 @@
+/* A reduce stage whose sums are all products of two factors:
+ *
+ *   result[batch, row, filter] = sum over depth of activation[batch, row, depth] * weight[batch, filter,
+ * depth]
+ *
+ * Each of those four may be any number of the stage's axes, and each factor any value of its body. */
+#pragma once
+
+#include "fuse/stage.h"
+
+typedef struct {
+    int count;
+    int activations[WK_MOST_REDUCTIONS], weights[WK_MOST_REDUCTIONS]; /* of each sum */
+    uint32_t batch_axes, row_axes, filter_axes;
+    int64_t batches, rows, filters, depth;
+    bool is_matmul; /* written as `@`, which allows more than a sum of products does */
+} wk_contraction;
+
+/* The weights are the side with more lines; with `as_written`, the right one. False if the stage is no such
+ * thing, or there was no memory. */
+bool wk_find_contraction(wk_arena *arena, const wk_stage *stage, bool as_written, wk_contraction *out);
+
+/* As bits, the axes that an operand varies along; and the same for each value of a body, or NULL. */
+uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand);
+uint32_t *wk_value_axes(wk_arena *arena, const wk_axes *axes, const wk_body *body);
+
+/* As planned. */
+static inline int64_t wk_count_along(const wk_axes *axes, uint32_t which) {
+    return wk_count_over(axes, which).value;
+}
+
+/* A body with only what these values need. It has an output for each, with nothing but its value and type. */
+wk_status wk_extract_body(wk_arena *arena, const wk_body *body, const int *values, int count, wk_body *out);
