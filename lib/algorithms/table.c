@@ -9,6 +9,7 @@
     X(block_tile) \
     X(simple) \
     X(few_rows) \
+    X(one_pass) \
     X(cluster) \
     X(split) \
     X(staged) \
@@ -16,6 +17,7 @@
     X(subwave) \
     X(block) \
     X(large_block) \
+    X(nest) \
     X(dot) \
     X(blas) \
     X(tiled_product) \

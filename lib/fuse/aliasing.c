@@ -19,6 +19,9 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
         per_row |= operand == wk_operand_at(&stage->rows, i);
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         per_element |= operand == wk_operand_at(&stage->elements, i);
+    /* The lanes of a nest each load a copy of what is broadcast, and need not meet before one stores. */
+    per_element &= stage->kind != WK_STAGE_NEST ||
+                   wk_footprint(&stage->axes, &operand->map.affine) == wk_element_count(&stage->axes);
     const bool only_way = use->stage != finder->stage && part == stage && stage->kind != WK_STAGE_PRODUCT &&
                           wk_is_plain(operand) && (per_row || per_element) &&
                           operand->dtype == finder->pipeline->buffers[operand->buffer].dtype;

@@ -27,5 +27,8 @@ typedef struct {
 wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bindings, wk_axis_order order,
                   wk_pipeline *out);
 
+/* After any change to the stages. */
+wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline);
+
 /* Whether the program still sees the input's old values if the output is the same memory. */
 bool wk_may_overwrite(const wk_pipeline *pipeline, int input, int output);

@@ -147,6 +147,3 @@ void wk_study_product(wk_fuser *fuser, int node);
 void wk_cut_around_product(wk_fuser *fuser, int node);
 wk_status wk_place_product(wk_fuser *fuser, int node);
 wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage);
-
-/* aliasing.c */
-wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline);

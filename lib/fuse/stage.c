@@ -39,6 +39,8 @@ void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *con
     visit_body(stage, &stage->rows, visit, context);
     for (int i = 0; i < stage->term_count; i++)
         visit_body(stage, &stage->terms[i], visit, context);
+    if (stage->spanning)
+        visit_body(&stage->spanning->stage, &stage->spanning->stage.rows, visit, context);
     for (int i = 0; i < stage->piece_count; i++)
         visit_body(&stage->pieces[i], &stage->pieces[i].elements, visit, context);
 }
@@ -60,6 +62,12 @@ int wk_state_words(const wk_stage *stage, const wk_reduction *reduction) {
         is_wide |= wk_dtypes[stage->elements.values[reduction->extras[i]].type].size == 8;
     return (wk_reducer_of(reduction)->scalars + reduction->extra_count + reduction->centred) *
            (is_wide ? 2 : 1);
+}
+
+bool wk_are_alike(const wk_body *body, int a, int b) {
+    const wk_value *const x = &body->values[a], *const y = &body->values[b];
+    return a == b || (x->kind == WK_VALUE_OPERATION && x->op == WK_OP_CAST && y->kind == x->kind &&
+                      y->op == x->op && x->type == y->type && x->args[0] == y->args[0]);
 }
 
 void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed) {

@@ -34,7 +34,7 @@ typedef struct wk_body {
     wk_value *values;
 } wk_body;
 
-typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT, WK_STAGE_PRODUCT } wk_stage_kind;
+typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT, WK_STAGE_PRODUCT, WK_STAGE_NEST } wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
 typedef struct {
@@ -57,11 +57,21 @@ typedef struct wk_stage {
     wk_body *terms;
     uint64_t read_past; /* as bits, the inputs of `elements` that an output needs past a row's length */
 
+    /* WK_STAGE_NEST has reductions too, each along its own axes, and all its operands are in `elements`. The
+     * axes that are `reduced` make a tile. If this is not NULL, the last phase also reduces others. */
+    const struct wk_spanning *spanning;
+
     /* WK_STAGE_CONCAT is only its pieces, which are pointwise and have one output. */
     int piece_count;
     struct wk_stage *pieces;
     wk_join join;
 } wk_stage;
+
+/* Reductions that span the tiles of a nest. */
+typedef struct wk_spanning {
+    wk_stage stage;   /* that they come from, whose rows' body is still to be run on their results */
+    wk_affine states; /* from an element of the nest to the row-major number of its row there */
+} wk_spanning;
 
 /* WK_STAGE_PRODUCT has the inputs x and w, one output, and no values. Its axes are those of the positions, at
  * least one, and then these two. */
@@ -91,6 +101,9 @@ void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *con
 
 /* The 32-bit words of a reduction's state on the device. */
 int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);
+
+/* Whether two values are one, or the same cast of one, since each user widens its argument for itself. */
+bool wk_are_alike(const wk_body *body, int a, int b);
 
 /* Sets `needed` for the values that a phase's reductions are fed. */
 void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed);

@@ -48,14 +48,6 @@ static void bound_values(const wk_body *body, int *bits) {
     }
 }
 
-/* Each reduction widens its argument for itself. */
-static bool are_fed_alike(const wk_body *body, const wk_reduction *a, const wk_reduction *b) {
-    const wk_value *const x = &body->values[a->value], *const y = &body->values[b->value];
-    return a->value == b->value ||
-           (x->kind == WK_VALUE_OPERATION && x->op == WK_OP_CAST && y->kind == x->kind && y->op == x->op &&
-            x->type == y->type && x->args[0] == y->args[0]);
-}
-
 static void redirect_mean(wk_body *body, int mean, int var) {
     for (int i = 0; i < body->value_count; i++) {
         wk_value *const value = &body->values[i];
@@ -70,7 +62,7 @@ static void redirect_mean(wk_body *body, int mean, int var) {
 static void share_mean(wk_stage *stage, int mean) {
     for (int var = 0; var < stage->reduction_count; var++) {
         if (stage->reductions[var].op == WK_OP_VAR &&
-            are_fed_alike(&stage->elements, &stage->reductions[mean], &stage->reductions[var])) {
+            wk_are_alike(&stage->elements, stage->reductions[mean].value, stage->reductions[var].value)) {
             stage->reductions[mean].reducer = WK_REDUCER_SHARED;
             redirect_mean(&stage->elements, mean, var);
             redirect_mean(&stage->rows, mean, var);

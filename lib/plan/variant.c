@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "algorithms/nest/nest.h"
 #include "base/log.h"
 #include "plan/plan.h"
 
@@ -114,8 +115,11 @@ static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
 
 wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
                           wk_variant *variant) {
-    if (!resizable)
-        return wk_fuse(&variant->arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline);
+    if (!resizable) {
+        WK_TRY(wk_fuse(&variant->arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline));
+        return wk_make_nests(&variant->arena, wk_device_props_of(plan->context->device), &plan->options,
+                             &variant->pipeline);
+    }
     WK_NEW(&variant->arena, variant->resizing, 1);
     wk_resizing *const resizing = variant->resizing;
     *resizing = (wk_resizing){{&variant->arena}, .evaluating = PTHREAD_MUTEX_INITIALIZER};

@@ -67,6 +67,20 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
 }
 
+wk_status wk_reserve_partials(const wk_problem *problem, int64_t parts, wk_steps *steps, wk_word *partials) {
+    const wk_rows rows = wk_study_rows(problem);
+    return reserve(&rows, steps, parts, false, partials);
+}
+
+wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config, wk_word partials,
+                              wk_steps *steps) {
+    const wk_rows rows = wk_study_rows(problem);
+    const wk_config collector = collector_of(&rows, config, config->parts);
+    wk_reduce_launch launch = {&rows, &collector, NULL, 1, "collect", "once_running", 0, config->parts, .partials = partials};
+    WK_TRY(reserve(&rows, steps, 1, false, &launch.merged));
+    return wk_add_reduce_launch(&launch, steps);
+}
+
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_rows rows = wk_study_rows(problem);
     wk_reduce_launch launch = {&rows, config, NULL, wk_fixed(config->parts)};

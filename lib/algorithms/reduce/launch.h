@@ -16,4 +16,10 @@ typedef struct wk_reduce_launch {
     wk_word counters, partials, merged;
 } wk_reduce_launch;
 
+/* For a stage of one phase whose states another kernel gathers, in `config->parts` parts: room for those, and
+ * then the launch that merges them and writes the rows' outputs. */
+wk_status wk_reserve_partials(const wk_problem *problem, int64_t parts, wk_steps *steps, wk_word *partials);
+wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config, wk_word partials,
+                              wk_steps *steps);
+
 wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps);

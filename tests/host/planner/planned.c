@@ -1,5 +1,6 @@
 #include "planned.h"
 
+#include "algorithms/nest/nest.h"
 #include "plan/options.h"
 
 const char *const pinned[PINNED_COUNT] = {"gfx942", "gfx1100", "sm_90"};
@@ -15,6 +16,7 @@ void planned_start(planned *p, const char *arch, const char *program, const wk_t
         bindings[i] = (wk_binding){(uint8_t)wk_pow2_factor((intptr_t)tensors[i].data, WK_VECTOR_BYTES)};
     assert_ok(wk_fuse(&p->arena, &p->graph, bindings,
                       p->options.batch_invariant ? WK_ORDER_BY_ROWS : WK_ORDER_BY_MEMORY, &p->pipeline));
+    assert_ok(wk_make_nests(&p->arena, &p->device, &p->options, &p->pipeline));
 }
 
 void planned_end(planned *p) { wk_arena_release(&p->arena); }

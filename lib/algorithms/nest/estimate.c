@@ -1,0 +1,191 @@
+/* What a way of dealing a nest to the lanes takes: registers, LDS, and roughly its time. */
+#include <math.h>
+
+#include "algorithms/nest/nest.h"
+#include "algorithms/reduce/rows.h"
+#include "algorithms/staging.h"
+
+/* For addresses, masks and the element at hand; and what a lane can have on any device. */
+enum { SPARE_REGISTERS = 24, MOST_REGISTERS = 232, REGISTERS_A_UNIT = 1 << 16 };
+
+/* A lane's program is unrolled, so one that is longer takes long to compile. */
+enum { MOST_INSTRUCTIONS = 8192, MOST_MOVES = 256 };
+
+static int64_t product_along(const wk_nest *nest, const int *counts, uint32_t axes) {
+    int64_t product = 1;
+    for (int axis = 0; axis < nest->axes.rank; axis++)
+        product = wk_saturating_mul(product, axes >> axis & 1 ? counts[axis] : 1);
+    return product;
+}
+
+int64_t wk_lane_elements(const wk_nest *nest, const wk_tiling *tiling, uint32_t axes) {
+    return wk_saturating_mul(product_along(nest, tiling->repeats, axes),
+                             axes >> (nest->axes.rank - 1) & 1 ? tiling->width : 1);
+}
+
+/* How many waves the lanes along these axes lie in. */
+static int waves_along(const wk_nest *nest, const wk_tiling *tiling, uint32_t axes) {
+    const int wave = nest->problem->device->wave_size;
+    int waves = 1;
+    for (int axis = nest->axes.rank - 1, step = 1; axis >= 0; step *= tiling->lanes[axis--])
+        if (axes >> axis & 1)
+            waves *= (int)(wk_max(step * tiling->lanes[axis], wave) / wk_max(step, wave));
+    return waves;
+}
+
+static int64_t words_of(const wk_nest *nest, const wk_tiling *tiling, int index) {
+    const wk_value *const value = &nest->problem->stage->elements.values[index];
+    const uint32_t axes = nest->values[index].axes;
+    const int size = wk_dtypes[value->type].size;
+    const int64_t runs = product_along(nest, tiling->repeats, axes), width = wk_lane_elements(nest, tiling, axes) / runs;
+    return runs * (value->kind == WK_VALUE_INPUT ? wk_ceil_div(width * size, 4) : width * wk_ceil_div(size, 4));
+}
+
+static int64_t states_of(const wk_nest *nest, const wk_tiling *tiling, const wk_move *move) {
+    return wk_lane_elements(nest, tiling, move->axes & ~move->reduced) * move->state_words;
+}
+
+/* The most that are in use at once. */
+static int64_t count_registers(const wk_nest *nest, const wk_tiling *tiling) {
+    int64_t change[MOST_MOVES + 1] = {0}, live = 0, most = 0;
+    for (int i = 0; i < nest->problem->stage->elements.value_count; i++) {
+        const wk_nest_value *const value = &nest->values[i];
+        if (value->is_held && value->last_use >= 0) {
+            change[value->move + 1] += words_of(nest, tiling, i);
+            change[value->last_use + 1] -= words_of(nest, tiling, i);
+        }
+    }
+    int64_t lasting = 0;
+    for (int i = 0; i < nest->move_count; i++) {
+        const int64_t states = states_of(nest, tiling, &nest->moves[i]);
+        const bool spans = nest->moves[i].kind == WK_MOVE_SPAN;
+        live += change[i];
+        most = wk_max(most, spans ? live : wk_max(live, live + change[i + 1] + states / 2));
+        lasting += spans ? states : 0;
+    }
+    return most + lasting + SPARE_REGISTERS;
+}
+
+/* A lane's instructions for one tile; and the LDS that its merges take. */
+static double count_work(const wk_nest *nest, const wk_config *config, wk_nest_estimate *out) {
+    enum { FINDING_A_TILE = 40, USING_A_RESULT = 8, PASSING_A_BARRIER = 30 };
+    const wk_tiling *const tiling = &config->tiling;
+    double work = FINDING_A_TILE;
+    int64_t partial_bytes = 0;
+    for (const wk_move *move = nest->moves; move < nest->moves + nest->move_count; move++) {
+        work += (double)wk_lane_elements(nest, tiling, move->axes) * move->work;
+        if (!move->reduced)
+            continue;
+        const int64_t states = states_of(nest, tiling, move), lanes = product_along(nest, tiling->lanes, move->reduced);
+        const int waves = waves_along(nest, tiling, move->reduced);
+        const int64_t table_bytes = waves > 1 ? 4 * states * (config->block / lanes) : 0;
+        out->table_bytes = (int)wk_max(out->table_bytes, wk_round_up(table_bytes, WK_VECTOR_BYTES));
+        partial_bytes = wk_max(partial_bytes, waves * table_bytes);
+        const double merging = (move->state_words > 1 ? 6 : 3) * log2((double)lanes / waves);
+        if (move->kind == WK_MOVE_REDUCE)
+            work += (double)states * (merging + (waves > 1 ? 4 : 0)) + (waves > 1 ? PASSING_A_BARRIER : 0) +
+                    (double)(states / move->state_words * USING_A_RESULT);
+    }
+    out->lds_bytes = out->table_bytes + wk_round_up(partial_bytes, WK_VECTOR_BYTES);
+    return work;
+}
+
+/* Of the largest operand, that neighbouring lanes take in one access. */
+static int64_t stretch_bytes(const wk_nest *nest, const wk_tiling *tiling) {
+    const wk_axes *const axes = &nest->problem->stage->axes;
+    int64_t elements = 1;
+    for (int axis = axes->rank - 1; axis >= 0; axis--) {
+        const int64_t side = (int64_t)tiling->lanes[axis] * (axis == axes->rank - 1 ? tiling->width : 1);
+        elements *= wk_min(side, axes->lengths[axis]);
+        if (side < axes->lengths[axis])
+            break;
+    }
+    return elements * nest->element_size;
+}
+
+/* Returns the turns that the banks need. */
+static int choose_accesses(const wk_nest *nest, const wk_config *config, wk_access *accesses, int64_t *lds_bytes) {
+    wk_stage flat = *nest->problem->stage;
+    flat.axes.reduced = 0;
+    wk_problem problem = *nest->problem;
+    problem.stage = &flat;
+    for (int i = 0; i < wk_operand_count(&flat.elements); i++) {
+        const wk_operand *const operand = wk_operand_at(&flat.elements, i);
+        const wk_run_shape run = {operand->map.affine.strides[flat.axes.rank - 1] ? config->width : 1};
+        accesses[i] = wk_choose_access(&problem, &flat.axes, operand, i >= flat.elements.input_count, &run);
+    }
+    if (config->staged_inputs)
+        wk_stage_body(&problem, &config->tiling, 1, true, accesses, lds_bytes);
+    return wk_bank_turns(&flat, &config->tiling, accesses);
+}
+
+static void count_boxes(const wk_nest *nest, const wk_tiling *tiling, wk_nest_estimate *out) {
+    wk_axes axes = nest->problem->stage->axes;
+    axes.reduced = nest->spanned;
+    out->tiles = wk_count_boxes(&axes, tiling, false, NULL);
+    out->chunks = wk_count_boxes(&axes, tiling, true, NULL);
+}
+
+static int64_t partial_bytes(const wk_nest *nest) {
+    const wk_spanning *const spanning = nest->problem->stage->spanning;
+    return spanning ? wk_kept_count(&spanning->stage.axes) * 4 * nest->moves[nest->move_count - 1].state_words : 0;
+}
+
+/* One round of blocks, unless their partials would then be much of the traffic. */
+static int usual_parts(const wk_nest *nest, const wk_nest_estimate *estimate, int64_t resident_blocks) {
+    const wk_problem *const problem = nest->problem;
+    const int64_t budget = wk_max(wk_stage_bytes(problem->stage), wk_brief_bytes(problem->device)) / 16;
+    const int64_t most = wk_min(resident_blocks / estimate->tiles, budget / wk_max(partial_bytes(nest), 1));
+    const int64_t least = wk_ceil_div(estimate->chunks, WK_MOST_CHUNKS_A_BLOCK);
+    return (int)wk_min(wk_even_share(estimate->chunks, wk_max(most, least)), INT32_MAX);
+}
+
+/* How much longer memory takes than if every access were wide, and enough were in flight. */
+static double memory_slowdown(const wk_nest *nest, const wk_config *config, double lanes_a_unit) {
+    enum { BYTES_IN_FLIGHT = 48 << 10 }; /* that keep memory busy, though lanes spend some time computing */
+    const int64_t stretch = config->staged_inputs ? WK_LINE_BYTES : stretch_bytes(nest, &config->tiling);
+    const double loaded = (double)(wk_lane_elements(nest, &config->tiling, ~0u) * nest->element_size);
+    const double in_flight = lanes_a_unit * loaded / BYTES_IN_FLIGHT;
+    return (stretch < WK_SECTOR_BYTES ? (double)WK_SECTOR_BYTES / (double)stretch
+                                      : 1 + 2.0 / (double)wk_min(stretch, WK_LINE_BYTES)) *
+           (in_flight < 1 ? 1 / sqrt(in_flight) : 1);
+}
+
+wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_access *accesses) {
+    const wk_device_props *const device = nest->problem->device;
+    const wk_stage *const stage = nest->problem->stage;
+    wk_nest_estimate out = {0};
+    const int64_t elements = wk_lane_elements(nest, &config->tiling, ~0u);
+    if (nest->move_count > MOST_MOVES || elements > MOST_INSTRUCTIONS / 16)
+        return out;
+    const int64_t registers = count_registers(nest, &config->tiling);
+    double work = count_work(nest, config, &out);
+    if (registers > wk_min(MOST_REGISTERS, REGISTERS_A_UNIT / config->block) || work > MOST_INSTRUCTIONS)
+        return out;
+    wk_access own[WK_MOST_INPUTS + WK_MOST_OUTPUTS];
+    if (accesses || config->staged_inputs)
+        work += (double)elements * choose_accesses(nest, config, accesses ? accesses : own, &out.lds_bytes) *
+                4 / config->width;
+    if (out.lds_bytes > device->lds_per_block)
+        return out;
+
+    out.registers = (int)registers;
+    count_boxes(nest, &config->tiling, &out);
+    const int64_t by_registers = REGISTERS_A_UNIT / wk_max(registers + registers / 8, 40) / config->block;
+    const int64_t blocks_a_unit = wk_max(wk_min(by_registers, device->lds_per_unit / (out.lds_bytes + 1024)), 1);
+    if (!config->parts)
+        config->parts = usual_parts(nest, &out, blocks_a_unit * device->compute_units);
+    if (config->parts > out.chunks || out.chunks > (int64_t)WK_MOST_CHUNKS_A_BLOCK * config->parts)
+        return out;
+
+    const double count = (double)wk_element_count(&stage->axes), blocks = (double)out.tiles * config->parts;
+    const double units_busy = fmin(blocks / device->compute_units, 1);
+    const double lanes_a_unit = fmin(blocks / device->compute_units / units_busy, (double)blocks_a_unit) * config->block;
+    const double bytes = (double)wk_stage_bytes(stage) + (double)config->parts * (double)partial_bytes(nest);
+    const double moving = bytes / count * WK_INSTRUCTIONS_A_BYTE * memory_slowdown(nest, config, lanes_a_unit);
+    out.work = work * (double)out.tiles * (double)out.chunks * config->block / count;
+    /* A block loads, computes and stores in turn, and only other blocks and waves fill the gaps. */
+    const double overlap = fmin(lanes_a_unit / device->wave_size / 32, 1) * (blocks_a_unit > 1 ? 0.8 : 0.5);
+    out.time = (fmax(moving, out.work) + (1 - overlap) * fmin(moving, out.work)) / units_busy;
+    return out;
+}
