@@ -34,7 +34,13 @@ typedef struct wk_body {
     wk_value *values;
 } wk_body;
 
-typedef enum { WK_STAGE_POINTWISE, WK_STAGE_REDUCE, WK_STAGE_CONCAT, WK_STAGE_PRODUCT, WK_STAGE_NEST } wk_stage_kind;
+typedef enum {
+    WK_STAGE_POINTWISE,
+    WK_STAGE_REDUCE,
+    WK_STAGE_CONCAT,
+    WK_STAGE_PRODUCT,
+    WK_STAGE_NEST
+} wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
 typedef struct {

@@ -55,7 +55,8 @@ static int softmax_under(const rewriter *r, int value) {
 
 static bool is_log_softmax(const rewriter *r, int value) {
     const int *const sides = r->values[value].args;
-    return is_op(r, value, WK_OP_SUBTRACT) && softmax_under(r, sides[0]) >= 0 && is_op(r, sides[1], WK_OP_LOG1P) &&
+    return is_op(r, value, WK_OP_SUBTRACT) && softmax_under(r, sides[0]) >= 0 &&
+           is_op(r, sides[1], WK_OP_LOG1P) &&
            is_member(r, r->values[sides[1]].args[0], softmax_under(r, sides[0]), WK_MEMBER_OTHERS);
 }
 
@@ -106,19 +107,22 @@ static bool take_apart(const rewriter *r, const wk_reduction *reduction, weighte
         sum->softmax < 0)
         return false;
     for (int i = 0; i < sum->of_row.count && !sum->normalised; i++) {
-        const wk_value *const factor = &r->values[sum->of_row.values[i]], *const one = &r->values[factor->args[0]];
+        const wk_value *const factor = &r->values[sum->of_row.values[i]], *const one =
+                                                                              &r->values[factor->args[0]];
         sum->normalised = !sum->of_row.inverted[i] && is_op(r, sum->of_row.values[i], WK_OP_DIVIDE) &&
                           one->kind == WK_VALUE_CONSTANT && one->constant.real == 1 &&
                           is_member(r, factor->args[1], sum->softmax, WK_MEMBER_TOTAL);
         if (sum->normalised)
             sum->of_row.values[i] = -1;
     }
-    return sum->mixed < 0 ? sum->early.count > 0 : !sum->early.count && list_terms(r, sum->mixed, false, &sum->terms);
+    return sum->mixed < 0 ? sum->early.count > 0
+                          : !sum->early.count && list_terms(r, sum->mixed, false, &sum->terms);
 }
 
 /* Once memory has run out, it gives values that mean nothing. */
 static int add_value(const rewriter *r, wk_value value) {
-    wk_value *const values = wk_arena_grow(r->arena, r->body->values, (size_t)r->body->value_count, sizeof value);
+    wk_value *const values =
+        wk_arena_grow(r->arena, r->body->values, (size_t)r->body->value_count, sizeof value);
     if (!values)
         return 0;
     (r->body->values = values)[r->body->value_count] = value;
@@ -131,7 +135,8 @@ static int add_operation(const rewriter *r, wk_op op, int a, int b) {
 
 /* A plain softmax leaves its max and total to the state that weighs by it. */
 static wk_value redirected(const rewriter *r, wk_value value) {
-    if (value.kind != WK_VALUE_RESULT || r->stage->reductions[value.source].reducer != WK_REDUCER_EXPONENTIALS)
+    if (value.kind != WK_VALUE_RESULT ||
+        r->stage->reductions[value.source].reducer != WK_REDUCER_EXPONENTIALS)
         return value;
     for (int i = 0; i < r->stage->reduction_count; i++)
         if (r->stage->reductions[i].phase && r->sums[i].softmax == value.source)
@@ -141,7 +146,8 @@ static wk_value redirected(const rewriter *r, wk_value value) {
 
 static int copy_of_row_value(const rewriter *r, int index) {
     wk_value value = r->values[index];
-    for (int arg = 0; !r->copies[index] && value.kind == WK_VALUE_OPERATION && arg < wk_operators[value.op].arity; arg++)
+    for (int arg = 0;
+         !r->copies[index] && value.kind == WK_VALUE_OPERATION && arg < wk_operators[value.op].arity; arg++)
         value.args[arg] = copy_of_row_value(r, value.args[arg]);
     if (!r->copies[index])
         r->copies[index] = add_value(r, redirected(r, value)) + 1;
@@ -151,9 +157,11 @@ static int copy_of_row_value(const rewriter *r, int index) {
 static int put_together(const rewriter *r, const weighted_sum *sum) {
     int total = -1;
     for (int i = 0; i < sum->terms.count; i++) {
-        int term = add_value(r, (wk_value){WK_VALUE_RESULT, WK_F32, sum->state, WK_MEMBER_FIRST_ITEM + sum->items[i]});
+        int term = add_value(
+            r, (wk_value){WK_VALUE_RESULT, WK_F32, sum->state, WK_MEMBER_FIRST_ITEM + sum->items[i]});
         if (sum->mixed >= 0 && is_log_softmax(r, sum->terms.values[i]))
-            term = add_operation(r, WK_OP_SUBTRACT, term, copy_of_row_value(r, r->values[sum->terms.values[i]].args[1]));
+            term = add_operation(r, WK_OP_SUBTRACT, term,
+                                 copy_of_row_value(r, r->values[sum->terms.values[i]].args[1]));
         term = sum->terms.inverted[i] != sum->negated ? add_operation(r, WK_OP_NEGATIVE, term, 0) : term;
         total = i ? add_operation(r, WK_OP_ADD, total, term) : term;
     }
@@ -174,7 +182,9 @@ static int *rewrite(rewriter *r, const wk_body *body, wk_body *out) {
     r->body = out;
     out->values = NULL;
     out->value_count = 0;
-    out->outputs = body->output_count ? wk_arena_copy(r->arena, body->outputs, (size_t)body->output_count, sizeof *body->outputs) : NULL;
+    out->outputs = body->output_count ? wk_arena_copy(r->arena, body->outputs, (size_t)body->output_count,
+                                                      sizeof *body->outputs)
+                                      : NULL;
     if (r->arena->failed)
         return NULL;
     for (int i = 0; i < body->value_count; i++) {
@@ -221,8 +231,8 @@ static bool share_states(rewriter *r) {
         while (!r->stage->reductions[sum->state].phase || r->sums[sum->state].softmax != sum->softmax)
             sum->state++;
         const wk_reduction *const softmax = &r->stage->reductions[sum->softmax];
-        r->out->reductions[i] =
-            (wk_reduction){WK_OP_SUM, sum->state == i ? WK_REDUCER_WEIGHTED : WK_REDUCER_SHARED, WK_F32, softmax->value};
+        r->out->reductions[i] = (wk_reduction){
+            WK_OP_SUM, sum->state == i ? WK_REDUCER_WEIGHTED : WK_REDUCER_SHARED, WK_F32, softmax->value};
         if (softmax->reducer == WK_REDUCER_EXPONENTIALS)
             r->out->reductions[sum->softmax].reducer = WK_REDUCER_SHARED;
     }
@@ -253,12 +263,16 @@ static void feed(const rewriter *r, const int *moved) {
 
 bool wk_weigh_in_one_pass(wk_arena *arena, const wk_stage *stage, wk_stage *out) {
     const wk_body *const body = &stage->elements;
-    if (stage->phase_count != 2 || stage->term_count || stage->reductions[stage->reduction_count - 1].op != WK_OP_SUM)
+    if (stage->phase_count != 2 || stage->term_count ||
+        stage->reductions[stage->reduction_count - 1].op != WK_OP_SUM)
         return false;
-    rewriter r = {arena, stage, body->values, wk_arena_alloc(arena, (size_t)body->value_count, sizeof(int)), .out = out};
+    rewriter r = {arena, stage, body->values, wk_arena_alloc(arena, (size_t)body->value_count, sizeof(int)),
+                  .out = out};
     for (int i = 0; r.needs && i < body->value_count; i++) {
         const wk_value *const value = &body->values[i];
-        r.needs[i] = value->kind == WK_VALUE_INPUT ? NEEDS_INPUT : value->kind == WK_VALUE_RESULT ? NEEDS_RESULT : 0;
+        r.needs[i] = value->kind == WK_VALUE_INPUT    ? NEEDS_INPUT
+                     : value->kind == WK_VALUE_RESULT ? NEEDS_RESULT
+                                                      : 0;
         for (int arg = 0; value->kind == WK_VALUE_OPERATION && arg < wk_operators[value->op].arity; arg++)
             r.needs[i] |= r.needs[value->args[arg]];
     }
@@ -268,7 +282,8 @@ bool wk_weigh_in_one_pass(wk_arena *arena, const wk_stage *stage, wk_stage *out)
 
     *out = *stage;
     out->phase_count = 1;
-    out->reductions = wk_arena_copy(arena, stage->reductions, (size_t)stage->reduction_count, sizeof *out->reductions);
+    out->reductions =
+        wk_arena_copy(arena, stage->reductions, (size_t)stage->reduction_count, sizeof *out->reductions);
     if (!out->reductions || !share_states(&r) || !rewrite(&r, &stage->rows, &out->rows))
         return false;
     const int *const moved = rewrite(&r, body, &out->elements);

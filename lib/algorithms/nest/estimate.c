@@ -37,8 +37,10 @@ static int64_t words_of(const wk_nest *nest, const wk_tiling *tiling, int index)
     const wk_value *const value = &nest->problem->stage->elements.values[index];
     const uint32_t axes = nest->values[index].axes;
     const int size = wk_dtypes[value->type].size;
-    const int64_t runs = product_along(nest, tiling->repeats, axes), width = wk_lane_elements(nest, tiling, axes) / runs;
-    return runs * (value->kind == WK_VALUE_INPUT ? wk_ceil_div(width * size, 4) : width * wk_ceil_div(size, 4));
+    const int64_t runs = product_along(nest, tiling->repeats, axes),
+                  width = wk_lane_elements(nest, tiling, axes) / runs;
+    return runs *
+           (value->kind == WK_VALUE_INPUT ? wk_ceil_div(width * size, 4) : width * wk_ceil_div(size, 4));
 }
 
 static int64_t states_of(const wk_nest *nest, const wk_tiling *tiling, const wk_move *move) {
@@ -76,7 +78,8 @@ static double count_work(const wk_nest *nest, const wk_config *config, wk_nest_e
         work += (double)wk_lane_elements(nest, tiling, move->axes) * move->work;
         if (!move->reduced)
             continue;
-        const int64_t states = states_of(nest, tiling, move), lanes = product_along(nest, tiling->lanes, move->reduced);
+        const int64_t states = states_of(nest, tiling, move),
+                      lanes = product_along(nest, tiling->lanes, move->reduced);
         const int waves = waves_along(nest, tiling, move->reduced);
         const int64_t table_bytes = waves > 1 ? 4 * states * (config->block / lanes) : 0;
         out->table_bytes = (int)wk_max(out->table_bytes, wk_round_up(table_bytes, WK_VECTOR_BYTES));
@@ -104,7 +107,8 @@ static int64_t stretch_bytes(const wk_nest *nest, const wk_tiling *tiling) {
 }
 
 /* Returns the turns that the banks need. */
-static int choose_accesses(const wk_nest *nest, const wk_config *config, wk_access *accesses, int64_t *lds_bytes) {
+static int choose_accesses(const wk_nest *nest, const wk_config *config, wk_access *accesses,
+                           int64_t *lds_bytes) {
     wk_stage flat = *nest->problem->stage;
     flat.axes.reduced = 0;
     wk_problem problem = *nest->problem;
@@ -128,7 +132,8 @@ static void count_boxes(const wk_nest *nest, const wk_tiling *tiling, wk_nest_es
 
 static int64_t partial_bytes(const wk_nest *nest) {
     const wk_spanning *const spanning = nest->problem->stage->spanning;
-    return spanning ? wk_kept_count(&spanning->stage.axes) * 4 * nest->moves[nest->move_count - 1].state_words : 0;
+    return spanning ? wk_kept_count(&spanning->stage.axes) * 4 * nest->moves[nest->move_count - 1].state_words
+                    : 0;
 }
 
 /* One round of blocks, unless their partials would then be much of the traffic. */
@@ -172,7 +177,8 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
     out.registers = (int)registers;
     count_boxes(nest, &config->tiling, &out);
     const int64_t by_registers = REGISTERS_A_UNIT / wk_max(registers + registers / 8, 40) / config->block;
-    const int64_t blocks_a_unit = wk_max(wk_min(by_registers, device->lds_per_unit / (out.lds_bytes + 1024)), 1);
+    const int64_t blocks_a_unit =
+        wk_max(wk_min(by_registers, device->lds_per_unit / (out.lds_bytes + 1024)), 1);
     if (!config->parts)
         config->parts = usual_parts(nest, &out, blocks_a_unit * device->compute_units);
     if (config->parts > out.chunks || out.chunks > (int64_t)WK_MOST_CHUNKS_A_BLOCK * config->parts)
@@ -180,9 +186,11 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
 
     const double count = (double)wk_element_count(&stage->axes), blocks = (double)out.tiles * config->parts;
     const double units_busy = fmin(blocks / device->compute_units, 1);
-    const double lanes_a_unit = fmin(blocks / device->compute_units / units_busy, (double)blocks_a_unit) * config->block;
+    const double lanes_a_unit =
+        fmin(blocks / device->compute_units / units_busy, (double)blocks_a_unit) * config->block;
     const double bytes = (double)wk_stage_bytes(stage) + (double)config->parts * (double)partial_bytes(nest);
-    const double moving = bytes / count * WK_INSTRUCTIONS_A_BYTE * memory_slowdown(nest, config, lanes_a_unit);
+    const double moving =
+        bytes / count * WK_INSTRUCTIONS_A_BYTE * memory_slowdown(nest, config, lanes_a_unit);
     out.work = work * (double)out.tiles * (double)out.chunks * config->block / count;
     /* A block loads, computes and stores in turn, and only other blocks and waves fill the gaps. */
     const double overlap = fmin(lanes_a_unit / device->wave_size / 32, 1) * (blocks_a_unit > 1 ? 0.8 : 0.5);

@@ -13,7 +13,8 @@ typedef struct {
 
 static bool is_taken(const nest_writer *w, const wk_move *move, int index) {
     const wk_value *const values = w->nest.problem->stage->elements.values;
-    if (!w->needed[index] || !w->nest.values[index].is_held || (move->kind == WK_MOVE_HOLD && move->subject == index))
+    if (!w->needed[index] || !w->nest.values[index].is_held ||
+        (move->kind == WK_MOVE_HOLD && move->subject == index))
         return false;
     /* The members of one result come together. */
     for (int i = 0; values[index].kind == WK_VALUE_RESULT && i < index; i++)
@@ -90,7 +91,9 @@ static void write_move(nest_writer *w, int index) {
     wk_writer *const writer = &w->writer;
     wk_mark_move(&w->nest, index, w->needed);
     switch (move->kind) {
-    case WK_MOVE_HOLD: wk_write(writer, "        const auto v%d = hold<%#x>(tile, ", move->subject, move->axes); break;
+    case WK_MOVE_HOLD:
+        wk_write(writer, "        const auto v%d = hold<%#x>(tile, ", move->subject, move->axes);
+        break;
     case WK_MOVE_STORE: wk_write(writer, "        store<%d, %#x>(tile, ", move->subject, move->axes); break;
     case WK_MOVE_SPAN: wk_write(writer, "        return hold<%#x>(tile, ", move->axes); break;
     case WK_MOVE_REDUCE:

@@ -1,5 +1,5 @@
-/* Cuts a nest's body into moves. A value that only one move needs is computed there, an element at a time. One
- * that several need has a move of its own, and is held in registers between them. */
+/* Cuts a nest's body into moves. A value that only one move needs is computed there, an element at a time.
+ * One that several need has a move of its own, and is held in registers between them. */
 #include "algorithms/nest/nest.h"
 
 uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand) {
@@ -22,8 +22,9 @@ static uint32_t axes_fed(const wk_nest *nest, int phase) {
 
 /* Widening an input again costs less than the registers that would hold the wide values. */
 static bool is_free(const wk_body *body, const wk_value *value) {
-    return value->kind == WK_VALUE_CONSTANT || (value->kind == WK_VALUE_OPERATION && value->op == WK_OP_CAST &&
-                                                body->values[value->args[0]].kind == WK_VALUE_INPUT);
+    return value->kind == WK_VALUE_CONSTANT ||
+           (value->kind == WK_VALUE_OPERATION && value->op == WK_OP_CAST &&
+            body->values[value->args[0]].kind == WK_VALUE_INPUT);
 }
 
 enum { NO_USER = 0, MANY_USERS = -1 };
@@ -44,11 +45,14 @@ static wk_status choose_held(wk_nest *nest) {
         add_user(&users[body->outputs[i].value], ++last_user);
     for (int i = body->value_count - 1; i >= 0; i--) {
         const wk_value *const value = &body->values[i];
-        const bool is_shared = users[i] == MANY_USERS && value->kind == WK_VALUE_OPERATION && !is_free(body, value);
-        nest->values[i].is_held = is_shared || value->kind == WK_VALUE_INPUT || value->kind == WK_VALUE_RESULT;
+        const bool is_shared =
+            users[i] == MANY_USERS && value->kind == WK_VALUE_OPERATION && !is_free(body, value);
+        nest->values[i].is_held =
+            is_shared || value->kind == WK_VALUE_INPUT || value->kind == WK_VALUE_RESULT;
         nest->values[i].move = nest->values[i].last_use = -1;
         const int by = is_shared ? ++last_user : users[i];
-        for (int arg = 0; by && value->kind == WK_VALUE_OPERATION && arg < wk_operators[value->op].arity; arg++)
+        for (int arg = 0; by && value->kind == WK_VALUE_OPERATION && arg < wk_operators[value->op].arity;
+             arg++)
             add_user(&users[value->args[arg]], by);
     }
     return WK_OK;
@@ -58,7 +62,8 @@ static void mark_subject(const wk_stage *stage, const wk_move *move, bool *neede
     for (int i = 0; i < stage->elements.value_count; i++)
         needed[i] = false;
     if (move->kind == WK_MOVE_HOLD || move->kind == WK_MOVE_STORE)
-        needed[move->kind == WK_MOVE_HOLD ? move->subject : stage->elements.outputs[move->subject].value] = true;
+        needed[move->kind == WK_MOVE_HOLD ? move->subject : stage->elements.outputs[move->subject].value] =
+            true;
     else
         wk_mark_feeds(stage, move->subject, needed);
 }
@@ -148,8 +153,9 @@ static wk_status add_moves(wk_nest *nest) {
     for (int phase = 0; phase <= stage->phase_count; phase++) {
         for (int i = 0; i < body->output_count; i++)
             if (ready[body->outputs[i].value] == phase)
-                WK_TRY(add_move(
-                    nest, (wk_move){WK_MOVE_STORE, i, wk_operand_axes(&stage->axes, &body->outputs[i]), .work = 1}));
+                WK_TRY(
+                    add_move(nest, (wk_move){WK_MOVE_STORE, i,
+                                             wk_operand_axes(&stage->axes, &body->outputs[i]), .work = 1}));
         if (phase < stage->phase_count)
             WK_TRY(add_phase(nest, phase));
     }

@@ -56,7 +56,8 @@ static void rate_dealt(ranking *r, wk_config config) {
     const wk_nest *const nest = r->nest;
     const int axis = repeated_axis(nest);
     const int64_t tile_bytes = wk_reduced_count(&nest->axes) * nest->element_size;
-    const bool may_stage = tile_bytes <= MOST_STAGED_TILE_BYTES && wk_is_reduced(&nest->axes, nest->axes.rank - 1);
+    const bool may_stage =
+        tile_bytes <= MOST_STAGED_TILE_BYTES && wk_is_reduced(&nest->axes, nest->axes.rank - 1);
     config.lanes = wk_product_over(&nest->axes, config.tiling.lanes, true);
     config.own[ACROSS] = config.tiling.lanes[nest->axes.rank - 1];
     for (config.runs = 1; config.runs <= (axis < 0 ? 1 : MOST_TILES_A_LANE); config.runs *= 2) {
@@ -77,7 +78,8 @@ static void deal(ranking *r, wk_config config, int axis, int lanes) {
     const int most = axis ? (int)wk_min(lanes, wk_ceil_pow2(units)) : lanes;
     for (int taken = axis ? 1 : lanes; taken <= most; taken *= 2) {
         config.tiling.lanes[axis] = taken;
-        config.tiling.repeats[axis] = wk_is_reduced(&r->nest->axes, axis) ? (int)wk_ceil_div(units, taken) : 1;
+        config.tiling.repeats[axis] =
+            wk_is_reduced(&r->nest->axes, axis) ? (int)wk_ceil_div(units, taken) : 1;
         deal(r, config, axis - 1, lanes / taken);
     }
 }
@@ -88,9 +90,8 @@ static int rank_configs(const wk_problem *problem, const wk_config *like, int li
     if (wk_study_nest(problem, &nest) != WK_OK || !nest.width)
         return 0;
     ranking r = {&nest, *like, 0, limit, best};
-    wk_config config = {.width = nest.width,
-                        .parts = like->parts,
-                        .tiling = wk_unit_tiling(nest.width, WK_ENDS_WHOLE, true)};
+    wk_config config = {
+        .width = nest.width, .parts = like->parts, .tiling = wk_unit_tiling(nest.width, WK_ENDS_WHOLE, true)};
     for (config.block = 2 * problem->device->wave_size; config.block <= problem->device->max_block;
          config.block *= 2)
         if (like->block ? config.block == like->block : config.block >= wk_pointwise_block(problem->device))
@@ -141,15 +142,15 @@ static bool pays(void *context, const wk_stage *nest, int joined, int64_t bytes_
     rated best;
     if (!rank_configs(&problem, &(wk_config){0}, 1, &best))
         return false;
-    const int launches_saved = joined - 1 - (nest->spanning != NULL);
-    const double apart = (double)bytes_apart + (double)wk_brief_bytes(problem.device) / 2 * (launches_saved + 0.25);
+    const double apart = (double)bytes_apart + (double)wk_brief_bytes(problem.device) / 2 * (joined - 1);
     const double count = (double)wk_element_count(&nest->axes);
     return best.estimate.time <= apart / count * WK_INSTRUCTIONS_A_BYTE + best.estimate.work / 2;
 }
 
 wk_status wk_make_nests(wk_arena *arena, const wk_device_props *device, const wk_options *options,
                         wk_pipeline *pipeline) {
-    /* Whether a nest pays depends on the count of rows, and it adds in another order than its stages would. */
+    /* Whether a nest pays depends on the count of rows, and it adds in another order than its stages would.
+     */
     if (options->batch_invariant)
         return WK_OK;
     WK_TRY(wk_nest_stages(arena, pipeline, pays, &(wk_problem){arena, device, options, pipeline->buffers}));

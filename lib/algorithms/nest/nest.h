@@ -57,4 +57,5 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
 wk_status wk_lower_nest(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
 /* nest.c: makes the nests that pay on the device. */
-wk_status wk_make_nests(wk_arena *arena, const wk_device_props *device, const wk_options *options, wk_pipeline *pipeline);
+wk_status wk_make_nests(wk_arena *arena, const wk_device_props *device, const wk_options *options,
+                        wk_pipeline *pipeline);

@@ -76,7 +76,15 @@ wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config
                               wk_steps *steps) {
     const wk_rows rows = wk_study_rows(problem);
     const wk_config collector = collector_of(&rows, config, config->parts);
-    wk_reduce_launch launch = {&rows, &collector, NULL, 1, "collect", "once_running", 0, config->parts, .partials = partials};
+    wk_reduce_launch launch = {&rows,
+                               &collector,
+                               NULL,
+                               wk_fixed(1),
+                               "collect",
+                               "once_running",
+                               0,
+                               wk_fixed(config->parts),
+                               .partials = partials};
     WK_TRY(reserve(&rows, steps, 1, false, &launch.merged));
     return wk_add_reduce_launch(&launch, steps);
 }

@@ -12,7 +12,8 @@ static bool in_one_pass(const wk_problem *problem, wk_stage *stage, wk_problem *
 static wk_fit applies(const wk_problem *problem) {
     wk_stage stage;
     wk_problem weighted;
-    /* A row that can be resized can be empty, and the logarithm of its total would then make its sum infinite. */
+    /* A row that can be resized can be empty, and the logarithm of its total would then make its sum
+     * infinite. */
     for (int axis = 0; axis < problem->stage->axes.rank; axis++)
         if (wk_is_reduced(&problem->stage->axes, axis) && problem->stage->axes.formulas[axis])
             return WK_FIT_NONE;
@@ -44,7 +45,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     wk_stage stage;
     wk_problem weighted;
     wk_config own = of_delegate(*config);
-    if (!config->demand.blocks && (!in_one_pass(problem, &stage, &weighted) || !wk_configure(&weighted, &own)))
+    if (!config->demand.blocks &&
+        (!in_one_pass(problem, &stage, &weighted) || !wk_configure(&weighted, &own)))
         return false;
     own.delegate = own.algorithm;
     own.algorithm = config->algorithm;

@@ -20,7 +20,8 @@ static bool values_equal(const wk_value *a, const wk_value *b) {
         return a->constant.integer == b->constant.integer &&
                !memcmp(&a->constant.real, &b->constant.real, sizeof a->constant.real);
     case WK_VALUE_OPERATION:
-        return a->op == b->op && !memcmp(a->args, b->args, (size_t)wk_operators[a->op].arity * sizeof *a->args);
+        return a->op == b->op &&
+               !memcmp(a->args, b->args, (size_t)wk_operators[a->op].arity * sizeof *a->args);
     default: return a->source == b->source && a->member == b->member;
     }
 }

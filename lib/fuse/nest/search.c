@@ -1,4 +1,5 @@
-/* Finds the nests of a pipeline: from each reduce stage on, the longest run of stages that is better as one. */
+/* Finds the nests of a pipeline: from each reduce stage on, the longest run of stages that is better as one.
+ */
 #include "fuse/nest/members.h"
 
 /* No block holds a larger tile, so longer runs are not looked for. */
@@ -26,7 +27,8 @@ static void note_reader(void *context, const wk_stage *stage, const wk_operand *
         s->last_reader[operand->buffer] = s->at;
 }
 
-static void want_if_read_later(void *context, const wk_stage *stage, const wk_operand *operand, bool written) {
+static void want_if_read_later(void *context, const wk_stage *stage, const wk_operand *operand,
+                               bool written) {
     (void)stage, (void)written;
     const search *const s = context;
     s->wanted[operand->buffer] =
@@ -57,8 +59,8 @@ static bool can_span(const wk_members *members, int member) {
             return false;
     for (int later = member + 1; later < members->count; later++) {
         const wk_stage *const other = members->items[later].stage;
-        for (const wk_operand *row = stage->rows.outputs; row < stage->rows.outputs + stage->rows.output_count;
-             row++)
+        for (const wk_operand *row = stage->rows.outputs;
+             row < stage->rows.outputs + stage->rows.output_count; row++)
             if (reads(&other->elements, row->buffer) || reads(&other->rows, row->buffer))
                 return false;
     }
@@ -94,9 +96,11 @@ static wk_status try_nest(search *s, int spanning, wk_stage *out, bool *found) {
             s->wanted[rows->inputs[i].buffer] = true;
     WK_TRY(wk_merge_members(s->arena, members, spanning, s->wanted, out));
 
-    /* A stage of its own can be dealt to the lanes in more ways, so a nest must save a good part of a pass. */
+    /* A stage of its own can be dealt to the lanes in more ways, so a nest must save a good part of a pass.
+     */
     *found = wk_stage_bytes(out) <= apart - apart / 5 && out->elements.input_count <= WK_MOST_INPUTS &&
-             out->elements.output_count <= WK_MOST_OUTPUTS && s->judge(s->context, out, members->count, apart);
+             out->elements.output_count <= WK_MOST_OUTPUTS &&
+             s->judge(s->context, out, members->count, apart);
     return WK_OK;
 }
 

@@ -4,7 +4,7 @@ planner_helpers = static_library(
   'planned.c', 'problems.c', '../plan/job.c',
   dependencies: planner_dependencies,
 )
-foreach name : ['axes', 'decisions', 'fusion', 'heavy', 'includes', 'invariance', 'limits', 'literals', 'options', 'pairs', 'results']
+foreach name : ['axes', 'decisions', 'fusion', 'heavy', 'includes', 'invariance', 'limits', 'literals', 'nests', 'options', 'pairs', 'results']
   test(
     'planner/' + name,
     executable(name, name + '.c', link_with: planner_helpers, dependencies: planner_dependencies),
