@@ -150,8 +150,8 @@ static bool pays(void *context, const wk_stage *nest, int joined, int64_t bytes_
 wk_status wk_make_nests(wk_arena *arena, const wk_device_props *device, const wk_options *options,
                         wk_pipeline *pipeline) {
     /* Whether a nest pays depends on the count of rows, and it adds in another order than its stages would.
-     */
-    if (options->batch_invariant)
+     * Nor can it be split, as these options may ask. */
+    if (options->batch_invariant || options->split_from || options->split_always_from)
         return WK_OK;
     WK_TRY(wk_nest_stages(arena, pipeline, pays, &(wk_problem){arena, device, options, pipeline->buffers}));
     return arena->failed ? wk_out_of_memory() : WK_OK;

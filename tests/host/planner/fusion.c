@@ -53,9 +53,8 @@ static int count_stages(const char *program, const char *names) {
     return count;
 }
 
-static void other_axes_need_another_stage(void **state) {
+static void results_along_long_columns_need_another_stage(void **state) {
     (void)state;
-    assert_int_equal(count_stages("r = sum(x, 1); c = sum(x, 0)", "xrc"), 2);
     assert_int_equal(count_stages("y = softmax(softmax(x, 1), 0)", "xy"), 2);
     assert_int_equal(count_stages("y = x - mean(x, 0) - mean(x, 1)", "xy"), 2);
 }
@@ -106,7 +105,7 @@ static void a_stage_ends_at_each_limit(void **state) {
         assert_int_equal(count_stages_of("y = x", " + t%d", WK_MOST_INPUTS - 1 + past, full), 1 + past);
         assert_int_equal(count_stages_of("y = x", "; t%d = x", WK_MOST_OUTPUTS - 1 + past, full), 1 + past);
         assert_int_equal(count_stages_of("y = x", " + x", WK_MOST_OPERATIONS - 1 + past, NULL), 1 + past);
-        assert_int_equal(count_stages_of("y = x", " + sum(x + %d, 1)", WK_MOST_REDUCTIONS + past, NULL),
+        assert_int_equal(count_stages_of("y = x", " + sum(x + %d)", WK_MOST_REDUCTIONS + past, NULL),
                          1 + past);
     }
 }
@@ -205,7 +204,7 @@ static void in_place_hazards(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_kernel),
-        cmocka_unit_test(other_axes_need_another_stage),
+        cmocka_unit_test(results_along_long_columns_need_another_stage),
         cmocka_unit_test(softmax_by_hand_is_softmax),
         cmocka_unit_test(a_stage_ends_at_each_limit),
         cmocka_unit_test(like_inputs_share_their_code),
