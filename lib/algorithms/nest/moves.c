@@ -2,13 +2,6 @@
  * One that several need has a move of its own, and is held in registers between them. */
 #include "algorithms/nest/nest.h"
 
-uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand) {
-    uint32_t varying = 0;
-    for (int axis = 0; axis < axes->rank; axis++)
-        varying |= (uint32_t)(operand->map.affine.strides[axis] != 0) << axis;
-    return varying;
-}
-
 static uint32_t axes_fed(const wk_nest *nest, int phase) {
     const wk_stage *const stage = nest->problem->stage;
     uint32_t axes = 0;

@@ -3,6 +3,7 @@
 
 #include "algorithms/access.h"
 #include "algorithms/thresholds.h"
+#include "fuse/contraction.h"
 #include "fuse/fuse.h"
 
 /* Instructions that a device can issue in the time that it moves a byte. Measured. */
@@ -37,7 +38,6 @@ typedef struct {
 
 /* moves.c */
 wk_status wk_study_nest(const wk_problem *problem, wk_nest *out);
-uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand);
 /* Sets `needed` for all that the move computes, and for what it takes from others. */
 void wk_mark_move(const wk_nest *nest, int move, bool *needed);
 
