@@ -91,7 +91,7 @@ static double own_error(const wk_node *node, double result) {
     const wk_op op = node->op;
     if (!isfinite(result) || (wk_operators[op].typing != WK_TYPING_FLOAT && op != WK_OP_POWER))
         return 0;
-    const bool absolute = op == WK_OP_GELU || op == WK_OP_SIN || op == WK_OP_COS || op == WK_OP_LOG;
+    const bool absolute = op == WK_OP_GELU || op == WK_OP_SIN || op == WK_OP_COS;
     const double floor = absolute ? tolerance(node->type) / 20 : smallest_normal(node->type);
     return fmax(tolerance(node->type) * fabs(result), floor);
 }

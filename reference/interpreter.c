@@ -7,9 +7,10 @@
 
 #include "base/numbers.h"
 #include "elements.h"
+#include "lines.h"
 #include "program/scalar.h"
 
-enum { MAX_DEPTH = 4096, REMEMBERED_REDUCTIONS = 1 << 16 };
+enum { MAX_DEPTH = 4096, REMEMBERED_REDUCTIONS = 1 << 16, REMEMBERED_IN_LINES = 1 << 20 };
 
 /* A node's latest elements: one, so that a shared value is evaluated once, or many for a reduction. */
 struct wk_memo {
@@ -18,6 +19,10 @@ struct wk_memo {
         wk_estimate estimate;
     } * entries;
     int64_t mask;
+
+    /* A line operator has an entry for each line, whose results are kept here. */
+    wk_estimate *results;
+    wk_line_source line;
 };
 
 static wk_estimate evaluate(wk_interpreter *in, int node, const wk_position *position);
@@ -42,6 +47,10 @@ static const char *element_at(const wk_interpreter *in, int tensor, const wk_pos
 
 static wk_estimate load(const wk_interpreter *in, int tensor, const wk_position *position) {
     return (wk_estimate){wk_element_load(element_at(in, tensor, position), in->graph->tensors[tensor].dtype)};
+}
+
+static bool is_input(const wk_graph *graph, const wk_node *load) {
+    return graph->tensors[load->tensor].value < 0;
 }
 
 static int64_t coordinate(const wk_node *node, const wk_position *position, int axis) {
@@ -175,6 +184,18 @@ static uint64_t cast_bits(wk_interpreter *in, const wk_node *node, const wk_posi
     return bits;
 }
 
+static wk_estimate read_back(wk_interpreter *in, const wk_node *node, const wk_position *position);
+
+static uint64_t bits_read_back(wk_interpreter *in, const wk_node *node, const wk_position *position,
+                               double *error) {
+    const wk_estimate held = read_back(in, node, position);
+    const bool is_vague = wk_dtypes[node->type].is_float && !(fabs(held.value.real) > 0);
+    *error += is_vague ? INFINITY : held.error;
+    uint64_t bits = 0;
+    wk_element_store(&bits, node->stored, held.value, node->type);
+    return bits;
+}
+
 static uint64_t stored_bits(wk_interpreter *in, const wk_node *node, wk_position position, double *error) {
     while (moves(node))
         node = &in->graph->nodes[source_of(in, node, &position, error)];
@@ -183,6 +204,8 @@ static uint64_t stored_bits(wk_interpreter *in, const wk_node *node, wk_position
     uint64_t bits = 0;
     if (node->op == WK_OP_BITCAST)
         bits = bitcast_bits(in, node, position, error);
+    else if (node->op == WK_OP_LOAD && !is_input(in->graph, node))
+        bits = bits_read_back(in, node, &position, error);
     else
         memcpy(&bits, element_at(in, node->tensor, &position), (size_t)wk_dtypes[node->stored].size);
     return node->stored == WK_BOOL ? bits != 0 : bits;
@@ -229,9 +252,54 @@ static wk_estimate conv1x1(wk_interpreter *in, const wk_node *node, wk_position 
     return wk_reducer_finish(&sum);
 }
 
+static wk_estimate put(wk_interpreter *in, const wk_node *node, wk_position position, wk_dtype *type);
+
+/* What a put has left in its output. */
+static wk_estimate read_back(wk_interpreter *in, const wk_node *node, const wk_position *position) {
+    const wk_node cast = {WK_OP_CAST, node->type, node->stored, 1};
+    wk_position own = {0};
+    for (int axis = 0; axis < in->graph->rank; axis++)
+        own.at[axis] = coordinate(node, position, axis);
+    wk_dtype type;
+    const wk_estimate written =
+        put(in, &in->graph->nodes[in->graph->tensors[node->tensor].value], own, &type);
+    return wk_estimate_pointwise(&cast, type, &written);
+}
+
+typedef struct {
+    wk_interpreter *in;
+    const wk_node *node;
+    wk_position position;
+} line_walk;
+
+static wk_estimate argument_on_line(void *context, int arg, int64_t position) {
+    line_walk *const walk = context;
+    walk->position.at[walk->node->axis] = position;
+    return evaluate(walk->in, walk->node->args[arg], &walk->position);
+}
+
+static wk_estimate on_line(wk_interpreter *in, int n, const wk_position *position) {
+    const wk_node *const node = &in->graph->nodes[n];
+    struct wk_memo *const memo = &in->memos[n];
+    int64_t line = 0;
+    for (int axis = 0; axis < in->graph->rank; axis++)
+        line = axis == node->axis ? line : line * node->shape[axis] + coordinate(node, position, axis);
+    wk_estimate *const results = memo->results + (line & memo->mask) * node->shape[node->axis];
+    if (memo->entries[line & memo->mask].index_plus_one != line + 1) {
+        memo->entries[line & memo->mask].index_plus_one = line + 1;
+        line_walk walk = {in, node, *position};
+        wk_line_source source = memo->line;
+        source.argument = argument_on_line;
+        source.context = &walk;
+        wk_estimate_line(&source, results);
+    }
+    return results[coordinate(node, position, node->axis)];
+}
+
 static wk_estimate compute(wk_interpreter *in, const wk_node *node, const wk_position *position) {
     switch (node->op) {
     case WK_OP_LOAD:
+        return is_input(in->graph, node) ? load(in, node->tensor, position) : read_back(in, node, position);
     case WK_OP_HOST: return load(in, node->tensor, position);
     case WK_OP_CONSTANT: return (wk_estimate){node->constant};
     case WK_OP_INDEX: return (wk_estimate){{.integer = coordinate(node, position, node->axis)}};
@@ -249,6 +317,8 @@ static wk_estimate compute(wk_interpreter *in, const wk_node *node, const wk_pos
 
 static wk_estimate evaluate(wk_interpreter *in, int n, const wk_position *position) {
     const wk_node *const node = &in->graph->nodes[n];
+    if (wk_operators[node->op].kind == WK_KIND_LINE)
+        return on_line(in, n, position);
     const int64_t index = row_major_index(in->graph, node, position);
     struct memo_entry *const entry = &in->memos[n].entries[index & in->memos[n].mask];
     if (entry->index_plus_one != index + 1) {
@@ -286,6 +356,16 @@ wk_estimate wk_interpret(wk_interpreter *in, int output, const wk_position *posi
     return node->op == WK_OP_PUT ? put(in, node, *position, type) : evaluate(in, value, position);
 }
 
+static wk_status start_lines(wk_arena *arena, const wk_graph *graph, const wk_node *node,
+                             struct wk_memo *memo) {
+    const int64_t length = node->shape[node->axis], lines = wk_position_count(graph, node->shape) / length;
+    const int64_t kept = wk_ceil_pow2(wk_clamp(REMEMBERED_IN_LINES / length, 1, lines));
+    memo->mask = kept - 1;
+    WK_NEW(arena, memo->entries, (size_t)kept);
+    WK_NEW(arena, memo->results, (size_t)(kept * length));
+    return wk_line_start(arena, graph, node, &memo->line);
+}
+
 wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *const *data,
                                wk_interpreter *out) {
     *out = (wk_interpreter){graph, data};
@@ -296,6 +376,8 @@ wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *con
         const wk_node *const node = &graph->nodes[n];
         for (int i = 0; i < node->arg_count; i++)
             depths[n] = (int)wk_max(depths[n], depths[node->args[i]] + 1);
+        if (node->op == WK_OP_LOAD && !is_input(graph, node))
+            depths[n] = depths[graph->tensors[node->tensor].value] + 1;
         if (depths[n] > MAX_DEPTH)
             return wk_fail(WK_ERROR_UNSUPPORTED, "the reference takes at most %d operators in a row",
                            MAX_DEPTH);
@@ -306,6 +388,8 @@ wk_status wk_interpreter_start(wk_arena *arena, const wk_graph *graph, void *con
             costly ? wk_min(wk_position_count(graph, node->shape), REMEMBERED_REDUCTIONS) : 1;
         out->memos[n].mask = wk_ceil_pow2(entries) - 1;
         WK_NEW(arena, out->memos[n].entries, (size_t)wk_ceil_pow2(entries));
+        if (wk_operators[node->op].kind == WK_KIND_LINE)
+            WK_TRY(start_lines(arena, graph, node, &out->memos[n]));
     }
     return WK_OK;
 }

@@ -21,6 +21,13 @@
     X(dot) \
     X(blas) \
     X(tiled_product) \
+    X(held) \
+    X(select) \
+    X(radix_sort) \
+    X(threshold) \
+    X(scan) \
+    X(scatter) \
+    X(chain) \
     /* A row X(name) stands for wk_name_algorithm. */
 /* clang-format on */
 

@@ -36,6 +36,8 @@ static wk_digest add_stage(wk_digest key, const wk_problem *problem, const wk_st
         key = add_body(key, problem, axes, &stage->terms[i]);
     for (int i = 0; stage->kind == WK_STAGE_NEST && i < stage->reduction_count; i++)
         key = ADD_NUMBERS(key, stage->reductions[i].axes);
+    if (stage->line.op)
+        key = wk_digest_add_string(key, wk_operators[stage->line.op].name);
     for (int i = 0; i < stage->piece_count; i++)
         key = add_stage(key, problem, &stage->pieces[i]);
     return key;

@@ -7,6 +7,7 @@ static const char *const math_headers[] = {
     [WK_IN_ARITHMETIC] = "arithmetic",   [WK_IN_DIVISION] = "division",
     [WK_IN_EXPONENTIAL] = "exponential", [WK_IN_TRIGONOMETRIC] = "trigonometric",
     [WK_IN_ACTIVATION] = "activation",   [WK_IN_BITS] = "bits",
+    [WK_IN_RANDOM] = "random",
 };
 
 void wk_write_includes(wk_text *text, const char *algorithm, wk_needs needs) {

@@ -73,9 +73,25 @@ void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, co
     }
 }
 
+/* A chain's temporary, which no wide load may overhang. */
+static void write_on_chip(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
+                          const wk_access *access) {
+    const wk_buffer *const buffer = &writer->buffers[operand->buffer];
+    wk_write(writer, "%s<%s, access::%s>(team.held(%d, %d, %d), ", is_output ? "output" : "input",
+             wk_type_name(writer, operand->dtype),
+             mode_names[access->bounded ? WK_ACCESS_SINGLE : access->mode], buffer->slice_offset,
+             buffer->slice_length, (int)operand->map.affine.offset);
+    wk_write_locator(writer, rank, operand, access);
+    put(writer, ")");
+}
+
 static void write_memory(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                          const wk_access *access) {
     const wk_buffer buffer = wk_buffer_of(writer->buffers, operand);
+    if (writer->buffers[operand->buffer].slice_length) {
+        write_on_chip(writer, rank, operand, is_output, access);
+        return;
+    }
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
              wk_type_name(writer, operand->dtype), mode_names[access->mode]);
     wk_write_word(writer, wk_address_word(operand));

@@ -111,6 +111,8 @@ wk_status wk_value_in(wk_body_builder *builder, const wk_frame *in, int node, in
         WK_TRY(wk_add_value(builder, wk_result_of(builder, node), out));
     } else if (wk_is_split_total(fuser, node)) {
         WK_TRY(wk_value_of_split_total(builder, in, node, false, out));
+    } else if (is_own && wk_is_line(fuser->graph, node)) {
+        WK_TRY(wk_add_value(builder, wk_line_result(builder, node), out));
     } else if (at->op == WK_OP_CONSTANT && (is_own || !facts->stored)) {
         WK_TRY(wk_add_value(builder, (wk_value){WK_VALUE_CONSTANT, at->type, .constant = at->constant}, out));
     } else if (at->op == WK_OP_CONV1X1 && facts->delivered) {

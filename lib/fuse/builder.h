@@ -136,3 +136,6 @@ wk_status wk_value_of_split_total(wk_body_builder *builder, const wk_frame *in, 
 /* ---- statistics.c ---- */
 
 wk_status wk_choose_statistics(wk_arena *arena, wk_stage *stage);
+
+/* lines.c: the same for a line operator. */
+wk_value wk_line_result(const wk_body_builder *builder, int node);

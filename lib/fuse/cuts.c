@@ -185,6 +185,8 @@ static void cut_arguments(wk_fuser *fuser, int node) {
         fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
     if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
         fuser->facts[at->args[0]].stored = true;
+    for (int i = 0; wk_is_line(graph, node) && i < at->arg_count; i++)
+        fuser->facts[at->args[i]].stored |= !wk_fits_windows(fuser, at->args[i]);
     lighten(fuser, node);
 }
 
@@ -192,7 +194,7 @@ static void cut_arguments(wk_fuser *fuser, int node) {
 static bool multiplies_work(const wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     const wk_node_facts *const facts = &fuser->facts[node];
-    if (!at->arg_count || wk_reduced_axes(fuser->graph, node))
+    if (!at->arg_count || wk_reduced_axes(fuser->graph, node) || wk_is_line(fuser->graph, node))
         return false;
     return facts->uses > 1 || (at->op == WK_OP_CONCAT && facts->last_use.node >= 0);
 }
@@ -206,6 +208,9 @@ static void cut_all(wk_fuser *fuser, const wk_binding *bindings, bool builds_onc
             continue;
         }
         fuser->facts[node].stored = at->op == WK_OP_LOAD && bindings[at->tensor].snapshot;
+        for (int i = 0; at->op == WK_OP_PUT && bindings[at->tensor].written_last && i < at->arg_count; i++)
+            fuser->facts[at->args[i]].stored |=
+                !wk_is_boundary(fuser, at->args[i]) && fuser->graph->nodes[at->args[i]].arg_count;
         cut_arguments(fuser, node);
         fuser->facts[node].stored |= builds_once && multiplies_work(fuser, node);
     }

@@ -122,6 +122,8 @@ wk_status wk_study_nodes(wk_fuser *fuser) {
         WK_TRY(find_source(fuser, node));
         if (graph->nodes[node].op == WK_OP_CONV1X1)
             wk_study_product(fuser, node);
+        if (wk_is_line(graph, node))
+            wk_study_line(fuser, node);
         if (graph->nodes[node].op == WK_OP_CONCAT)
             WK_TRY(find_starts(fuser, node));
     }

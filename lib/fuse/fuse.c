@@ -3,6 +3,8 @@
 
 static wk_status build_stage(wk_fuser *fuser, int index, wk_stage *stage) {
     const wk_group *const group = &fuser->groups[index];
+    if (group->line)
+        return wk_build_line(fuser, index, stage);
     if (group->is_product)
         return wk_build_product(fuser, index, stage);
     return group->reduced ? wk_build_reduce(fuser, index, stage) : wk_build_pointwise(fuser, index, stage);
@@ -22,7 +24,7 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
     WK_TRY(wk_list_tensors(&fuser, bindings));
     WK_TRY(wk_study_nodes(&fuser));
     wk_choose_cuts(&fuser, bindings);
-    WK_TRY(wk_partition(&fuser));
+    WK_TRY(wk_partition(&fuser, bindings));
 
     /* Last to first, so that a stage knows which of its results a later one reads. */
     WK_NEW(arena, out->stages, (size_t)fuser.group_count);
@@ -37,5 +39,6 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
             out->stage_count++;
         }
     }
+    WK_TRY(wk_join_chains(arena, out));
     return wk_find_last_uses(arena, out);
 }

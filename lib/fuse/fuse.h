@@ -7,6 +7,7 @@
 typedef struct {
     uint8_t alignment; /* bytes, up to WK_VECTOR_BYTES */
     bool snapshot;     /* an input that is copied first, as an output may overwrite it too early */
+    bool written_last; /* the output of a put, whose few values wait in a temporary to spare such a copy */
 } wk_binding;
 
 /* The last stage to touch a tensor, and its place there if the stage touches it in just one way. */

@@ -79,6 +79,7 @@ typedef struct {
     int reduction_count, store_count;
     int *reductions;
     wk_store *stores;
+    const wk_node *line; /* whose results give the group its shape, and are its `reductions`; or NULL */
 } wk_group;
 
 typedef struct {
@@ -96,9 +97,13 @@ typedef struct {
 /* The axes that a node really reduces: none for any other node, or a reduction of single elements. */
 uint32_t wk_reduced_axes(const wk_graph *graph, int node);
 
+static inline bool wk_is_line(const wk_graph *graph, int node) {
+    return wk_operators[graph->nodes[node].op].kind == WK_KIND_LINE;
+}
+
 /* Its users do not compute it, unless they are in its stage. */
 static inline bool wk_is_boundary(const wk_fuser *fuser, int node) {
-    return fuser->facts[node].stored || wk_reduced_axes(fuser->graph, node);
+    return fuser->facts[node].stored || wk_reduced_axes(fuser->graph, node) || wk_is_line(fuser->graph, node);
 }
 
 /* Below it, a concat's boundaries need not lie across the stage's axes, so its pieces are read in place. */
@@ -127,7 +132,7 @@ wk_status wk_reshape_coordinates(const wk_fuser *fuser, const wk_axes *axes, con
                                  const wk_index_map *const *at, const wk_node *to, wk_index_map *out);
 
 /* partition.c: puts every reduction, stored node and output in a group. */
-wk_status wk_partition(wk_fuser *fuser);
+wk_status wk_partition(wk_fuser *fuser, const wk_binding *bindings);
 
 /* buffers.c */
 wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings);
@@ -147,3 +152,11 @@ void wk_study_product(wk_fuser *fuser, int node);
 void wk_cut_around_product(wk_fuser *fuser, int node);
 wk_status wk_place_product(wk_fuser *fuser, int node);
 wk_status wk_build_product(wk_fuser *fuser, int group, wk_stage *stage);
+
+/* lines.c: the operators that work along lines, likewise. */
+void wk_study_line(wk_fuser *fuser, int node);
+wk_status wk_place_line(wk_fuser *fuser, int node);
+wk_status wk_build_line(wk_fuser *fuser, int group, wk_stage *stage);
+
+/* chains.c: a pass over the finished stages. */
+wk_status wk_join_chains(wk_arena *arena, wk_pipeline *pipeline);

@@ -13,6 +13,10 @@ typedef struct {
     wk_extent address;   /* unless a run's, which this is, says otherwise */
     wk_extent low, high; /* the offsets [low, high) lie inside it */
     bool is_input;       /* no stage writes it */
+
+    /* Of one that stays in a chain's LDS: the elements of a slice, or else 0, and the bytes of those before
+     * it. */
+    int slice_length, slice_offset;
 } wk_buffer;
 
 typedef enum {
@@ -20,7 +24,7 @@ typedef enum {
     WK_OPERAND_COUNTER,  /* its value is what its map gives */
     WK_OPERAND_SCALAR,   /* passed from the host */
     WK_OPERAND_LITERAL,  /* passed with the launch; its map's offset has its bits */
-    WK_OPERAND_COMPUTED, /* a value of a body of its own; only ever the source of a look-up */
+    WK_OPERAND_COMPUTED, /* a value of a body of its own; the source of a look-up, or a line's */
 } wk_operand_kind;
 
 typedef struct wk_operand {

@@ -63,7 +63,8 @@ static bool can_join(wk_fuser *fuser, int index, const newcomer *next) {
                (by_rows ? same_tensors : continues || walk_alike(graph, group->source, facts->source)) &&
                has_room(fuser, group, next);
     if (!group->reduced)
-        return same_shape && facts->pieces == 1 && has_room(fuser, group, next);
+        return same_shape && (continues || !group->line) && facts->pieces == 1 &&
+               has_room(fuser, group, next);
     /* An axis that the reductions' tensors lack may be the batch, which would keep the two apart if longer.
      */
     if (by_rows && same_shape && next->given_rank > group->given_rank)
@@ -116,6 +117,8 @@ static wk_status place_node(wk_fuser *fuser, int node) {
     const uint32_t reduced = wk_reduced_axes(fuser->graph, node);
     if (at->op == WK_OP_CONV1X1) {
         WK_TRY(wk_place_product(fuser, node));
+    } else if (wk_is_line(fuser->graph, node)) {
+        WK_TRY(wk_place_line(fuser, node));
     } else if (reduced) {
         const newcomer next = {wk_shape_of(&fuser->graph->nodes[at->args[0]]),
                                reduced,
@@ -135,32 +138,61 @@ static wk_status place_node(wk_fuser *fuser, int node) {
         return WK_OK;
     }
     facts->latest = facts->group;
-    facts->direct = reduced != 0;
+    facts->direct = reduced || wk_is_line(fuser->graph, node);
     facts->via = NULL;
     return WK_OK;
 }
 
-wk_status wk_partition(wk_fuser *fuser) {
+/* The group of a put, which is never stored, is the one that writes it. */
+static wk_status place_output(wk_fuser *fuser, int tensor, int earliest) {
+    const wk_graph_tensor *const output = &fuser->graph->tensors[tensor];
+    const wk_node *const value = &fuser->graph->nodes[output->value];
+    wk_node_facts *const facts = &fuser->facts[output->value];
+    const wk_store store = {output->value, tensor};
+    int group;
+    if (value->op == WK_OP_PUT)
+        return facts->group < 0 ? place_store(fuser, store, wk_shape_of(value), earliest, &facts->group)
+                                : WK_OK;
+    if (facts->delivered && facts->pieces == 1)
+        return WK_OK;
+    return place_store(fuser, store, (wk_shape){output->shape, output->length_formulas}, earliest, &group);
+}
+
+/* A load of a put's output comes after the put, and may meet any of its elements. */
+static wk_status place_read_back(wk_fuser *fuser, int node, int earliest) {
+    const int tensor = fuser->graph->nodes[node].tensor;
+    wk_node_facts *const facts = &fuser->facts[node];
+    WK_TRY(place_output(fuser, tensor, earliest));
+    facts->latest = fuser->facts[fuser->graph->tensors[tensor].value].group;
+    facts->group = -1;
+    facts->stored = false;
+    return WK_OK;
+}
+
+static bool loads_input(const wk_graph *graph, int node) {
+    return graph->nodes[node].op == WK_OP_LOAD && graph->tensors[graph->nodes[node].tensor].value < 0;
+}
+
+wk_status wk_partition(wk_fuser *fuser, const wk_binding *bindings) {
     const wk_graph *const graph = fuser->graph;
-    /* Loads come first, so that inputs have their snapshots before any output is written. */
+    /* Inputs come first, so that they have their snapshots before any output is written. */
     for (int node = 0; node < graph->node_count; node++)
-        if (graph->nodes[node].op == WK_OP_LOAD)
+        if (loads_input(graph, node))
             WK_TRY(place_node(fuser, node));
     const int snapshots = fuser->group_count;
-    for (int node = 0; node < graph->node_count; node++)
-        if (graph->nodes[node].op != WK_OP_LOAD)
+    for (int node = 0; node < graph->node_count; node++) {
+        const wk_node *const at = &graph->nodes[node];
+        if (at->op != WK_OP_LOAD)
             WK_TRY(place_node(fuser, node));
-
-    for (int tensor = 0; tensor < graph->tensor_count; tensor++) {
-        const int node = graph->tensors[tensor].value;
-        if (node < 0 || (fuser->facts[node].delivered && fuser->facts[node].pieces == 1))
-            continue;
-        const wk_graph_tensor *const output = &graph->tensors[tensor];
-        const wk_shape shape = graph->nodes[node].op == WK_OP_PUT
-                                   ? wk_shape_of(&graph->nodes[node])
-                                   : (wk_shape){output->shape, output->length_formulas};
-        int group;
-        WK_TRY(place_store(fuser, (wk_store){node, tensor}, shape, snapshots, &group));
+        else if (!loads_input(graph, node))
+            WK_TRY(place_read_back(fuser, node,
+                                   bindings[at->tensor].written_last ? fuser->group_count : snapshots));
     }
+
+    for (int last = 0; last <= 1; last++)
+        for (int tensor = 0, earliest = last ? fuser->group_count : snapshots; tensor < graph->tensor_count;
+             tensor++)
+            if (graph->tensors[tensor].value >= 0 && bindings[tensor].written_last == last)
+                WK_TRY(place_output(fuser, tensor, earliest));
     return WK_OK;
 }

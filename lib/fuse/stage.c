@@ -42,7 +42,7 @@ void wk_visit_memory(const wk_stage *stage, wk_operand_visitor *visit, void *con
     if (stage->spanning)
         visit_body(&stage->spanning->stage, &stage->spanning->stage.rows, visit, context);
     for (int i = 0; i < stage->piece_count; i++)
-        visit_body(&stage->pieces[i], &stage->pieces[i].elements, visit, context);
+        wk_visit_memory(&stage->pieces[i], visit, context);
 }
 
 static void add_bytes(void *total, const wk_stage *stage, const wk_operand *operand, bool written) {

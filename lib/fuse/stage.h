@@ -39,7 +39,9 @@ typedef enum {
     WK_STAGE_REDUCE,
     WK_STAGE_CONCAT,
     WK_STAGE_PRODUCT,
-    WK_STAGE_NEST
+    WK_STAGE_NEST,
+    WK_STAGE_LINE,
+    WK_STAGE_CHAIN
 } wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
@@ -71,6 +73,16 @@ typedef struct wk_stage {
     int piece_count;
     struct wk_stage *pieces;
     wk_join join;
+
+    /* WK_STAGE_LINE orders, scans or scatters along its one reduced axis. It is only its pieces, which have
+     * lengths of their own along that axis. */
+    struct {
+        wk_op op; /* never argtopk or argsort */
+        bool gives_positions;
+    } line;
+
+    /* WK_STAGE_CHAIN runs its pieces in turn on each slice of the batch, which its one axis counts. */
+    int slice_bytes; /* of the temporaries that stay on chip */
 } wk_stage;
 
 /* Reductions that span the tiles of a nest. */
@@ -78,6 +90,14 @@ typedef struct wk_spanning {
     wk_stage stage;   /* that they come from, whose rows' body is still to be run on their results */
     wk_affine states; /* from an element of the nest to the row-major number of its row there */
 } wk_spanning;
+
+/* The outputs of FED are the operator's arguments, but for kth_largest's k, which is GOAL's. The last inputs
+ * of WRITTEN are its results. None of those is in memory. */
+enum { WK_LINE_FED, WK_LINE_WRITTEN, WK_LINE_GOAL };
+static inline int wk_line_axis(const wk_stage *stage) { return __builtin_ctz(stage->axes.reduced); }
+static inline int wk_line_result_count(const wk_stage *stage) {
+    return stage->line.op == WK_OP_TOPK || stage->line.op == WK_OP_SORT ? 2 : 1;
+}
 
 /* WK_STAGE_PRODUCT has the inputs x and w, one output, and no values. Its axes are those of the positions, at
  * least one, and then these two. */

@@ -36,6 +36,13 @@ static wk_match match_pair(const wk_variant *variant, int input, int output) {
     return streams & (streams - 1) ? WK_MATCH_ON_ONE_STREAM : WK_MATCH_FULL;
 }
 
+/* The cheaper way is tried first. */
+static void protect(const wk_graph *graph, wk_binding *bindings, int input, int output) {
+    const bool is_put = graph->nodes[graph->tensors[output].value].op == WK_OP_PUT;
+    bindings[input].snapshot |= !is_put || bindings[output].written_last;
+    bindings[output].written_last = is_put;
+}
+
 /* The worst match of an input and an output with one pointer; with no variant, any such pair is none. Inputs
  * that would be overwritten too early are marked in `bindings`, unless that is NULL. Outputs are found
  * through a hash table on the stack, so that a run stays linear and allocates nothing. */
@@ -56,7 +63,7 @@ static wk_match match_aliases(const wk_graph *graph, const wk_variant *variant, 
                 const wk_match match = match_pair(variant, i, outputs[slot] - 1);
                 worst = match < worst ? match : worst;
                 if (bindings && !match)
-                    bindings[i].snapshot = true;
+                    protect(graph, bindings, i, outputs[slot] - 1);
             }
             outputs[slot] = (uint16_t)(inputs ? 0 : i + 1);
         }

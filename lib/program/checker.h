@@ -203,11 +203,13 @@ wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *
 wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out);
 wk_status wk_apply_to_two(wk_checker *checker, wk_op op, wk_span text, wk_term a, wk_term b, wk_term *out);
 wk_status wk_apply_structural(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out);
+wk_status wk_apply_to_lines(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out);
 
 typedef wk_status wk_rule(wk_checker *checker, wk_span text, wk_term *args, wk_term *out);
 wk_rule wk_apply_cast, wk_apply_bitcast;
 wk_rule wk_apply_size, wk_apply_index, wk_apply_arange;
 wk_rule wk_apply_transpose, wk_apply_reshape, wk_apply_broadcast_to, wk_apply_window;
+wk_rule wk_apply_random;
 wk_rule wk_apply_matmul;
 
 /* A length as an integer value, which is a literal unless the length may change. */

@@ -72,6 +72,11 @@ static wk_extent inferred(const wk_checker *checker, const wk_node *node, int ax
                    "as take needs an element of it");
     if (node->axes >> axis & 1 && wk_operators[node->op].typing == WK_TYPING_POSITION && node->arg_count == 1)
         wk_require(met, WK_AT_LEAST, wk_fixed(1), "as argmax and argmin need an element of it");
+    const bool selects = node->op == WK_OP_TOPK || node->op == WK_OP_ARGTOPK || node->op == WK_OP_KTH_LARGEST;
+    if (selects && is_own_axis)
+        wk_require(met, WK_AT_LEAST, wk_fixed(node->shape[axis]), "as so many of its elements are selected");
+    if ((selects || node->op == WK_OP_SCATTER_SUM) && is_own_axis)
+        return wk_fixed(node->shape[axis]);
     return met.value == node->shape[axis] ? met : wk_fixed(node->shape[axis]);
 }
 

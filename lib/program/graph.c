@@ -57,11 +57,12 @@ static void suggest_types(wk_checker *checker) {
         const bool names_type = node->op == WK_OP_CAST || node->op == WK_OP_BITCAST;
         for (int i = 0; !names_type && i < node->arg_count; i++) {
             const wk_node *const arg = &checker->nodes[node->args[i]];
-            const bool is_index = i == 1 && (node->op == WK_OP_TAKE || node->op == WK_OP_PUT);
+            const bool is_index = i >= 1 && (node->op == WK_OP_TAKE || node->op == WK_OP_PUT ||
+                                             node->op == WK_OP_SCATTER_SUM || node->op == WK_OP_KTH_LARGEST);
             if (arg->op != WK_OP_CONSTANT && arg->type == node->type && !is_index)
                 shared = (int)(shared < 0 || shared == (int)arg->stored ? arg->stored : node->type);
         }
-        const bool moves = node->op == WK_OP_CONCAT || wk_op_moves_one(node->op);
+        const bool moves = node->op == WK_OP_CONCAT || wk_op_moves_one(node->op) || wk_op_picks(node->op);
         if (shared == WK_F16 || shared == WK_BF16 || (moves && shared >= 0))
             node->stored = (wk_dtype)shared;
     }

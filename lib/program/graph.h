@@ -8,6 +8,9 @@
  *   put      (v, i) is only ever the value of one output, and has that output's shape but on its axis,
  *            where it has as many elements as are written
  *   conv1x1  (x, w) has x's shape, with K for C; w does not broadcast to it
+ *   load     of an output gives what that holds once its put, an earlier node, is done
+ *   a line   operator has its results' length on its axis, along which its arguments are not empty;
+ *            kth_largest's are (x, k) or (x, k, weight), where k has length 1 and weight is f32 or f64
  *   view     (x) slices, transposes, broadcasts or takes windows of x, which is no view itself
  *   reshape  (x) has x's elements in row-major order; more than axes of length 1 have changed
  *   bitcast  (x) has x's bits, of type `from`, as the type `stored`; its last axis scales by their widths
@@ -42,10 +45,10 @@ typedef struct {
     int arg_count;
     const int *args; /* earlier nodes, each of the type that the operator computes in */
     const int64_t *shape;
-    uint32_t axes;        /* a reduction's axes as bits */
-    int axis;             /* of a concat, an index, a take or a put; conv1x1: C of x, K of the result */
-    int weight_axis;      /* conv1x1: K of w, whose C is next. N of x is the axis before `axis` */
-    int tensor;           /* WK_OP_LOAD, WK_OP_HOST; WK_OP_PUT: its output */
+    uint32_t axes;   /* a reduction's axes as bits */
+    int axis;        /* of a concat, an index, a take, a put or a line; conv1x1: C of x, K of the result */
+    int weight_axis; /* conv1x1: K of w, whose C is next. N of x is the axis before `axis` */
+    int tensor;      /* WK_OP_LOAD, WK_OP_HOST; WK_OP_PUT: its output */
     wk_constant constant; /* WK_OP_CONSTANT, whose shape may be any: a pad's filling has the pad's */
     const wk_view *view;  /* WK_OP_VIEW */
     bool is_matmul;       /* a WK_OP_SUM that was written as `@` */

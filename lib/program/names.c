@@ -123,8 +123,7 @@ wk_status wk_names_resolve(wk_checker *checker, wk_term *value) {
     if (symbol->value.kind == WK_TERM_LIST)
         return refuse_list(checker, text);
     if (wk_term_is_put(checker, &symbol->value))
-        return wk_refuse(checker, text, "'%.*s' is written by put, so this program cannot read it",
-                         WK_QUOTE(text));
+        return wk_names_read(checker, symbol, WK_OP_LOAD, value);
     symbol->is_read = true;
     *value = symbol->value;
     value->text = text;

@@ -13,6 +13,8 @@
     #function, WK_KIND_REDUCTION, 1, WK_TYPING_##typing, #function, cost, {"x", "axis", "length"}, 1
 #define STRUCTURAL(function, arity, typing, cost, required, ...) \
     #function, WK_KIND_STRUCTURAL, arity, WK_TYPING_##typing, NULL, cost, {__VA_ARGS__}, required
+#define LINE(function, arity, typing, cost, required, ...) \
+    #function, WK_KIND_LINE, arity, WK_TYPING_##typing, #function, cost, {__VA_ARGS__}, required
 #define IN(name) .header = WK_IN_##name
 #define LIBRARY .calls_library = true
 /* clang-format on */
@@ -90,6 +92,7 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
 
     [WK_OP_ISNAN] = {UNARY(isnan, PREDICATE, 1)},
     [WK_OP_ISINF] = {UNARY(isinf, PREDICATE, 1)},
+    [WK_OP_RANDOM] = {FUNCTION(random, 2, OWN, 15, "seed", "counter"), IN(RANDOM)},
     [WK_OP_CAST] = {"cast", WK_KIND_POINTWISE, 1, WK_TYPING_OWN, "convert", 2, {"x", "dtype"}, 2},
 
     [WK_OP_SUM] = {REDUCTION(sum, ACCUMULATE, 1)},
@@ -103,6 +106,15 @@ const wk_operator wk_operators[WK_OP_COUNT] = {
     [WK_OP_ANY] = {REDUCTION(any, LOGICAL, 1)},
     [WK_OP_ALL] = {REDUCTION(all, LOGICAL, 1)},
     [WK_OP_LOGSUMEXP] = {REDUCTION(logsumexp, FLOAT, 6)},
+
+    [WK_OP_TOPK] = {LINE(topk, 1, SAME, 10, 2, "x", "k", "axis")},
+    [WK_OP_ARGTOPK] = {LINE(argtopk, 1, POSITION, 10, 2, "x", "k", "axis")},
+    [WK_OP_SORT] = {LINE(sort, 1, SAME, 250, 1, "x", "axis")},
+    [WK_OP_ARGSORT] = {LINE(argsort, 1, POSITION, 250, 1, "x", "axis")},
+    [WK_OP_KTH_LARGEST] = {LINE(kth_largest, WK_VARIADIC, SAME, 30, 2, "x", "k", "axis", "weight")},
+    [WK_OP_CUMSUM] = {LINE(cumsum, 1, ACCUMULATE, 5, 1, "x", "axis")},
+    [WK_OP_RECURRENCE] = {LINE(recurrence, 2, FLOAT, 20, 2, "a", "b", "axis")},
+    [WK_OP_SCATTER_SUM] = {LINE(scatter_sum, 2, ACCUMULATE, 40, 4, "v", "i", "axis", "count")},
 
     [WK_OP_CONCAT] = {STRUCTURAL(concat, WK_VARIADIC, SAME, 2, 1, "parts", "axis")},
     [WK_OP_TAKE] = {STRUCTURAL(take, 2, OWN, 4, 2, "x", "i", "axis")},

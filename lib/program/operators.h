@@ -74,6 +74,7 @@ typedef enum {
     WK_OP_MISH,
     WK_OP_ISNAN,
     WK_OP_ISINF,
+    WK_OP_RANDOM,
     WK_OP_CAST,
     /* Reductions. */
     WK_OP_SUM,
@@ -87,6 +88,15 @@ typedef enum {
     WK_OP_ANY,
     WK_OP_ALL,
     WK_OP_LOGSUMEXP,
+    /* Along the lines of one axis. */
+    WK_OP_TOPK,
+    WK_OP_ARGTOPK,
+    WK_OP_SORT,
+    WK_OP_ARGSORT,
+    WK_OP_KTH_LARGEST,
+    WK_OP_CUMSUM,
+    WK_OP_RECURRENCE,
+    WK_OP_SCATTER_SUM,
     /* Structural. */
     WK_OP_CONCAT,
     WK_OP_TAKE,
@@ -111,7 +121,13 @@ typedef enum {
     WK_OP_COUNT
 } wk_op;
 
-typedef enum { WK_KIND_SOURCE, WK_KIND_POINTWISE, WK_KIND_REDUCTION, WK_KIND_STRUCTURAL } wk_op_kind;
+typedef enum {
+    WK_KIND_SOURCE,
+    WK_KIND_POINTWISE,
+    WK_KIND_REDUCTION,
+    WK_KIND_LINE,
+    WK_KIND_STRUCTURAL
+} wk_op_kind;
 
 /* An operator computes in the highest type among its operands, and gives that type, but: */
 typedef enum {
@@ -135,10 +151,14 @@ typedef enum {
     WK_IN_EXPONENTIAL,
     WK_IN_TRIGONOMETRIC,
     WK_IN_ACTIVATION,
-    WK_IN_BITS
+    WK_IN_BITS,
+    WK_IN_RANDOM
 } wk_math_header;
 
 enum { WK_VARIADIC = -1, WK_MAX_POINTWISE_ARITY = 3, WK_MAX_PARAMETERS = 5 };
+
+/* The longest line that can be ordered or scattered. */
+enum { WK_MOST_ORDERED = INT32_MAX };
 
 typedef struct {
     const char *name; /* as a program writes it: "+", "gelu" */
@@ -162,4 +182,9 @@ int wk_find_function(const char *name, int length);
 /* Whether each element of the result is one of the first argument's. */
 static inline bool wk_op_moves_one(wk_op op) {
     return op == WK_OP_VIEW || op == WK_OP_RESHAPE || op == WK_OP_TAKE;
+}
+
+/* The same, where their order decides which. */
+static inline bool wk_op_picks(wk_op op) {
+    return op == WK_OP_TOPK || op == WK_OP_SORT || op == WK_OP_KTH_LARGEST;
 }

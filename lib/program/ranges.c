@@ -67,6 +67,8 @@ static range of_two(wk_op op, wk_dtype type, range a, range b) {
 
 static range range_of(const wk_node *nodes, int index, int *visits) {
     const wk_node *const node = &nodes[index];
+    if (node->op == WK_OP_ARGTOPK || node->op == WK_OP_ARGSORT)
+        return (range){0, WK_MOST_ORDERED};
     if (++*visits > MOST_VISITS ||
         (wk_operators[node->op].kind != WK_KIND_POINTWISE && node->op != WK_OP_INDEX &&
          node->op != WK_OP_CONSTANT && !wk_op_moves_one(node->op)))

@@ -196,6 +196,8 @@ static wk_constant apply(wk_op op, wk_dtype type, const wk_constant *args, bool 
     const wk_constant x = args[0], y = args[row->arity > 1], z = args[row->arity - 1];
     if (op == WK_OP_WHERE)
         return x.integer ? y : z;
+    if (op == WK_OP_RANDOM)
+        return rounded(wk_scalar_random((uint64_t)x.integer, (uint64_t)y.integer), WK_F32);
     if (row->typing == WK_TYPING_PREDICATE)
         return integer(predicate(op, type, x, y, has_rule));
     if (wk_dtypes[type].is_float)

@@ -12,3 +12,5 @@ wk_constant wk_scalar_apply(wk_op op, wk_dtype type, const wk_constant *args);
 
 /* Fails unless wk_scalar_apply has a case for this operator in this type. */
 wk_status wk_scalar_check(wk_op op, wk_dtype type);
+
+double wk_scalar_random(uint64_t seed, uint64_t counter);

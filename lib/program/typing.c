@@ -149,6 +149,7 @@ static wk_rule *const own_rules[WK_OP_COUNT] = {
     [WK_OP_ARANGE] = wk_apply_arange,   [WK_OP_TRANSPOSE] = wk_apply_transpose,
     [WK_OP_RESHAPE] = wk_apply_reshape, [WK_OP_BROADCAST_TO] = wk_apply_broadcast_to,
     [WK_OP_WINDOW] = wk_apply_window,   [WK_OP_MATMUL] = wk_apply_matmul,
+    [WK_OP_RANDOM] = wk_apply_random,
 };
 
 wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, wk_term *out) {
@@ -157,6 +158,7 @@ wk_status wk_apply(wk_checker *checker, wk_op op, wk_span text, wk_term *args, w
     switch (wk_operators[op].kind) {
     case WK_KIND_POINTWISE: return pointwise(checker, op, text, args, out);
     case WK_KIND_REDUCTION: return reduction(checker, op, text, args, out);
+    case WK_KIND_LINE: return wk_apply_to_lines(checker, op, text, args, out);
     default: return wk_apply_structural(checker, op, text, args, out);
     }
 }

@@ -12,18 +12,24 @@ WK_DEVICE f32 sqrt(f32 x) { return platform::fast_sqrt(x); }
 WK_DEVICE f32 rsqrt(f32 x) { return platform::fast_rsqrt(x); }
 WK_DEVICE f32 exp2(f32 x) { return platform::fast_exp2(x); }
 WK_DEVICE f32 exp(f32 x) { return exp2(x * log2_e); }
-WK_DEVICE f32 log(f32 x) { return platform::fast_log2(x) * ln_2; }
 
-// Near zero the plain formulas of these two cancel, and the start of a Taylor series takes over.
+// Near zero the plain formula cancels, and the start of a Taylor series takes over.
 WK_DEVICE f32 expm1(f32 x) {
     const f32 series = x * detail::polynomial(x, 1.0f, 1.0f / 2, 1.0f / 6, 1.0f / 24), plain = exp(x) - 1;
     return abs(x) < 0.125f ? series : plain;
 }
 
-WK_DEVICE f32 log1p(f32 x) {
-    const f32 series = x * detail::polynomial(x, 1.0f, -1.0f / 2, 1.0f / 3, -1.0f / 4), plain = log(1 + x);
-    return abs(x) < 0.0625f ? series : plain;
+namespace detail {
+// The estimate's error near 1 is absolute, and would leave no digit of a small logarithm.
+WK_DEVICE f32 logarithm(f32 x, f32 less_one) {
+    const f32 series = less_one * polynomial(less_one, 1.0f, -1.0f / 2, 1.0f / 3, -1.0f / 4);
+    const f32 plain = platform::fast_log2(x) * ln_2;
+    return abs(less_one) < 0.0625f ? series : plain;
 }
+} // namespace detail
+
+WK_DEVICE f32 log(f32 x) { return detail::logarithm(x, x - 1); }
+WK_DEVICE f32 log1p(f32 x) { return detail::logarithm(1 + x, x); }
 
 // The language's exp2 and log2 are exact at powers of two, denormal ones too, which the hardware flushes.
 WK_DEVICE f32 exp2_with_denormals(f32 x) {

@@ -44,7 +44,7 @@ ACCURACY(exp, 0, 0.7, 2.0137527074704766)
 ACCURACY(exp2, 0, 0.7, 1.624504792712471)
 ACCURACY(exp2_with_denormals, 0, 0.7, 1.624504792712471)
 ACCURACY(expm1, 0, 1e-09, 1.0000000005000001e-09)
-ACCURACY(log, 1e-6, 0.7, -0.35667494393873245)
+ACCURACY(log, 0, 0.7, -0.35667494393873245)
 ACCURACY(log2, 0, 0.7, -0.5145731728297583)
 ACCURACY(log1p, 0, 1e-09, 9.999999995e-10)
 ACCURACY(sin, 1e-6, 0.7, 0.644217687237691)
@@ -72,6 +72,14 @@ WK_TEST(tan_is_accurate_at_its_poles_and_zeros) {
     const f32 angles[] = {0x1.921fb6p0f, 0x1.921fb6p1f, 0x1.f9cbe2p7f, 0x1.47d0fep34f, 0x1.f37c8ap95f};
     check_at(
         test, angles[test.global_id() % 5], [](auto x) { return math::tan(x); }, 0);
+}
+
+// Gumbel noise is -log(-log(u)), and would be infinite if the inner one were 0.
+WK_TEST(log_keeps_its_digits_near_one) {
+    const f32 steps[] = {0x1p-24f, -0x1p-23f};
+    for (const f32 away : steps)
+        check_at(
+            test, 1 - away * f32(1u << test.global_id() % 23), [](auto x) { return math::log(x); }, 0);
 }
 
 WK_TEST(landmarks_are_exact) {

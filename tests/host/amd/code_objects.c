@@ -216,8 +216,8 @@ static void functions_compile_without_the_library(void **state) {
     const wk_tensor tensors[] = {TENSOR("x", WK_F32, 64), TENSOR("y", WK_F32, 64)};
     sample each = {.tensors = tensors, .tensor_count = 2};
     for (const wk_operator *op = wk_operators; op < wk_operators + WK_OP_COUNT; op++) {
-        if (op->kind != WK_KIND_POINTWISE || op == &wk_operators[WK_OP_CAST] ||
-            op->typing == WK_TYPING_BITS || op->typing == WK_TYPING_SHIFT)
+        if (op->kind != WK_KIND_POINTWISE || op->typing == WK_TYPING_OWN || op->typing == WK_TYPING_BITS ||
+            op->typing == WK_TYPING_SHIFT)
             continue;
         char program[64];
         if (op->required)

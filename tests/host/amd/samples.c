@@ -72,5 +72,17 @@ const sample samples[] = {
      TENSORS(TENSOR("x", WK_F16, 1, 4096), TENSOR("w", WK_F16, 8192, 4096), TENSOR("y", WK_F16, 1, 8192))},
     {"many_positions", "tiled_product:*", "gemm.hpp", 0, "y = conv1x1(x, w)",
      TENSORS(CHANNELS_LAST("x", WK_F16, 64), TENSOR("w", WK_F16, 128, 64), CHANNELS_LAST("y", WK_F16, 128))},
+    {"picks", "held:*", "pick_held", WIDE_LOADS | NO_LDS, "y = argtopk(x, 8, 1)",
+     TENSORS(TENSOR("x", WK_F32, 8192, 128), TENSOR("y", WK_I32, 8192, 8))},
+    {"router", "chain:*", "reduce_held", WIDE_LOADS, "y = softmax(topk(x, 8, 1), 1)",
+     TENSORS(TENSOR("x", WK_F32, 8192, 128), TENSOR("y", WK_F32, 8192, 8))},
+    {"best_few", "select:*", "select_part", WIDE_LOADS, "y = topk(x, 20, 1)",
+     TENSORS(TENSOR("x", WK_BF16, 64, 4096), TENSOR("y", WK_BF16, 64, 20))},
+    {"sorted", "radix_sort:*", "count_digits", 0, "y = argsort(x, 1)", MATRICES(WK_U8, WK_I32, 4, 50000)},
+    {"nucleus", "threshold:*", "threshold_on_chip", WIDE_LOADS, "y = kth_largest(x, 0.9, 1, weight=exp(x))",
+     ROWS(WK_F32, WK_F32, 512, 32768)},
+    {"running_sums", "scan:*", "scan_tiles", WIDE, "y = cumsum(x, 1)", MATRICES(WK_F32, WK_F32, 64, 1 << 17)},
+    {"histogram", "scatter:*", "scatter_terms", WIDE_LOADS, "y = scatter_sum(random(1, x), x, 1, 256)",
+     TENSORS(TENSOR("x", WK_I32, 1, 1 << 24), TENSOR("y", WK_F32, 1, 256))},
 };
 const int sample_count = WK_COUNT(samples);

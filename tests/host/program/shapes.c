@@ -125,7 +125,7 @@ static void put_is_the_whole_value_of_an_output(void **state) {
     assert_lengths(graph.tensors[2].shape, "(3, 99, 8)");
     static const char *const wrong[][2] = {{"y = put(v, 0, 0) + 1", "whole value"},
                                            {"t = put(v, 0, 0); y = t", "whole value"},
-                                           {"y = put(v, 0, 0); t = y", "'y' is written by put"},
+                                           {"t = y; y = put(v, 0, 0)", "read before it is assigned"},
                                            {"y = put(v, 0, 1)", "does not fit"}};
     for (int i = 0; i < WK_COUNT(wrong); i++)
         assert_bad_program(wrong[i][0], wrong[i][1], F32("v", 2, 8), F32("y", 9, 8));

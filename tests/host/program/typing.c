@@ -127,7 +127,9 @@ static void every_function_of_the_table_can_be_called(void **state) {
     for (wk_op op = WK_OP_ABS; op <= WK_OP_LOGSUMEXP; op++) {
         char program[64];
         snprintf(program, sizeof program, "y = %s(%s)", wk_operators[op].name,
-                 op == WK_OP_CAST ? "x, f16" : arguments[wk_operators[op].arity]);
+                 op == WK_OP_CAST     ? "x, f16"
+                 : op == WK_OP_RANDOM ? "7, arange(4) + (x > 0)"
+                                      : arguments[wk_operators[op].arity]);
         assert_ok(build(program, TENSORS(TENSOR("x", WK_F32, 4), TENSOR("y", WK_F32, 4))));
         assert_int_equal(result()->op, op);
         assert_int_equal(result()->arg_count, wk_operators[op].arity);
