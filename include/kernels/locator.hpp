@@ -138,6 +138,27 @@ WK_DEVICE auto looked_up(const Inner &inner, const Indices &indices, i64 length,
     return lookup_locator<Policy, Inner, Indices, Index>{inner, indices, Index(length), Index(step)};
 }
 
+// What a load gives for an element that the operand lacks, if not zero bits.
+template <class Inner, class Value>
+struct padded_locator : Inner {
+    Value fill;
+};
+
+template <class Inner, class Value>
+WK_DEVICE padded_locator<Inner, Value> padded(const Inner &inner, Value fill) {
+    return {inner, fill};
+}
+
+template <class Vector, class Locator>
+WK_DEVICE Vector absent(const Locator &) {
+    return {};
+}
+
+template <class Vector, class Inner, class Value>
+WK_DEVICE Vector absent(const padded_locator<Inner, Value> &locator) {
+    return Vector::from(filled<Vector::size>(locator.fill));
+}
+
 // Its offset may read memory, or divide by a length of 0, so it is only for an element that exists.
 template <class Locator>
 constexpr bool needs_live_element = false;

@@ -128,7 +128,7 @@ struct input_operand {
 private:
     template <class Spot>
     WK_DEVICE vec<T, 1> fetch_element(const Spot &at, bool live) const {
-        vec<T, 1> loaded{};
+        auto loaded = absent<vec<T, 1>>(locator);
         if (live && locator.has(at))
             loaded = vec<T, 1>::load(data + locator.offset(at));
         return loaded;
@@ -151,7 +151,7 @@ private:
             constexpr bool shifts = Access == access::shifted;
             constexpr int reach = shifts ? vec<T, width>::access_bytes / int(sizeof(T)) : 0;
             using values = conditional_t<shifts, shifted_vec<T, width>, vec<T, width>>;
-            values loaded{};
+            auto loaded = absent<values>(locator);
             if (live && locator.has(start)) {
                 const auto offset = locator.offset(start);
                 if (!(shifts || Run::ragged) || bounds.hold(offset - reach, offset + width + reach))

@@ -19,6 +19,14 @@ struct spot {
     }
 };
 
+// The element so many steps further along an axis. The axis -1 is none.
+template <int Axis, class Spot, class Steps>
+WK_DEVICE Spot moved(Spot element, [[maybe_unused]] Steps steps) {
+    if constexpr (Axis >= 0)
+        element.at[Axis] += steps;
+    return element;
+}
+
 // Bit i is set where element `first + i` lies in [0, length).
 template <int Width, class Index>
 WK_DEVICE u32 live_elements(Index first, Index length) {
@@ -40,6 +48,20 @@ struct row_run {
 
     WK_DEVICE bool is_live(int i) const { return Ragged ? live >> i & 1 : live != 0; }
     WK_DEVICE spot<Index, Rank> element(int i) const { return start.advanced(i); }
+};
+
+// A whole run along any axis.
+template <class Spot, int Axis, int Width>
+struct axis_run {
+    static constexpr int width = Width;
+    static constexpr bool ragged = false, spans_two_rows = false;
+    static constexpr u32 all = (1u << Width) - 1;
+
+    Spot start;
+    u32 live;
+
+    WK_DEVICE bool is_live(int) const { return live != 0; }
+    WK_DEVICE Spot element(int i) const { return moved<Axis>(start, i); }
 };
 
 // A run that may go on into the next row. `next` is where it would start if it lay wholly in that row.

@@ -120,7 +120,7 @@ WK_DEVICE u32 misalignment(const void *address, u32 alignment) {
 template <class T, int N>
 struct shifted_vec {
     using aligned = vec<T, N>;
-    static constexpr int access_bytes = aligned::access_bytes;
+    static constexpr int size = N, access_bytes = aligned::access_bytes;
     static_assert(access_bytes >= 4, "whole words");
 
     u32 word[aligned::word_count + access_bytes / 4];
@@ -140,6 +140,11 @@ struct shifted_vec {
         for (int i = 0; i < aligned::word_count; i++)
             unshifted.word[i] = values.word[i];
         return unshifted;
+    }
+
+    template <class From>
+    WK_DEVICE static shifted_vec from(const array<From, N> &values) {
+        return of(aligned::from(values));
     }
 
     WK_DEVICE aligned shifted() const {

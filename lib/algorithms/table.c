@@ -4,10 +4,12 @@
 
 /* clang-format off */
 #define ALGORITHMS(X) \
+    X(planes) \
     X(transpose) \
     X(pointwise) \
     X(block_tile) \
     X(simple) \
+    X(windows) \
     X(few_rows) \
     X(one_pass) \
     X(cluster) \

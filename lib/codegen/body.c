@@ -30,20 +30,22 @@ static void write_result(wk_writer *writer, const wk_value *value) {
         wk_write(writer, "r%d.items[%d]", value->source, value->member - WK_MEMBER_FIRST_ITEM);
 }
 
+void wk_write_constant(wk_writer *writer, wk_dtype type, wk_constant constant) {
+    if (wk_dtypes[type].is_float)
+        write_real(writer, type, constant.real);
+    else if (constant.integer == INT64_MIN)
+        wk_write(writer, "%s(lowest<i64>())", wk_type_name(writer, type));
+    else
+        wk_write(writer, "%s(%" PRId64 ")", wk_type_name(writer, type), constant.integer);
+}
+
 void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
     const wk_value *const value = &body->values[index];
     switch (value->kind) {
     case WK_VALUE_INPUT: wk_write(writer, "x%d", value->source); break;
     case WK_VALUE_OPERATION: wk_write(writer, "v%d", index); break;
     case WK_VALUE_RESULT: write_result(writer, value); break;
-    case WK_VALUE_CONSTANT:
-        if (wk_dtypes[value->type].is_float)
-            write_real(writer, value->type, value->constant.real);
-        else if (value->constant.integer == INT64_MIN)
-            wk_write(writer, "%s(lowest<i64>())", wk_type_name(writer, value->type));
-        else
-            wk_write(writer, "%s(%" PRId64 ")", wk_type_name(writer, value->type), value->constant.integer);
-        break;
+    case WK_VALUE_CONSTANT: wk_write_constant(writer, value->type, value->constant); break;
     }
 }
 

@@ -7,6 +7,8 @@
 void wk_write_value(wk_writer *writer, const wk_body *body, int index);
 void wk_write_operation(wk_writer *writer, const wk_body *body, int index);
 
+void wk_write_constant(wk_writer *writer, wk_dtype type, wk_constant constant);
+
 /* Gives a pack with a value for each of the body's outputs. */
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body);
 

@@ -95,8 +95,13 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
              wk_type_name(writer, operand->dtype), mode_names[access->mode]);
     wk_write_word(writer, wk_address_word(operand));
-    put(writer, ", ");
+    put(writer, operand->fill.integer ? ", padded(" : ", ");
     wk_write_locator(writer, rank, operand, access);
+    if (operand->fill.integer) {
+        put(writer, ", ");
+        wk_write_constant(writer, wk_dtypes[operand->dtype].compute, operand->fill);
+        put(writer, ")");
+    }
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
         const wk_extent offset = wk_offset(&operand->map.affine);

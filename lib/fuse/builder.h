@@ -45,7 +45,8 @@ typedef struct {
     int guard_count;                     /* only the elements that pass these are meant */
     wk_guard *guards;
     bool joins_in_place; /* a concat reads all of its pieces, each under a guard */
-    bool is_reshaped;
+    bool is_rearranged;  /* it lies under a reshape or windows */
+    wk_constant fill;    /* of the operand, where a pad is no more than its guards */
 } wk_frame;
 
 /* ---- domain.c ---- */

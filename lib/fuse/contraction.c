@@ -1,17 +1,5 @@
 #include "fuse/contraction.h"
 
-static void add_axes(void *used, const wk_index_map *map, const wk_operand *owner) {
-    (void)owner;
-    for (int axis = 0; axis < WK_MAX_AXES; axis++)
-        *(uint32_t *)used |= (uint32_t)(map->affine.strides[axis] != 0) << axis;
-}
-
-uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand) {
-    uint32_t used = 0;
-    wk_visit_maps(&operand->map, operand, add_axes, &used);
-    return used & ((1u << axes->rank) - 1);
-}
-
 uint32_t *wk_value_axes(wk_arena *arena, const wk_axes *axes, const wk_body *body) {
     uint32_t *const used = wk_arena_alloc(arena, (size_t)body->value_count, sizeof *used);
     for (int i = 0; used && i < body->value_count; i++) {

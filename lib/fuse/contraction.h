@@ -20,8 +20,7 @@ typedef struct {
  * thing, or there was no memory. */
 bool wk_find_contraction(wk_arena *arena, const wk_stage *stage, bool as_written, wk_contraction *out);
 
-/* As bits, the axes that an operand varies along; and the same for each value of a body, or NULL. */
-uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand);
+/* As bits, the axes that each value of a body varies along; or NULL. */
 uint32_t *wk_value_axes(wk_arena *arena, const wk_axes *axes, const wk_body *body);
 
 /* As planned. */

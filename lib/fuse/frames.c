@@ -114,6 +114,7 @@ wk_status wk_look_up(wk_body_builder *builder, const wk_frame *in, const wk_node
                      wk_lookup *out) {
     wk_frame in_place = *in;
     in_place.joins_in_place = true;
+    in_place.fill = (wk_constant){0};
     wk_operand source;
     const bool is_read = wk_is_operand(builder, node->args[1]);
     WK_TRY((is_read ? wk_operand_of : compute_source)(builder, &in_place, node->args[1], &source));
@@ -137,11 +138,11 @@ wk_status wk_frame_below(wk_body_builder *builder, const wk_frame *in, const wk_
     const wk_graph *const graph = builder->fuser->graph;
     *out = wk_subframe(builder, in);
     out->joins_in_place |= wk_mixes_pieces(graph, node);
+    out->is_rearranged |= wk_mixes_pieces(graph, node) && node->op != WK_OP_TAKE;
     if (node->op != WK_OP_RESHAPE)
         return (node->op == WK_OP_VIEW ? below_view : below_take)(builder, in, node, out);
     wk_index_map *at;
     WK_TRY(new_coordinates(builder, out, &at));
-    out->is_reshaped = true;
     return wk_reshape_coordinates(builder->fuser, builder->axes, node, in->at, &graph->nodes[node->args[0]],
                                   at);
 }

@@ -1,5 +1,7 @@
 /* A concat in a body. Where the stage meets one piece, it is that piece. Otherwise the stage is cut at the
  * boundaries (pieces.c), or else every piece is read under a guard, and the position selects among them. */
+#include <math.h>
+
 #include "fuse/builder.h"
 
 static int piece_at(const wk_extent *starts, int count, int64_t position) {
@@ -87,6 +89,59 @@ static wk_status value_of_block(wk_body_builder *builder, const wk_frame *in, co
     return WK_OK;
 }
 
+/* The one piece that is not the constant `fill`, or -1. */
+static int padded_piece(const wk_fuser *fuser, const wk_node *concat, wk_constant fill) {
+    int found = -1;
+    for (int piece = 0; piece < concat->arg_count; piece++) {
+        const wk_node *const at = &fuser->graph->nodes[concat->args[piece]];
+        if (at->op == WK_OP_CONSTANT && at->constant.integer == fill.integer)
+            continue;
+        if (found >= 0)
+            return -1;
+        found = piece;
+    }
+    return found;
+}
+
+/* It errs towards no. */
+static bool holds_exactly(wk_dtype type, wk_constant number) {
+    const wk_dtype_info *const info = &wk_dtypes[type];
+    if (type == info->compute || (int)type >= WK_DTYPE_COUNT)
+        return type == info->compute;
+    if (!info->is_float)
+        return number.integer <= INT8_MAX && number.integer >= (info->is_signed ? INT8_MIN : 0);
+    return !number.integer || (isinf(number.real) && info->size > 1) ||
+           (number.real != 0 && fabs(number.real) <= 8 && number.real == trunc(number.real));
+}
+
+/* Nothing but views and such pads lie between the node and memory, so a load can give the filling itself. */
+static bool is_padded_memory(const wk_body_builder *builder, int node, wk_constant fill) {
+    const wk_fuser *const fuser = builder->fuser;
+    const wk_node *const at = &fuser->graph->nodes[node];
+    if (wk_is_boundary(fuser, node) || at->op == WK_OP_LOAD)
+        return !wk_reduced_axes(fuser->graph, node) && wk_is_operand(builder, node) &&
+               holds_exactly(fuser->facts[node].exact_type, fill);
+    const int below = at->op == WK_OP_CONCAT    ? padded_piece(fuser, at, fill)
+                      : wk_op_moves_one(at->op) ? 0
+                                                : -1;
+    return below >= 0 && is_padded_memory(builder, at->args[below], fill);
+}
+
+/* Leaves the pieces as they are, unless the concat is such a pad. Then only the padded one is built. */
+static void leave_pad_to_load(const wk_body_builder *builder, const wk_node *concat, wk_frame *frame,
+                              int *first, int *last) {
+    const wk_node *const nodes = builder->fuser->graph->nodes;
+    const wk_node *const margin =
+        &nodes[concat->args[nodes[concat->args[*first]].op == WK_OP_CONSTANT ? *first : *last]];
+    const int piece =
+        margin->op == WK_OP_CONSTANT ? padded_piece(builder->fuser, concat, margin->constant) : -1;
+    if (piece >= *first && piece <= *last &&
+        is_padded_memory(builder, concat->args[piece], margin->constant)) {
+        frame->fill = margin->constant;
+        *first = *last = piece;
+    }
+}
+
 static wk_status ask_for_cut(wk_body_builder *builder, const wk_index_map *position, int node, int *out) {
     int axis = 0;
     while (!position->affine.strides[axis])
@@ -100,21 +155,25 @@ wk_status wk_value_of_concat(wk_body_builder *builder, const wk_frame *in, int n
     const wk_extent *const starts = builder->fuser->facts[node].starts;
     const wk_index_map *const position = in->at[concat->axis];
     const wk_range met = range_met(builder, in, concat);
-    const int first = piece_at(starts, concat->arg_count, met.low);
-    const int last = piece_at(starts, concat->arg_count, met.high);
-    if (first != last && !in->joins_in_place)
+    int first = piece_at(starts, concat->arg_count, met.low),
+        last = piece_at(starts, concat->arg_count, met.high);
+    const bool straddles = first != last;
+    wk_frame frame = *in;
+    if (straddles && !in->joins_in_place)
         return ask_for_cut(builder, position, node, out);
-    if (first != last && in->is_reshaped && unpacks_a_block(builder->fuser, concat))
+    if (straddles && in->is_rearranged && unpacks_a_block(builder->fuser, concat))
         return value_of_block(builder, in, concat, out);
+    if (straddles && in->is_rearranged)
+        leave_pad_to_load(builder, concat, &frame, &first, &last);
 
     for (int piece = last, value; piece >= first; piece--) {
         const wk_range own = {wk_max(met.low, starts[piece].value),
                               wk_min(met.high, starts[piece + 1].value - 1)};
-        wk_frame sub = wk_subframe(builder, in);
+        wk_frame sub = wk_subframe(builder, &frame);
         wk_index_map within = *position;
         wk_map_shift(&within, wk_scaled(starts[piece], -1));
         sub.at[concat->axis] = &within;
-        if (first != last)
+        if (straddles)
             WK_TRY(add_guard(builder, &sub, position, own));
         WK_TRY(wk_value_in(builder, &sub, concat->args[piece], piece == last ? out : &value));
         if (piece != last)

@@ -45,6 +45,12 @@ uint32_t wk_lookup_axes(const wk_axes *axes, const wk_index_map *map) {
     return used & ((1u << axes->rank) - 1);
 }
 
+uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand) {
+    uint32_t used = 0;
+    visit_operand(operand, add_axes, &used);
+    return used & ((1u << axes->rank) - 1);
+}
+
 static bool values_equal(const wk_value *a, const wk_value *b) {
     bool same = a->kind == b->kind && a->type == b->type && a->source == b->source && a->op == b->op &&
                 a->constant.integer == b->constant.integer;
@@ -54,7 +60,8 @@ static bool values_equal(const wk_value *a, const wk_value *b) {
 }
 
 bool wk_operands_equal(const wk_axes *axes, const wk_operand *a, const wk_operand *b) {
-    if (a->kind != b->kind || a->dtype != b->dtype || a->buffer != b->buffer)
+    if (a->kind != b->kind || a->dtype != b->dtype || a->buffer != b->buffer ||
+        a->fill.integer != b->fill.integer)
         return false;
     if (a->kind != WK_OPERAND_COMPUTED)
         return wk_maps_equal(axes, &a->map, &b->map);

@@ -1,8 +1,8 @@
 /* An operand: where a body's input comes from, or where its output goes. */
 #pragma once
 
-#include "base/dtype.h"
 #include "layout/index_map.h"
+#include "program/graph.h"
 
 enum { WK_VECTOR_BYTES = 16 };
 
@@ -32,6 +32,7 @@ typedef struct wk_operand {
     wk_dtype dtype;
     int buffer;
     wk_index_map map;
+    wk_constant fill;     /* what it gives where a guard fails, as a value of its compute type */
     int value;            /* that an output stores, or that is computed */
     struct wk_body *body; /* that computes it */
 } wk_operand;
@@ -53,5 +54,8 @@ void wk_visit_maps(const wk_index_map *map, const wk_operand *owner, wk_map_visi
 
 /* As bits, the axes that a map's look-ups depend on. */
 uint32_t wk_lookup_axes(const wk_axes *axes, const wk_index_map *map);
+
+/* As bits, the axes that the operand depends on in any way. */
+uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand);
 
 bool wk_operands_equal(const wk_axes *axes, const wk_operand *a, const wk_operand *b);

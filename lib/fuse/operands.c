@@ -6,7 +6,8 @@ wk_status wk_memory_operand(wk_body_builder *builder, const wk_frame *in, int bu
     *out = (wk_operand){WK_OPERAND_MEMORY,
                         fuser->pipeline->buffers[buffer].dtype,
                         buffer,
-                        {.guard_count = in->guard_count, .guards = in->guards}};
+                        {.guard_count = in->guard_count, .guards = in->guards},
+                        in->fill};
     for (int axis = 0; axis < fuser->graph->rank; axis++)
         WK_TRY(wk_map_add(fuser->arena, builder->axes, &out->map, in->at[axis],
                           wk_stride(&fuser->places[buffer], axis)));

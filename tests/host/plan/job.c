@@ -97,3 +97,17 @@ void job_end(job *j) {
     }
     wk_arena_release(&j->arena);
 }
+
+void check_job(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
+               const char *options) {
+    job j;
+    wk_plan *plan;
+    job_start(&j, context, program, tensors, count, 0);
+    job_reset(&j);
+    assert_ok(wk_plan_create(context, program, j.tensors, count, options, &plan));
+    assert_ok(wk_plan_run(plan, j.data, NULL));
+    if (!job_is_right(&j, NULL))
+        fail_msg("'%s' is wrong: %s", program, wk_last_error());
+    wk_plan_destroy(plan);
+    job_end(&j);
+}

@@ -38,6 +38,10 @@ void job_reset(job *j);
 bool job_is_right(job *j, void *stream);
 void job_end(job *j);
 
+/* Plans it with these options, runs it once, and asserts that it is right. */
+void check_job(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
+               const char *options);
+
 #define assert_right(j, stream)                     \
     do {                                            \
         if (!job_is_right((j), (stream)))           \

@@ -4,7 +4,24 @@ planner_helpers = static_library(
   'planned.c', 'problems.c', '../plan/job.c',
   dependencies: planner_dependencies,
 )
-foreach name : ['axes', 'decisions', 'fusion', 'heavy', 'includes', 'invariance', 'limits', 'literals', 'nests', 'options', 'pairs', 'results']
+names = [
+  'axes',
+  'decisions',
+  'fusion',
+  'heavy',
+  'includes',
+  'invariance',
+  'limits',
+  'literals',
+  'maps',
+  'nests',
+  'options',
+  'pairs',
+  'results',
+  'views',
+  'windows',
+]
+foreach name : names
   test(
     'planner/' + name,
     executable(name, name + '.c', link_with: planner_helpers, dependencies: planner_dependencies),
