@@ -135,7 +135,9 @@ static bool has_wide_operand(const wk_problem *problem, const wk_stage *stage, c
 }
 
 static bool needs_wide_indices(const wk_problem *problem, const wk_stage *stage) {
-    bool wide = wk_max(wk_element_count(&stage->axes), wk_kept_count(&stage->axes)) > most_narrow_index;
+    /* Attention never counts through all of its axes at once. */
+    const int64_t elements = stage->kind == WK_STAGE_ATTENTION ? 0 : wk_element_count(&stage->axes);
+    bool wide = wk_max(elements, wk_kept_count(&stage->axes)) > most_narrow_index;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         wide |= has_wide_operand(problem, stage, wk_operand_at(&stage->elements, i));
     for (int i = 0; i < wk_operand_count(&stage->rows); i++)

@@ -1,6 +1,11 @@
 lib_sources += files(
   'access.c',
   'algorithm.c',
+  'attention/attention.c',
+  'attention/lower.c',
+  'attention/pieces.c',
+  'attention/shape.c',
+  'demand.c',
   'concat/block_tile.c',
   'concat/simple.c',
   'concat/table.c',

@@ -30,6 +30,7 @@
     X(scan) \
     X(scatter) \
     X(chain) \
+    X(attention) \
     /* A row X(name) stands for wk_name_algorithm. */
 /* clang-format on */
 

@@ -63,7 +63,7 @@ static wk_status add_normalized(wk_body_builder *builder, wk_dtype type, int val
 
 static wk_status value_of_operation(wk_body_builder *builder, const wk_frame *in, const wk_node *at,
                                     int *out) {
-    if (at->op == WK_OP_LOG && wk_is_split_total(builder->fuser, at->args[0]))
+    if (at->op == WK_OP_LOG && !builder->expand && wk_is_split_total(builder->fuser, at->args[0]))
         return wk_value_of_split_total(builder, in, at->args[0], true, out);
     int args[WK_MAX_POINTWISE_ARITY] = {0};
     for (int i = 0; i < at->arg_count; i++) {
@@ -105,8 +105,11 @@ wk_status wk_value_in(wk_body_builder *builder, const wk_frame *in, int node, in
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];
     const bool is_own = facts->group == builder->group;
-    if (facts->visit == in->visit) {
-        *out = facts->value;
+    *out = facts->visit == in->visit ? facts->value : -1;
+    if (*out < 0 && builder->expand && !is_own && wk_reduced_axes(fuser->graph, node))
+        WK_TRY(builder->expand(builder, in, node, out));
+    if (*out >= 0) {
+        /* It has been built. */
     } else if (is_own && wk_reduced_axes(fuser->graph, node)) {
         WK_TRY(wk_add_value(builder, wk_result_of(builder, node), out));
     } else if (wk_is_split_total(fuser, node)) {

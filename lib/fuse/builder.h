@@ -23,7 +23,9 @@ typedef struct {
     wk_operand **items;
 } wk_sources;
 
-typedef struct {
+struct wk_frame;
+
+typedef struct wk_body_builder {
     wk_fuser *fuser;
     int group;
     wk_body *body;
@@ -36,10 +38,12 @@ typedef struct {
     bool may_cut;         /* the stage can be cut into pieces, */
     wk_straddle straddle; /* and the body is void if it must be */
     bool is_delivered;    /* or if a conv1x1 has written these elements already */
+    /* May build another group's reduction in place of reading it, or leave `out` as it is. Or NULL. */
+    wk_status (*expand)(struct wk_body_builder *builder, const struct wk_frame *in, int node, int *out);
 } wk_body_builder;
 
 /* How the nodes of a subgraph lie in the stage. Nodes share their values within one visit. */
-typedef struct {
+typedef struct wk_frame {
     int visit;
     const wk_index_map *at[WK_MAX_RANK]; /* a node's coordinates, on the axes where it is longer than 1 */
     int guard_count;                     /* only the elements that pass these are meant */

@@ -5,6 +5,10 @@ static wk_status build_stage(wk_fuser *fuser, int index, wk_stage *stage) {
     const wk_group *const group = &fuser->groups[index];
     if (group->line)
         return wk_build_line(fuser, index, stage);
+    bool is_attention;
+    WK_TRY(wk_build_attention(fuser, index, stage, &is_attention));
+    if (is_attention)
+        return WK_OK;
     if (group->is_product)
         return wk_build_product(fuser, index, stage);
     return group->reduced ? wk_build_reduce(fuser, index, stage) : wk_build_pointwise(fuser, index, stage);
@@ -14,7 +18,11 @@ static bool writes_nothing(const wk_fuser *fuser, const wk_group *group) {
     for (int axis = 0; axis < fuser->graph->rank; axis++)
         if (group->shape.lengths[axis] == 0 && !(group->reduced >> axis & 1))
             return true;
-    return false;
+    /* A later stage may compute a group's reductions for itself. */
+    bool is_unread = group->reduction_count && !group->store_count && !group->is_product && !group->line;
+    for (int i = 0; i < group->reduction_count; i++)
+        is_unread &= !fuser->facts[group->reductions[i]].buffer;
+    return is_unread;
 }
 
 wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bindings, wk_axis_order order,

@@ -141,6 +141,9 @@ wk_status wk_temporary_for(wk_fuser *fuser, int node, int *buffer);
 /* reductions.c: the stage of a group that reduces. */
 wk_status wk_build_reduce(wk_fuser *fuser, int group, wk_stage *stage);
 
+/* attention/: the stage of a group that is attention, which computes the score and its statistics itself. */
+wk_status wk_build_attention(wk_fuser *fuser, int group, wk_stage *stage, bool *built);
+
 /* pieces.c: the stage of a group that does not reduce. */
 wk_status wk_build_pointwise(wk_fuser *fuser, int group, wk_stage *stage);
 

@@ -30,3 +30,4 @@ lib_sources += files(
   'statistics.c',
   'weighted.c',
 )
+lib_sources += files('attention/expand.c', 'attention/expressions.c', 'attention/factor.c', 'attention/stage.c')

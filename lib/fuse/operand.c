@@ -51,7 +51,7 @@ uint32_t wk_operand_axes(const wk_axes *axes, const wk_operand *operand) {
     return used & ((1u << axes->rank) - 1);
 }
 
-static bool values_equal(const wk_value *a, const wk_value *b) {
+bool wk_values_equal(const wk_value *a, const wk_value *b) {
     bool same = a->kind == b->kind && a->type == b->type && a->source == b->source && a->op == b->op &&
                 a->constant.integer == b->constant.integer;
     for (int i = 0; i < WK_MAX_POINTWISE_ARITY; i++)
@@ -68,7 +68,7 @@ bool wk_operands_equal(const wk_axes *axes, const wk_operand *a, const wk_operan
     bool same = a->value == b->value && a->body->input_count == b->body->input_count &&
                 a->body->value_count == b->body->value_count;
     for (int i = 0; same && i < a->body->value_count; i++)
-        same = values_equal(&a->body->values[i], &b->body->values[i]);
+        same = wk_values_equal(&a->body->values[i], &b->body->values[i]);
     for (int i = 0; same && i < a->body->input_count; i++)
         same = wk_operands_equal(axes, &a->body->inputs[i], &b->body->inputs[i]);
     return same;

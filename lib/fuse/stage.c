@@ -134,6 +134,28 @@ static void list_bodies(affine_list *list, const wk_stage *weighed, const wk_sta
         list_body(list, weighed, &stage->terms[i]);
 }
 
+wk_status wk_reorder_axes(wk_arena *arena, wk_stage *stage, const int *from, int rank) {
+    affine_list list = {0};
+    list_bodies(&list, stage, stage);
+    WK_NEW(arena, list.items, (size_t)list.count);
+    WK_NEW(arena, list.weights, (size_t)list.count);
+    list.count = 0;
+    list_bodies(&list, stage, stage);
+    for (int i = 0; i < list.count; i++) {
+        const wk_affine before = *list.items[i];
+        for (int axis = 0; axis < WK_MAX_AXES; axis++)
+            wk_set_stride(list.items[i], axis,
+                          axis < rank && from[axis] >= 0 ? wk_stride(&before, from[axis]) : wk_fixed(0));
+    }
+    wk_axes axes = {rank};
+    for (int axis = 0; axis < rank; axis++) {
+        wk_set_length(&axes, axis, from[axis] < 0 ? wk_fixed(1) : wk_length(&stage->axes, from[axis]));
+        axes.reduced |= (uint32_t)(from[axis] >= 0 && wk_is_reduced(&stage->axes, from[axis])) << axis;
+    }
+    stage->axes = axes;
+    return WK_OK;
+}
+
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
     affine_list list = {0};
     list_bodies(&list, stage, stage);

@@ -41,7 +41,8 @@ typedef enum {
     WK_STAGE_PRODUCT,
     WK_STAGE_NEST,
     WK_STAGE_LINE,
-    WK_STAGE_CHAIN
+    WK_STAGE_CHAIN,
+    WK_STAGE_ATTENTION,
 } wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
@@ -83,6 +84,7 @@ typedef struct wk_stage {
 
     /* WK_STAGE_CHAIN runs its pieces in turn on each slice of the batch, which its one axis counts. */
     int slice_bytes; /* of the temporaries that stay on chip */
+    const struct wk_attention *attention; /* see fuse/attention/stage.h */
 } wk_stage;
 
 /* Reductions that span the tiles of a nest. */
@@ -130,11 +132,15 @@ int wk_state_words(const wk_stage *stage, const wk_reduction *reduction);
 
 /* Whether two values are one, or the same cast of one, since each user widens its argument for itself. */
 bool wk_are_alike(const wk_body *body, int a, int b);
+bool wk_values_equal(const wk_value *a, const wk_value *b);
 
 /* Sets `needed` for the values that a phase's reductions are fed. */
 void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed);
 
 /* Sets `needed` for every value that those already set depend on. */
 void wk_mark_needed(const wk_body *body, bool *needed);
+
+/* Axis i is then the one that was from[i], or for -1 a new one of length 1. Only such may be left out. */
+wk_status wk_reorder_axes(wk_arena *arena, wk_stage *stage, const int *from, int rank);
 
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order);

@@ -5,6 +5,7 @@
 //   as_one_word(pair)                 the pair, whose halves are joined here and no later
 //   has_pair_fma<T>                   whether pair_fma<T> exists, for f16 or bf16
 //   pair_fma<T>(a, b, c)              on packed pairs; keeps denormals
+//   halves_of_pair<T>(bits)           two fp8, in the low half, as a packed pair of f16
 //   widen_pair<T>(bits)               two fp8, in the low half, as f32
 #pragma once
 
@@ -14,20 +15,25 @@
 
 namespace wk::platform {
 
-template <u32 Picks>
-WK_DEVICE u32 permute_bytes(u32 low, u32 high) {
-    static_assert((Picks & ~0x7777u) == 0, "four digits of 0 to 7");
+// For picks that are a constant only once loops are unrolled.
+WK_DEVICE u32 permute_bytes(u32 low, u32 high, u32 picks) {
 #if defined(WK_NVIDIA)
-    return __byte_perm(low, high, Picks);
+    return __byte_perm(low, high, picks);
 #elif defined(WK_AMD)
-    constexpr u32 picks = (Picks & 7) | (Picks & 0x70) << 4 | (Picks & 0x700) << 8 | (Picks & 0x7000) << 12;
-    return __builtin_amdgcn_perm(high, low, picks);
+    const u32 bytes = (picks & 7) | (picks & 0x70) << 4 | (picks & 0x700) << 8 | (picks & 0x7000) << 12;
+    return __builtin_amdgcn_perm(high, low, bytes);
 #else
     u32 picked = 0;
     for (int i = 0; i < 4; i++)
-        picked |= u32(u8((u64(high) << 32 | low) >> 8 * (Picks >> 4 * i & 7))) << 8 * i;
+        picked |= u32(u8((u64(high) << 32 | low) >> 8 * (picks >> 4 * i & 7))) << 8 * i;
     return picked;
 #endif
+}
+
+template <u32 Picks>
+WK_DEVICE u32 permute_bytes(u32 low, u32 high) {
+    static_assert((Picks & ~0x7777u) == 0, "four digits of 0 to 7");
+    return permute_bytes(low, high, Picks);
 }
 
 // NVRTC keeps the halves of a pair apart, and would join them again at every use in a loop.
@@ -74,11 +80,23 @@ WK_DEVICE u32 pair_fma(u32 a, u32 b, u32 c) {
 }
 
 template <class T>
-WK_DEVICE array<f32, 2> widen_pair(u32 bits) {
+WK_DEVICE u32 halves_of_pair(u32 bits) {
     static_assert(sizeof(T) == 1);
 #if defined(WK_NVIDIA)
     if constexpr (is_same<T, f8e4m3> && converts<T>) {
         asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(bits) : "h"(u16(bits)));
+        return bits;
+    }
+#endif
+    return is_same<T, f8e5m2> ? permute_bytes<0x1404>(bits, 0) : convert_pair<f16>(T{u8(bits)}, T{u8(bits >> 8)});
+}
+
+template <class T>
+WK_DEVICE array<f32, 2> widen_pair(u32 bits) {
+    static_assert(sizeof(T) == 1);
+#if defined(WK_NVIDIA)
+    if constexpr (is_same<T, f8e4m3> && converts<T>) {
+        bits = halves_of_pair<T>(bits);
         return {{widen(f16{u16(bits)}), widen(f16{u16(bits >> 16)})}};
     }
 #endif

@@ -91,7 +91,7 @@ static void errors_say_where_and_why(void **state) {
         {"y = 0 < x < 2", "column 11: comparisons do not chain"},
         {"y = maximum(x)", "maximum lacks its argument 'b'; the form is maximum(a, b)"},
         {"y = abs(x, x)", "too many arguments for abs; the form is abs(x)"},
-        {"y = sum(x, dim=0)", "sum has no argument 'dim'; the form is sum(x, axis)"},
+        {"y = sum(x, dim=0)", "sum has no argument 'dim'; the form is sum(x, axis, length)"},
         {"y = sum(x, 0, axis=0)", "'axis' is given twice"},
         {"y = sum(axis=0, x)", "without a keyword follows"},
         {"y = [x]", "a list is not a value"},

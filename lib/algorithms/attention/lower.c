@@ -1,0 +1,133 @@
+/* Writes the launch of wk::attention::attend. */
+#include <inttypes.h>
+
+#include "algorithms/attention/shape.h"
+#include "codegen/body.h"
+
+typedef struct {
+    const wk_problem *problem;
+    wk_attention_shape shape;
+    wk_writer writer;
+} launch;
+
+static void put(launch *l, const char *text) { wk_text_put(&l->writer.text, text); }
+static const char *truth(bool value) { return value ? "true" : "false"; }
+
+static void write_product(launch *l, const char *name, wk_pieced product) {
+    wk_write(&l->writer, "    using %s = attention::pieced_product<%s, %d, %d, %s>;\n", name,
+             wk_dtypes[product.type].name, product.left, product.right, truth(l->shape.stacked));
+}
+
+/* Only the batch may differ among the plans that share a kernel. */
+static void write_space(launch *l) {
+    const wk_stage *const stage = l->problem->stage;
+    const int *const first = stage->attention->first_axis;
+    wk_extent lengths[WK_MAX_AXES];
+    for (int axis = 0; axis < stage->axes.rank; axis++)
+        lengths[axis] = wk_length(&stage->axes, axis);
+    put(l, "    const auto space = attention::space_of(");
+    for (int kind = 0; kind < WK_AXIS_KINDS; kind++) {
+        const bool is_unrolled = kind == WK_DEPTH_AXES || kind == WK_CHANNEL_AXES;
+        put(l, kind ? ", " : "");
+        wk_write_extents(&l->writer, l->writer.wide, first[kind + 1] - first[kind], lengths + first[kind],
+                         kind == WK_BATCH_AXES, is_unrolled ? ~0u : 0);
+    }
+    put(l, ");\n");
+}
+
+static wk_status write_dealing(launch *l, wk_extent teams, wk_steps *steps) {
+    const wk_attention_shape *const shape = &l->shape;
+    const wk_extent grid[] = {wk_fixed(0), shape->members, shape->query_tiles, shape->channel_tiles};
+    wk_write_extents(&l->writer, l->writer.wide, WK_COUNT(grid), grid, 0, ~0u);
+    wk_write(&l->writer, ", attention::dealer<layout::block, %" PRId64 ">{int(", shape->grain);
+    wk_write_number(&l->writer, shape->sequences);
+    put(l, "), int(");
+    wk_write_number(&l->writer, teams);
+    wk_write(&l->writer, "), %d},\n        attention::workspace_at(", shape->slots_each);
+
+    const bool has_parts = shape->slots_each ? shape->slots_each > 1 : teams.value > 1;
+    const int64_t slots = shape->slots_each ? shape->sequences.value * shape->slots_each : 2 * teams.value;
+    const int64_t count = slots * wk_team_blocks(shape).value;
+    wk_word tables = {0}, counters = {0};
+    if (has_parts) {
+        WK_TRY(wk_add_scratch(l->problem->arena, steps, (wk_scratch){4 * count * wk_table_size(shape)},
+                              &tables));
+        WK_TRY(wk_add_scratch(l->problem->arena, steps, (wk_scratch){4 * count, true}, &counters));
+    }
+    wk_write_word(&l->writer, tables);
+    put(l, ", ");
+    wk_write_word(&l->writer, counters);
+    put(l, "), space");
+    return WK_OK;
+}
+
+static bool is_as_stored(const wk_body *body, const wk_access *accesses) {
+    const wk_value *const value = &body->values[body->outputs->value];
+    return value->kind == WK_VALUE_INPUT && wk_dtypes[value->type].is_float &&
+           wk_dtypes[value->type].size <= 2 && accesses->mode == WK_ACCESS_ALIGNED;
+}
+
+/* The body's inputs and its lambda, which also takes that many results. */
+static wk_status write_term(launch *l, const char *maker, const wk_body *body, wk_axis_kind along, int width,
+                            int results) {
+    const wk_axes axes = wk_axes_through(l->problem->stage, along);
+    wk_access *accesses;
+    WK_TRY(wk_choose_accesses(l->problem, &axes, body, &(wk_run_shape){width}, &accesses));
+    wk_write(&l->writer, ",\n        attention::%s(", maker);
+    wk_write_operands(&l->writer, axes.rank, body->inputs, body->input_count, false, accesses);
+    put(l, ", ");
+    wk_reduction sums[WK_ATTENTION_RESULTS];
+    for (int i = 0; i < results; i++)
+        sums[i] = wk_reduction_of(WK_OP_SUM, WK_F32, 0);
+    if (width > 1 && is_as_stored(body, accesses))
+        put(l, "attention::as_stored{}");
+    else
+        wk_write_outputs_lambda(&l->writer, &(wk_stage){WK_STAGE_REDUCE, .reduction_count = results, 1, sums},
+                                body);
+    put(l, ")");
+    if (body == &l->problem->stage->rows) {
+        put(l, ",\n        ");
+        wk_write_operands(&l->writer, axes.rank, body->outputs, body->output_count, true,
+                          accesses + body->input_count);
+    }
+    return WK_OK;
+}
+
+static wk_status write_terms(launch *l) {
+    const wk_stage *const stage = l->problem->stage;
+    const wk_body *const terms = stage->terms;
+    WK_TRY(write_term(l, l->shape.ragged ? "up_to<true>" : "up_to<false>", &terms[WK_LENGTH_BODY],
+                      WK_QUERY_AXES, 1, 0));
+    WK_TRY(write_term(l, "term_of", &terms[WK_QUERY_BODY], WK_DEPTH_AXES, 1, 0));
+    WK_TRY(write_term(l, "term_of", &terms[WK_KEY_BODY], WK_DEPTH_AXES, l->shape.key_width, 0));
+    WK_TRY(write_term(l, "term_of", &terms[WK_SCORE_BODY], WK_POSITION_AXES, 1, 1));
+    WK_TRY(write_term(l, "term_of", &terms[WK_VALUE_BODY], WK_CHANNEL_AXES, l->shape.value_width, 0));
+    return write_term(l, "term_of", &stage->rows, WK_CHANNEL_AXES, 1, WK_ATTENTION_RESULTS);
+}
+
+wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    const wk_attention_shape shape = wk_attention_shape_of(problem, config);
+    const wk_extent positions = wk_count_of_kind(problem->stage, WK_POSITION_AXES);
+    const wk_extent grains =
+        wk_times(shape.sequences, wk_most(wk_covered(positions, shape.grain), wk_fixed(1)));
+    const wk_extent teams = wk_least(wk_fixed(config->parts), grains),
+                    grid = wk_times(teams, wk_team_blocks(&shape));
+    launch l = {problem, shape,
+                wk_writer_for(problem, wk_max(grid.value * config->block, 4 * positions.value))};
+    wk_write_block_number(&l.writer);
+    wk_write(&l.writer, "    using layout = attention::tiling<%d, %d, %d, %d, %d, %d, %d>;\n", shape.waves,
+             shape.steps, shape.queries, shape.depth, shape.key_width, shape.channels, shape.value_width);
+    write_product(&l, "scoring", wk_scoring_of(problem->stage));
+    write_product(&l, "weighing", wk_weighing_of(problem->stage));
+    write_space(&l);
+    wk_write(&l.writer, "    attention::attend<layout, scoring, weighing, %" PRId64 ">(\n        block, ",
+             shape.lds_bytes);
+    WK_TRY(write_dealing(&l, teams, steps));
+    WK_TRY(write_terms(&l));
+    put(&l, ");\n");
+    return wk_add_kernel(steps, &l.writer, "attention.hpp",
+                         (wk_step){.entry = "wk_attention",
+                                   WK_GRID(grid),
+                                   .block = config->block,
+                                   .lds_bytes = (int)shape.lds_bytes});
+}

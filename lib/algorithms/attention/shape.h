@@ -1,0 +1,58 @@
+/* How a configuration of `attention` cuts its stage, in the terms of kernels/attention.hpp. */
+#pragma once
+
+#include "algorithms/access.h"
+#include "fuse/attention/stage.h"
+
+/* The positions that one matrix instruction takes, and the queries. */
+enum { WK_MATRIX_SIDE = 16 };
+
+/* As wk::attention::pieced_product. */
+typedef struct {
+    wk_dtype type;
+    int left, right;
+} wk_pieced;
+
+/* pieces.c: the inner sum, and the outer. */
+wk_pieced wk_scoring_of(const wk_stage *stage);
+wk_pieced wk_weighing_of(const wk_stage *stage);
+
+typedef struct {
+    int waves, steps;
+    int queries, depth, channels; /* of a block, padded */
+    int key_width, value_width;
+    bool stacked, ragged;
+
+    wk_extent sequences, members, query_tiles, channel_tiles;
+    int64_t grain;
+    int slots_each; /* of a sequence that is cut in the same way whatever the others; else 0 */
+
+    int registers;      /* that a lane needs, roughly */
+    int64_t turn_bytes; /* that a wave has in flight */
+    int64_t lds_bytes;
+} wk_attention_shape;
+
+/* From the knobs `block`, `runs` (steps) and `width` (channels). */
+wk_attention_shape wk_attention_shape_of(const wk_problem *problem, const wk_config *config);
+
+/* Of a team. */
+static inline wk_extent wk_team_blocks(const wk_attention_shape *shape) {
+    return wk_times(shape->members, wk_times(shape->query_tiles, shape->channel_tiles));
+}
+
+/* The floats of a wk::attention::state_table. */
+static inline int64_t wk_table_size(const wk_attention_shape *shape) {
+    return (int64_t)shape->queries * (shape->channels + 4);
+}
+
+static inline wk_extent wk_count_of_kind(const wk_stage *stage, wk_axis_kind kind) {
+    return wk_count_over(&stage->axes, wk_axes_of_kind(stage, kind));
+}
+
+/* The stage's axes up to the last of that kind, along which an operand's runs then lie. */
+wk_axes wk_axes_through(const wk_stage *stage, wk_axis_kind kind);
+
+/* How many blocks the device runs at once. */
+int64_t wk_resident_attention_blocks(const wk_device_props *device, int block);
+
+wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config, wk_steps *steps);
