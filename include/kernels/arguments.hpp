@@ -29,8 +29,8 @@ struct arguments {
     // memory.
     template <successor Starts = successor::at_once>
     WK_DEVICE argument_view begin() const {
-        if (Starts == successor::at_once && (follows_own & precedes_own))
-            platform::release_successor();
+        if constexpr (Starts == successor::at_once)
+            platform::release_successor(follows_own & precedes_own);
         platform::await_predecessor();
         if constexpr (Starts != successor::at_end)
             platform::release_successor();

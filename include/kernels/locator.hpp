@@ -44,6 +44,10 @@ constexpr bool is_linear = false;
 template <class Strides>
 constexpr bool is_linear<stride_locator<Strides>> = true;
 
+// It finds elements in LDS, and has them all.
+template <class Locator>
+constexpr bool is_in_tile = false;
+
 template <class Index, i64... N, class... Given>
 WK_DEVICE stride_locator<strides_of<Index, sizeof...(N)>> by_strides(Given... given) {
     return {strides<Index, N...>(given...)};

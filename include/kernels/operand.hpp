@@ -129,8 +129,14 @@ private:
     template <class Spot>
     WK_DEVICE vec<T, 1> fetch_element(const Spot &at, bool live) const {
         auto loaded = absent<vec<T, 1>>(locator);
-        if (live && locator.has(at))
+        if constexpr (is_in_tile<Locator>) {
+            // Worked out inside the branch, the tile's address would be so again for each element.
+            const T *const from = data + locator.offset(at);
+            if (live)
+                loaded = vec<T, 1>::load(from);
+        } else if (live && locator.has(at)) {
             loaded = vec<T, 1>::load(data + locator.offset(at));
+        }
         return loaded;
     }
 

@@ -10,7 +10,8 @@
 //   wave_size                 lanes in a wave: WK_WAVE_SIZE, or else the target's default
 //   thread_id, block_id, block_size, block_count
 //   await_predecessor()       in a dependent launch, until the kernel before has ended and its writes show
-//   release_successor()       a dependent launch after this kernel may start, once every block has said so
+//   release_successor(x = 1)  unless x is 0: a dependent launch after this kernel may start, once every block
+//                             has said so
 //   begin_kernel<successor>() both, in the order that is named
 //   barrier()                 the block's threads meet, and see each other's writes
 //   lds()                     the launch's dynamic LDS, 16-byte aligned

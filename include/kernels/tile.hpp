@@ -73,6 +73,9 @@ struct tile_locator {
     }
 };
 
+template <class Index, int Rank, class Strides>
+constexpr bool is_in_tile<tile_locator<Index, Rank, Strides>> = true;
+
 // SpanAxes, as bits, lie within a span. `grid` counts the spans along every other axis, and last the chunks
 // that a span can touch. Aligned spans are whole chunks.
 template <class Operand, u32 SpanAxes, bool Aligned, class TileStrides, class Grid>

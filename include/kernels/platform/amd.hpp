@@ -72,7 +72,7 @@ WK_DEVICE u32 block_size() { return __builtin_amdgcn_workgroup_size_x(); }
 WK_DEVICE u32 block_count() { return u32(detail::group_count(0)); }
 
 WK_DEVICE void await_predecessor() {}
-WK_DEVICE void release_successor() {}
+WK_DEVICE void release_successor(u32 /*if_not_zero*/ = 1) {}
 
 WK_DEVICE void barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");

@@ -73,7 +73,7 @@ WK_DEVICE u32 block_count() { return emulator::lane()->block_count; }
 WK_DEVICE u8 *lds() { return emulator::lane()->lds; }
 
 WK_DEVICE void await_predecessor() {}
-WK_DEVICE void release_successor() {}
+WK_DEVICE void release_successor(u32 /*if_not_zero*/ = 1) {}
 
 [[noreturn]] WK_DEVICE void fail(const char *file, int line, const char *message) {
     wk_lane_view *const self = emulator::lane();

@@ -28,9 +28,12 @@ WK_DEVICE void await_predecessor() {
 #endif
 }
 
-WK_DEVICE void release_successor() {
+// A branch in its place makes the optimiser work out addresses in LDS anew for every access.
+WK_DEVICE void release_successor([[maybe_unused]] u32 if_not_zero = 1) {
 #if WK_SM >= 90
-    asm volatile("griddepcontrol.launch_dependents;");
+    asm volatile(
+        "{\n\t.reg .pred now;\n\tsetp.ne.u32 now, %0, 0;\n\t@now griddepcontrol.launch_dependents;\n\t}" ::
+            "r"(if_not_zero));
 #endif
 }
 
