@@ -1,8 +1,10 @@
 /* Runs with new lengths against the reference: each kind of operator, at and below the bounds, down to 0. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "../api/generator.h"
 #include "job.h"
+#include "no_compiler.h"
 #include "program/tensors.h"
 
 typedef struct {
@@ -10,13 +12,24 @@ typedef struct {
 } sizes;
 
 /* In a shape, these stand for the case's lengths. */
-enum { A = -1, B = -2, C = -3, B_AND_C = -4, B_AND_3 = -5 };
+enum {
+    A = -1,
+    B = -2,
+    C = -3,
+    B_AND_C = -4,
+    B_AND_3 = -5,
+    A_BY_B = -6,
+    HALF_B = -7,
+    B_LESS_2 = -8,
+    TWICE_B = -9
+};
 
 typedef struct {
     const char *program;
     sizes bounds;
     bool needs_elements; /* it is refused where a or b is 0 */
     wk_tensor tensors[MOST_JOB_TENSORS];
+    const char *options, *entry; /* and a kernel that runs at the bounds; either may be NULL */
 } resizing_case;
 
 typedef struct {
@@ -26,7 +39,8 @@ typedef struct {
 } sized_tensors;
 
 static void give_sizes(const resizing_case *test, sizes at, sized_tensors *out) {
-    const int64_t named[] = {at.a, at.b, at.c, at.b + at.c, at.b + 3};
+    const int64_t named[] = {
+        at.a, at.b, at.c, at.b + at.c, at.b + 3, at.a * at.b, (at.b + 1) / 2, wk_max(at.b - 2, 0), 2 * at.b};
     for (out->count = 0; test->tensors[out->count].name; out->count++) {
         wk_tensor *const tensor = &out->tensors[out->count];
         *tensor = test->tensors[out->count];
@@ -41,9 +55,24 @@ static wk_plan *plan_bounds(wk_context *context, const resizing_case *test) {
     sized_tensors bounds;
     give_sizes(test, test->bounds, &bounds);
     wk_plan *plan;
-    assert_ok(wk_plan_create(context, test->program, bounds.tensors, bounds.count, "dynamic=1", &plan));
+    char options[160];
+    snprintf(options, sizeof options, "dynamic=1,%s", test->options ? test->options : "");
+    assert_ok(wk_plan_create(context, test->program, bounds.tensors, bounds.count, options, &plan));
     assert_ok(wk_plan_prepare_resizing(plan));
     return plan;
+}
+
+/* The first step that a run launches, whose tensors have no addresses and so are aligned. */
+static const wk_step *first_step(const wk_plan *plan, const resizing_case *test, sizes at) {
+    const wk_variant *const variant = plan->resizable_variants;
+    sized_tensors given;
+    give_sizes(test, at, &given);
+    assert_ok(wk_evaluate_formulas(&variant->resizing->formulas, plan->bounds, given.tensors,
+                                   variant->resizing->values));
+    const wk_step *step = variant->steps.steps;
+    while (!wk_value_in_run(variant->resizing->values, (wk_extent){step->grid, step->grid_formula}))
+        step++;
+    return step;
 }
 
 static void check_sizes(wk_plan *plan, const resizing_case *test, sizes at, int shift) {
@@ -60,6 +89,8 @@ static void check_sizes(wk_plan *plan, const resizing_case *test, sizes at, int 
 static void check_case(wk_context *context, const resizing_case *test) {
     wk_plan *const plan = plan_bounds(context, test);
     const sizes most = test->bounds;
+    if (test->entry)
+        assert_string_equal(first_step(plan, test, most)->entry, test->entry);
     const sizes tried[] = {most,
                            {most.a, most.b / 2, most.c / 2},
                            {most.a - 1, most.b - 1, most.c},
@@ -133,6 +164,119 @@ static void products(void **state) {
            TENSOR("y", WK_F32, A, B_AND_C, 1)});
 }
 
+static void transposes(void **state) {
+    CHECK("y = x.mT", {2, 40, 72}, false, {TENSOR("x", WK_F16, A, B, C), TENSOR("y", WK_F16, A, C, B)}, NULL,
+          "wk_transpose");
+    CHECK("y = x.mT", {2, 3, 700}, false, {TENSOR("x", WK_F32, A, B, C), TENSOR("y", WK_F32, A, C, B)}, NULL,
+          "wk_transpose");
+}
+
+static void short_odd_rows(void **state) {
+    CHECK("y = x - max(x, 1); s = sum(x, 1)", {300, 7}, false,
+          {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, B), TENSOR("s", WK_F32, A)}, NULL, "wk_staged");
+}
+
+static void narrow_pieces(void **state) {
+    CHECK("y = concat([x, w], 1)", {700, 3, 5}, false,
+          {TENSOR("x", WK_F16, A, B), TENSOR("w", WK_F16, A, C), TENSOR("y", WK_F16, A, B_AND_C)},
+          "config=block_tile", "wk_concat_tile");
+}
+
+static void clusters(void **state) {
+    (void)state;
+    wk_context *context;
+    assert_ok(wk_context_create("cpu:sm_90", &context));
+    check_case(context, &(resizing_case){"y = softmax(x, 1)",
+                                         {3, 40000},
+                                         false,
+                                         {TENSOR("x", WK_F16, A, B), TENSOR("y", WK_F16, A, B)},
+                                         NULL,
+                                         "wk_cluster"});
+    wk_context_destroy(context);
+}
+
+/* Odd lengths still move in vectors, by the kernel that assumes nothing. */
+static void whole_vectors_are_a_condition(void **state) {
+    const resizing_case test = {
+        "y = x + 1", {8, 64}, false, {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, B)}};
+    wk_plan *const plan = plan_bounds(*state, &test);
+    assert_int_equal(plan->resizable_variants->steps.step_count, 2);
+    assert_non_null(strstr(first_step(plan, &test, (sizes){3, 20})->source, "row_walk<4>"));
+    assert_non_null(strstr(first_step(plan, &test, (sizes){3, 21})->source, "peeled_walk<4>"));
+    wk_plan_destroy(plan);
+}
+
+static void slices(void **state) {
+    CHECK("y = x[::-1, ::2] * 2; z = x[:, 2:] - x[:, :-2]; s = sum(x[-3:, ::-1])", {5, 16}, false,
+          {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, HALF_B), TENSOR("z", WK_F32, A, B_LESS_2),
+           TENSOR("s", WK_F32, 1)});
+}
+
+static void reshapes_and_bits(void **state) {
+    CHECK("y = reshape(x.T, -1); z = bitcast(x, u8); s = sum(reshape(w, (-1, 2, 4)), 2)", {5, 12, 6}, false,
+          {TENSOR("x", WK_I16, A, B), TENSOR("y", WK_I16, A_BY_B), TENSOR("z", WK_U8, A, TWICE_B),
+           TENSOR("w", WK_F32, C, 8), TENSOR("s", WK_F32, C, 2)});
+}
+
+static void subscripts_and_lengths(void **state) {
+    CHECK("y = x[i - 2] + x[-1]; m = mean(x, 0, length=n + 5)", {4, 7, 16}, true,
+          {TENSOR("x", WK_F32, B, C), TENSOR("i", WK_I32, A), TENSOR("y", WK_F32, A, C),
+           TENSOR("n", WK_I8, C), TENSOR("m", WK_F32, 1, C)});
+}
+
+static void windows(void **state) {
+    const resizing_case test = {"y = max(window(x, 1, 3), -1)",
+                                {4, 20},
+                                false,
+                                {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, B_LESS_2)}};
+    wk_plan *const plan = plan_bounds(*state, &test);
+    check_sizes(plan, &test, test.bounds, 0);
+    check_sizes(plan, &test, (sizes){3, 11}, 1);
+    check_sizes(plan, &test, (sizes){2, 3}, 0);
+    wk_plan_destroy(plan);
+}
+
+/* x is planned as 6 by 8, and y is one number. */
+static void a_run_must_fit_the_program(void **state) {
+    (void)state;
+    static const struct {
+        const char *program;
+        sizes refused, accepted;
+        const char *cause;
+    } cases[] = {
+        {"y = sum(x) / size(x, 1)",
+         {6, 7},
+         {2, 8},
+         "axis 1 of tensor 'x' is 7 long, but must be 8 as size() made it a constant"},
+        {"y = sum(x * arange(8))", {6, 7}, {2, 8}, "must be 8 as it meets a length that is constant"},
+        {"y = sum(x[3])", {3, 8}, {4, 0}, "axis 0 of tensor 'x' is 3 long, but must be at least 4"},
+        {"y = sum(window(x, 1, 3, dilation=2))", {6, 4}, {0, 5}, "at least 5 for a window to fit"},
+        {"y = sum(reshape(x, (-1, 3)))", {4, 8}, {3, 7}, "is 32 long, but must be a multiple of 3"},
+        {"y = sum(reshape(x, (-1, 2, 4)))", {6, 4}, {1, 8}, "must be 8 as a reshape spells it out"},
+        {"y = sum(reshape(x, (4, 12)))", {3, 8}, {6, 8}, "must be 6 as a reshape spells it out"},
+        {"y = sum(broadcast_to(x, (2, 6, 8)))", {5, 8}, {6, 8}, "as broadcast_to spells it out"},
+        {"y = sum(bitcast(x, f64))", {6, 7}, {5, 6}, "a multiple of 2 for a bitcast"},
+        {"y = sum(x[:, -6:5])", {6, 7}, {6, 2}, "as no length may pass its planned value"},
+        {"y = sum(x[5:])", {5, 8}, {6, 3}, "follows from axis 0 of tensor 'x' is empty, but must be 1"},
+    };
+    wk_context *context;
+    assert_ok(open_without_compiler("compile:gfx942", &context));
+    for (int i = 0; i < WK_COUNT(cases); i++) {
+        const resizing_case test = {
+            cases[i].program, {6, 8}, false, {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, 1)}};
+        wk_plan *const plan = plan_bounds(context, &test);
+        const wk_resizing *const resizing = plan->resizable_variants->resizing;
+        sized_tensors given;
+        give_sizes(&test, cases[i].refused, &given);
+        assert_refused(
+            wk_evaluate_formulas(&resizing->formulas, plan->bounds, given.tensors, resizing->values),
+            WK_ERROR_ARGUMENT, cases[i].cause);
+        first_step(plan, &test, cases[i].accepted);
+        wk_plan_destroy(plan);
+    }
+    wk_context_destroy(context);
+}
+
 static void bounds_that_need_wide_indices(void **state) {
     const resizing_case test = {"y = softmax(x, 1); z = w + 1",
                                 {1 << 23, 1024, 1 << 10},
@@ -184,6 +328,12 @@ static bool shrink(wk_arena *arena, const random_problem *p, uint64_t *seed, wk_
     return wk_graph_build(arena, p->program, out, (size_t)p->count, &(wk_graph){0}) == WK_OK;
 }
 
+/* Constants in a view's shape can tie a length that a new plan would let change. */
+static bool is_tied(const wk_plan *plan, const wk_tensor *tensors) {
+    const wk_resizing *const resizing = plan->resizable_variants->resizing;
+    return wk_evaluate_formulas(&resizing->formulas, plan->bounds, tensors, resizing->values) != WK_OK;
+}
+
 static void check_random_run(wk_arena *arena, wk_plan *plan, const random_problem *p, wk_tensor *tensors) {
     char *memory[MOST_TENSORS];
     void *on_host[MOST_TENSORS];
@@ -209,21 +359,33 @@ static void check_random_run(wk_arena *arena, wk_plan *plan, const random_proble
         fail_msg("%s\n%s", wk_last_error(), p->program);
 }
 
-/* WAVEKIT_TEST_COUNT sets how many programs there are. */
+static uint64_t setting(const char *name, uint64_t otherwise) {
+    const char *const given = getenv(name);
+    return given ? strtoull(given, NULL, 10) : otherwise;
+}
+
+/* Every other one has views. WAVEKIT_TEST_COUNT sets how many there are, and WAVEKIT_TEST_SEED the first. */
 static void random_programs(void **state) {
     enum { USUAL_COUNT = 4, TRIES = 8 };
-    const char *const count = getenv("WAVEKIT_TEST_COUNT");
+    const uint64_t first = setting("WAVEKIT_TEST_SEED", 0),
+                   count = setting("WAVEKIT_TEST_COUNT", USUAL_COUNT);
     int checked = 0;
-    for (uint64_t first = 0; first < (count ? strtoull(count, NULL, 10) : USUAL_COUNT); first++) {
+    for (uint64_t number = first; number < first + count; number++) {
         wk_arena arena = {0};
         random_problem p;
         wk_plan *plan;
-        uint64_t seed = first;
-        generate_problem(&arena, seed, &p);
-        assert_ok(wk_plan_create(*state, p.program, p.tensors, (size_t)p.count, "dynamic=1", &plan));
-        for (int i = 0; i < TRIES && wk_plan_prepare_resizing(plan) == WK_OK; i++) {
-            wk_tensor tensors[MOST_TENSORS];
-            if (!shrink(&arena, &p, &seed, tensors))
+        wk_tensor tensors[MOST_TENSORS];
+        uint64_t seed = number;
+        const bool has_views = number % 2;
+        char options[64];
+        snprintf(options, sizeof options, "dynamic=1,candidate=%d", (int)(number / 2 % 8));
+        (has_views ? generate_problem_with_views : generate_problem)(&arena, seed, &p);
+        assert_ok(wk_plan_create(*state, p.program, p.tensors, (size_t)p.count, options, &plan));
+        assert_ok(wk_plan_prepare_resizing(plan));
+        memcpy(tensors, p.tensors, sizeof tensors);
+        check_random_run(&arena, plan, &p, tensors);
+        for (int i = 0; i < TRIES; i++) {
+            if (!shrink(&arena, &p, &seed, tensors) || (has_views && is_tied(plan, tensors)))
                 continue;
             check_random_run(&arena, plan, &p, tensors);
             checked++;
@@ -245,9 +407,19 @@ int main(int argc, char **argv) {
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),
         cmocka_unit_test(products),
+        cmocka_unit_test(transposes),
+        cmocka_unit_test(short_odd_rows),
+        cmocka_unit_test(narrow_pieces),
+        cmocka_unit_test(clusters),
+        cmocka_unit_test(whole_vectors_are_a_condition),
+        cmocka_unit_test(slices),
+        cmocka_unit_test(reshapes_and_bits),
+        cmocka_unit_test(subscripts_and_lengths),
+        cmocka_unit_test(windows),
         cmocka_unit_test(bounds_that_need_wide_indices),
         cmocka_unit_test(in_place_on_the_callers_workspace),
         cmocka_unit_test(random_programs),
+        cmocka_unit_test(a_run_must_fit_the_program), /* last, as it turns the disk cache off */
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
