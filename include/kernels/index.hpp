@@ -75,6 +75,14 @@ WK_DEVICE void group_stride(Index groups, const F &f) {
     stride<across_blocks>(groups, f);
 }
 
+// As `stride`, for a count of a few rounds, or a path that is rare: the loop is not unrolled.
+template <class Group, class F>
+WK_DEVICE void short_stride(int count, const F &f) {
+    WK_NO_UNROLL
+    for (int i = int(Group::id()); i < count; i += int(Group::size()))
+        f(i);
+}
+
 // Each lane takes Block neighbouring indices at a time.
 template <class Group, int Block, class Index, class F>
 WK_DEVICE void block_stride(Index count, const F &f) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <kernels/locator.hpp>
+#include <kernels/tensor_view.hpp>
 #include <kernels/vec.hpp>
 
 namespace wk {
@@ -277,6 +278,27 @@ WK_DEVICE input_operand<T, Access, Locator, Bounds> input(u64 address, const Loc
 template <class T, access Access, class Locator>
 WK_DEVICE output_operand<T, Access, Locator> output(u64 address, const Locator &locator) {
     return {platform::global_pointer<T>(address), locator};
+}
+
+// A tensor_view as an operand of any algorithm. Its axes are the stage's, and no wide load leaves it.
+template <access Access, class T, class Lengths, class Strides>
+WK_DEVICE auto input(const tensor_view<T, shape<Lengths, Strides>> &view) {
+    using Index = typename Lengths::index_type;
+    bounds<Index> ends{0, 1};
+    WK_UNROLL
+    for (int axis = 0; axis < Lengths::rank; axis++) {
+        const Index reach = (view.shape.lengths[axis] - 1) * view.shape.strides[axis];
+        ends.low += lesser(reach, Index(0));
+        ends.high += greater(reach, Index(0));
+    }
+    return input_operand<remove_cvref_t<T>, Access, stride_locator<Strides>, bounds<Index>>{
+        view.data, {view.shape.strides}, ends};
+}
+
+template <access Access, class T, class Lengths, class Strides>
+WK_DEVICE output_operand<T, Access, stride_locator<Strides>>
+output(const tensor_view<T, shape<Lengths, Strides>> &view) {
+    return {view.data, {view.shape.strides}};
 }
 
 template <class T, class Locator>

@@ -177,4 +177,19 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
         source, array<pack_of<>, Tiling::slots>{});
 }
 
+// For rows along the last axis that are one chunk, of a length that only the launch knows. They need more
+// than Least runs a lane. Masks and idle runs are dear, so there is code for every Step runs more, and a
+// branch.
+template <class Tiling, u32 InRegisters, int Least, int Step, int MergeBytes, int Anchor, class Share,
+          class... Rest>
+WK_DEVICE void reduce_fitted(const Share &share, const Rest &...rest) {
+    constexpr int last = Tiling::rank - 1, fewer = Tiling::reduced_repeats - Step;
+    if constexpr (fewer > Least) {
+        using shorter = typename Tiling::template with_last_repeats<fewer>;
+        if (share.lengths[last] + (Tiling::peeled ? Tiling::width - 1 : 0) <= shorter::extent_along(last))
+            return reduce_fitted<shorter, InRegisters, Least, Step, MergeBytes, Anchor>(share, rest...);
+    }
+    reduce<Tiling, resident<1, InRegisters, fewer - Tiling::peeled>, MergeBytes, Anchor>(share, rest...);
+}
+
 } // namespace wk

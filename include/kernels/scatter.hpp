@@ -8,6 +8,7 @@
 // not queue up at one address. Where a block's slots fit its LDS, it fills a Private copy of them first.
 #pragma once
 
+#include <kernels/index.hpp>
 #include <kernels/order/weights.hpp>
 
 namespace wk {
@@ -161,8 +162,7 @@ WK_DEVICE void scatter_terms(Index block, const Grid &grid, i64 share, const slo
     const int copied = Private ? int(table.count) * Layout::lines * sender::limbs : 0;
     sender out{table, table.template place_of<Layout>(place[1] * Layout::lines, 0)};
     if constexpr (Private) {
-        for (int i = int(platform::thread_id()); i < copied; i += Layout::block)
-            store_value(lds_at<u64>(0) + i, u64(0));
+        stride<per_block<Layout::block>>(copied, [&](int i) { store_value(lds_at<u64>(0) + i, u64(0)); });
         platform::barrier();
     }
 
@@ -195,8 +195,9 @@ WK_DEVICE void scatter_terms(Index block, const Grid &grid, i64 share, const slo
     out.send();
     if constexpr (Private) {
         platform::barrier();
-        for (int i = int(platform::thread_id()); i < copied; i += Layout::block)
+        stride<per_block<Layout::block>>(copied, [&](int i) {
             out.send_to_table(out.first * sender::limbs + i, load_value(lds_at<u64>(0) + i));
+        });
     }
 }
 

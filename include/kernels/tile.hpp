@@ -105,25 +105,24 @@ struct staged_operand : Operand {
         if (Aligned || has_margins(box)) {
             load_whole_chunks<Group>(box, buffer);
         } else if constexpr (!Aligned) {
-            WK_NO_UNROLL
-            for (int number = int(Group::id()); number < grid.count(); number += int(Group::size())) {
+            short_stride<Group>(grid.count(), [&](int number) {
                 const tile_chunk next = chunk(box, buffer, number);
                 if (next.is_whole())
                     platform::copy_to_lds(next.lds, next.global);
                 else if (next.exists)
                     copy_part<size>(next.lds, next.global, next);
-            }
+            });
         }
     }
 
     // The spans' ends have a pass of their own, so that every lane of a wave has one to store.
     template <class Group, class Box>
     WK_DEVICE void flush(const Box &box) const {
-        for (int first = 0; first < grid.count(); first += int(Group::size())) {
+        each_round<Group, 1>([&](int first) {
             const tile_chunk next = chunk(box, 0, first + int(Group::id()));
             if (Aligned ? next.exists : next.is_whole())
                 platform::store<chunk_bytes>(next.global, platform::load<chunk_bytes>(next.lds));
-        }
+        });
         if constexpr (!Aligned) {
             const int per_span = grid[rank];
             WK_NO_UNROLL
@@ -139,6 +138,19 @@ struct staged_operand : Operand {
     }
 
 private:
+    // f(first chunk). A tile takes only a few rounds, too few to unroll unless their count is a constant.
+    template <class Group, int Batch, class F>
+    WK_DEVICE void each_round(const F &f) const {
+        if constexpr (Grid::fixed(rank) == dynamic && rank > 1 && SpanAxes + 1 == 1u << rank) {
+            WK_NO_UNROLL
+            for (int first = 0; first < grid.count(); first += Batch * int(Group::size()))
+                f(first);
+        } else {
+            for (int first = 0; first < grid.count(); first += Batch * int(Group::size()))
+                f(first);
+        }
+    }
+
     template <class Box>
     WK_DEVICE auto start(const Box &box) const {
         return this->locator.strides.offset(box.begin);
@@ -160,7 +172,7 @@ private:
     WK_DEVICE void load_whole_chunks(const Box &box, int buffer) const {
         // Without asynchronous copies, a batch waits in registers so that its loads overlap.
         constexpr int batch = platform::has_async_copies ? 1 : 4;
-        for (int first = 0; first < grid.count(); first += batch * int(Group::size())) {
+        each_round<Group, batch>([&](int first) {
             tile_chunk chunks[batch];
             WK_UNROLL
             for (int i = 0; i < batch; i++)
@@ -179,7 +191,7 @@ private:
                     if (chunks[i].exists)
                         platform::store<chunk_bytes>(chunks[i].lds, held[i]);
             }
-        }
+        });
     }
 
     template <class Box>

@@ -61,6 +61,11 @@ struct indexed_tiling<sequence<Axis...>, Width, Ends, Along, Axes...> {
     static constexpr int repeats_of = (1 * ... *
                                        (Axes::is_reduced == Reduced && Axis > After ? Axes::repeats : 1));
 
+    template <int Repeats>
+    using with_last_repeats = indexed_tiling<
+        sequence<Axis...>, Width, Ends, Along,
+        tiled_axis<Axes::is_reduced, Axes::lanes, Axis == rank - 1 ? Repeats : Axes::repeats>...>;
+
     template <int A, class Tiled>
     static constexpr int extent = (A == rank - 1 ? Width : 1) * Tiled::lanes *Tiled::repeats;
     template <int A, class Tiled, class Lengths>

@@ -108,3 +108,12 @@ WK_TEST(group_counts_round_up) {
     static_assert(group_count(8, 4) == 2 && group_count(9, 4) == 3);
     static_assert(group_count(0x7fffffff, 2) == 0x40000000);
 }
+
+WK_TEST(a_short_stride_deals_as_a_stride_does, waves(2)) {
+    for (int count = 0; count < 300; count += 37) {
+        int sum = 0;
+        stride<per_block<>>(count, [&](int i) { sum += i + 1; });
+        short_stride<per_block<>>(count, [&](int i) { sum -= i + 1; });
+        WK_EXPECT_EQ(sum, 0);
+    }
+}

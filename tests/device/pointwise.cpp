@@ -94,3 +94,19 @@ WK_TEST_VALUES(a_block_writes_lengths_around_a_tile, Unroll, (1, 3), waves(1, 2)
 }
 
 WK_TEST(a_wave_writes_lengths_around_a_tile) { expect_only_the_output_written<per_wave, 2>(test); }
+
+// The rows of x are odd, so its vectors are shifted and the last is clipped.
+WK_TEST(views_are_operands, waves(1)) {
+    const auto extent = lengths<i32, dynamic, 8>(3);
+    i32 *const memory = test.scratch<i32>();
+    const auto y = make_view(memory, make_shape(extent));
+    const auto x = make_view(memory + 25, make_shape(extent, strides<i32, 9, 1>()));
+    local_stride(x.count(), [&](i32 i) { x[i] = i; });
+    platform::barrier();
+    const auto read = input<access::shifted>(x);
+    WK_EXPECT(read.bounds.hold(0, 26) && !read.bounds.hold(-1, 1) && !read.bounds.hold(0, 27));
+    pointwise<per_block<>, 1>(0, 6, row_walk<4>(lengths<i32, 3, 2>()), pack(read),
+                              pack(output<access::aligned>(y)), [](i32 value) { return pack(2 * value); });
+    platform::barrier();
+    local_stride(y.count(), [&](i32 i) { WK_EXPECT_EQ(y[i], 2 * i); });
+}

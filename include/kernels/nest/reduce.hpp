@@ -31,7 +31,7 @@ struct lane_group {
         } else {
             using merger = block_merger<lane_group, Phase::state_words>;
             static_assert(merger::table_bytes <= TableBytes, "too little LDS");
-            const auto partial = merger::template table_at<Phase>(TableBytes);
+            const auto partial = merger::template table_at<Phase, waves>(TableBytes);
             if ((platform::thread_id() & wave_bits) == 0)
                 partial.write_own(lane_among<Bits - wave_bits>(), states);
             platform::barrier();

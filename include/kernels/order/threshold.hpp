@@ -6,6 +6,7 @@
 // launches.
 #pragma once
 
+#include <kernels/index.hpp>
 #include <kernels/order/weights.hpp>
 
 namespace wk {
@@ -256,8 +257,8 @@ WK_DEVICE void threshold_pass(typename Lines::index_type block, i64 share, const
         platform::barrier();
         const auto *const own = reinterpret_cast<const words<4> *>(steps::own_table(Pass));
         auto *const left = reinterpret_cast<words<4> *>(platform::global_pointer<table>(to) + block);
-        for (u32 i = platform::thread_id(); i < sizeof(table) / 16; i += Block)
-            store_value(left + i, load_value(own + i));
+        stride<per_block<Block>>(int(sizeof(table) / 16),
+                                 [&](int i) { store_value(left + i, load_value(own + i)); });
     } else if (platform::thread_id() == 0) {
         writer.write_one(line, 0, pack(Order::value_of(typename Order::key(known.prefix))));
     }

@@ -57,7 +57,7 @@ struct clustered : unsplit {
         u64 *const mailbox = mailboxes(merger::lds_bytes) + Number;
         const int tables = merger::lds_bytes + 8 * phases;
         const auto inbox =
-            merger::template table_at<Phase>(tables + (1 + Number * Parts) * merger::table_bytes);
+            merger::template table_at<Phase, Parts>(tables + (1 + Number * Parts) * merger::table_bytes);
         states = merger::template merge<Phase>(states);
         if constexpr (Number == 0)
             platform::await_mailboxes();

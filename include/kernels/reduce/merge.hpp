@@ -6,12 +6,13 @@
 #pragma once
 
 #include <kernels/reduce/operations.hpp>
+#include <kernels/tensor_view.hpp>
 #include <kernels/wave.hpp>
 
 namespace wk {
 
 // States of a block's outputs, in LDS: [part][word][slot][kept lane].
-template <class Tiling, int Words>
+template <class Tiling, int Words, int Parts = 1>
 struct state_table {
     static constexpr int outputs = Tiling::slots * Tiling::kept_lanes;
     static constexpr int part_words = Words * outputs;
@@ -19,7 +20,8 @@ struct state_table {
 
     WK_DEVICE static int output_of(int slot) { return slot * Tiling::kept_lanes + Tiling::kept_lane(); }
     WK_DEVICE u32 *word(int part, int output, int i) const {
-        return data + part * part_words + i * outputs + output;
+        const auto across = make_shape(lengths<int, Parts, Words>(), strides<int, part_words, outputs>());
+        return &make_view(data, across)[{part, i}] + output;
     }
 
     WK_DEVICE words<Words> read(int part, int output) const {
@@ -68,8 +70,8 @@ struct block_merger {
     template <class Phase>
     using states = array<typename Phase::state, Tiling::slots>;
 
-    template <class Phase>
-    WK_DEVICE static state_table<Tiling, Phase::state_words> table_at(int lds_offset) {
+    template <class Phase, int Parts = 1>
+    WK_DEVICE static state_table<Tiling, Phase::state_words, Parts> table_at(int lds_offset) {
         return {reinterpret_cast<u32 *>(platform::lds() + lds_offset)};
     }
 
@@ -83,12 +85,11 @@ struct block_merger {
         if constexpr (parts == 1) {
             return of_wave;
         } else {
-            const auto merged = table_at<Phase>(flag_bytes),
-                       partial = table_at<Phase>(flag_bytes + table_bytes);
+            const auto partial = table_at<Phase, parts>(flag_bytes + table_bytes);
             if (Tiling::is_busy() && Tiling::reduced_lane() % in_wave == 0)
                 partial.write_own(Tiling::reduced_lane() / in_wave, of_wave);
             platform::barrier();
-            return merge_parts<Phase, parts>(partial, merged);
+            return merge_parts<Phase, parts>(partial, table_at<Phase>(flag_bytes));
         }
     }
 
@@ -119,8 +120,8 @@ struct block_merger {
     }
 
     // Merges a table's Parts sets of states into `merged`, and gives every lane its own.
-    template <class Phase, int Parts, class Table>
-    WK_DEVICE static states<Phase> merge_parts(const Table &partial, const Table &merged) {
+    template <class Phase, int Parts, class Partial, class Merged>
+    WK_DEVICE static states<Phase> merge_parts(const Partial &partial, const Merged &merged) {
         constexpr int lanes = sharers(Parts);
         const int wave_start = int(platform::thread_id() / platform::wave_size * platform::wave_size);
         const int member = int(platform::thread_id() % lanes);

@@ -13,16 +13,19 @@ namespace wk {
 struct streamed {
     static constexpr int chunks = 0;
     static constexpr u32 in_registers = 0;
+    static constexpr int sure_runs = 0;
 };
 
 // A block has at most Chunks. Staged inputs get a buffer for each. With one chunk, the inputs whose bits are
 // set in InRegisters are loaded at the start and held; any other is read again by each pass that uses it.
-template <int Chunks, u32 InRegisters = 0>
+// A lane's first SureRuns of a row are known to end within it.
+template <int Chunks, u32 InRegisters = 0, int SureRuns = 0>
 struct resident {
     static_assert(Chunks == 1 || InRegisters == 0, "registers hold one chunk");
     static_assert(InRegisters >> 31 == 0, "the top bit stands for all later inputs");
     static constexpr int chunks = Chunks;
     static constexpr u32 in_registers = InRegisters;
+    static constexpr int sure_runs = SureRuns;
 };
 
 // One block's share of a stage.
@@ -161,6 +164,22 @@ struct chunk_source {
     }
 };
 
+namespace detail {
+template <class Tiling, int SureRuns, class Lengths, class Origin, class Anchor>
+WK_DEVICE auto runs_of_chunk(const Lengths &lengths, const Origin &origin, const Anchor &anchor) {
+    auto runs = Tiling::template runs_at<Tiling::runs_per_lane>(0, lengths, origin, anchor);
+    if constexpr (SureRuns > 0) {
+        Lengths full = lengths;
+        full.value[Tiling::rank - 1].value = Tiling::extent_along(Tiling::rank - 1);
+        WK_UNROLL
+        for (int i = 0; i < Tiling::runs_per_lane; i++)
+            if (i % Tiling::reduced_repeats < SureRuns)
+                runs.items[i] = Tiling::run_at(i, full, origin, anchor);
+    }
+    return runs;
+}
+} // namespace detail
+
 // Loads what is resident.
 template <class Tiling, class Residency, class Share, class Inputs, class Anchor>
 WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Anchor &anchor) {
@@ -169,7 +188,7 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
         auto origin = chunks.origin_of(share.part);
         auto box = Tiling::box_at(share.lengths, origin);
         auto runs =
-            share.clip(Tiling::template runs_at<Tiling::runs_per_lane>(0, share.lengths, origin, anchor));
+            share.clip(detail::runs_of_chunk<Tiling, Residency::sure_runs>(share.lengths, origin, anchor));
         load_tiles<per_block<Tiling::block>>(inputs, box);
         await_tiles(inputs);
         auto tiled = tiled_inputs(inputs, box, origin);

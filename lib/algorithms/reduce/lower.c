@@ -95,6 +95,41 @@ static uint32_t held_inputs(const reduce_kernel *kernel, int64_t grid) {
     return held;
 }
 
+/* A size class goes down to half of its tiling. Where each element has a mask of its own, that would cost a
+ * fifth of the speed, so the kernel has code for a few lengths. Measured. Returns the runs between them, or
+ * 0. */
+static int fitting_step(const wk_writer *writer, const reduce_kernel *kernel) {
+    enum { STEPS_A_CLASS = 8 };
+    const wk_stage *const stage = kernel->rows->problem->stage;
+    const wk_tiling *const tiling = &kernel->config->tiling;
+    const int last = stage->axes.rank - 1, repeats = tiling->repeats[last];
+    const int64_t needed =
+        stage->axes.lengths[last] + (tiling->ends == WK_ENDS_PEELED ? tiling->width - 1 : 0);
+    const bool fits = writer->dynamic && kernel->rows->along_rows && kernel->config->parts == 1 &&
+                      !wk_has_lengths(stage) && (tiling->width == 1 || tiling->ends != WK_ENDS_WHOLE) &&
+                      repeats > 2 && repeats == wk_floor_pow2(repeats) &&
+                      wk_product_over(&stage->axes, tiling->repeats, true) == repeats &&
+                      2 * needed > wk_box_extent(&stage->axes, tiling, last);
+    return fits ? (int)wk_ceil_div(repeats, STEPS_A_CLASS) : 0;
+}
+
+static void write_residency(wk_writer *writer, const reduce_kernel *kernel, int64_t grid) {
+    const wk_config *const config = kernel->config;
+    /* In a shorter run a block of a cluster may have no chunk, and must then stage none. */
+    const bool may_have_none = kernel->rows->problem->changes && config->staged_inputs && config->parts > 1;
+    const int step = fitting_step(writer, kernel);
+    if (!config->resident_chunks)
+        wk_write(writer, "    reduce<layout, streamed");
+    else if (config->resident_chunks > 1 || may_have_none)
+        wk_write(writer, "    reduce<layout, resident<%d>",
+                 (int)wk_max(wk_ceil_pow2(config->resident_chunks), 2));
+    else if (step)
+        wk_write(writer, "    reduce_fitted<layout, %#x, %d, %d", held_inputs(kernel, grid),
+                 config->tiling.repeats[kernel->rows->axes.rank - 1] / 2, step);
+    else
+        wk_write(writer, "    reduce<layout, resident<1, %#x>", held_inputs(kernel, grid));
+}
+
 static void write_limited_share(wk_writer *writer, const wk_stage *stage) {
     const wk_body *const lengths = stage->terms;
     wk_write(writer, "up_to<layout>(share, pack(");
@@ -239,17 +274,7 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     wk_write_tiling(&writer, &problem->stage->axes, &config->tiling, &config->tiling);
     write_share(&writer, launch);
 
-    /* In a shorter run a block of a cluster may have no chunk, and must then stage none. */
-    const int chunks =
-        config->resident_chunks == 1 && problem->changes && config->staged_inputs && config->parts > 1
-            ? 2
-            : config->resident_chunks;
-    if (chunks == 1)
-        wk_write(&writer, "    reduce<layout, resident<1, %#x>", held_inputs(&kernel, grid.value));
-    else if (chunks)
-        wk_write(&writer, "    reduce<layout, resident<%d>", (int)wk_ceil_pow2(chunks));
-    else
-        wk_write(&writer, "    reduce<layout, streamed");
+    write_residency(&writer, &kernel, grid.value);
     wk_write(&writer, ", %" PRId64 ", %d>(\n        ", kernel.merge_bytes,
              config->tiling.ends == WK_ENDS_PEELED ? launch->rows->anchor : 0);
     if (wk_has_lengths(problem->stage))

@@ -5,9 +5,6 @@
  */
 enum { LEAST_DIRECT_BYTES = 512 };
 
-/* With dynamic=1, staged rows up to this length share one kernel. */
-enum { LEAST_STAGED_CLASS = 8 };
-
 /* Under batch_invariant, tilings are chosen as if there were always this many rows along each kept axis. */
 enum { ASSUMED_ROWS = 1 << 16 };
 
@@ -110,6 +107,9 @@ static bool is_awkward(const wk_rows *rows, int widest) {
 static void round_to_size_class(wk_rows *rows) {
     const wk_options *const options = rows->problem->options;
     const int last = rows->axes.rank - 1;
+    /* Such rows would be a class of one length, so they join the next. */
+    const bool has_two_runs =
+        rows->along_rows && rows->unit.width > 1 && rows->axes.lengths[last] == 2 * rows->unit.width;
     for (int axis = 0; axis <= last; axis++) {
         int64_t *const length = &rows->axes.lengths[axis];
         rows->axes.formulas[axis] = NULL;
@@ -119,9 +119,7 @@ static void round_to_size_class(wk_rows *rows) {
                  !rows->awkward)
             *length = wk_ceil_pow2(*length + rows->unit.width - 1) - (rows->unit.width - 1);
         else if (*length && (options->dynamic || (axis == 0 && !wk_is_reduced(&rows->axes, 0) && last > 0)))
-            *length = wk_ceil_pow2(options->dynamic && rows->awkward && axis == last
-                                       ? wk_max(*length, LEAST_STAGED_CLASS)
-                                       : *length);
+            *length = wk_ceil_pow2(*length + (options->dynamic && axis == last && has_two_runs));
     }
     rows->count = options->batch_invariant ? ASSUMED_ROWS : wk_kept_count(&rows->axes);
     rows->class_bytes =

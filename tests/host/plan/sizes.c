@@ -46,30 +46,26 @@ static void dynamic_rows_share_a_few_kernels(void **state) {
     assert_in_range(most, 1, 24);
 }
 
-static void every_word_of_a_random_program_has_a_formula(void **state) {
+static void every_random_program_can_be_resized(void **state) {
     (void)state;
     enum { PROGRAMS = 300 };
-    int resizable = 0;
     for (int i = 0; i < WK_COUNT(devices); i++) {
         wk_context *context;
         assert_ok(open_without_compiler(devices[i], &context));
         for (int seed = i * PROGRAMS; seed < (i + 1) * PROGRAMS; seed++) {
             wk_arena arena = {0};
             random_problem p;
-            generate_problem(&arena, (uint64_t)seed, &p);
+            (seed % 3 ? generate_problem_with_views : generate_problem)(&arena, (uint64_t)seed, &p);
             wk_plan *plan;
             assert_ok(wk_plan_create(context, p.program, p.tensors, (size_t)p.count,
                                      seed % 2 ? "dynamic=1" : "dynamic=1,split_always_from=2", &plan));
-            if (wk_plan_prepare_resizing(plan) == WK_OK)
-                resizable++;
-            else if (!strstr(wk_last_error(), "planned empty"))
+            if (wk_plan_prepare_resizing(plan) != WK_OK)
                 fail_msg("seed %d: %s\n%s", seed, wk_last_error(), p.program);
             wk_plan_destroy(plan);
             wk_arena_release(&arena);
         }
         wk_context_destroy(context);
     }
-    assert_true(resizable > PROGRAMS);
 }
 
 /* Sanitizers reserve vast memory at the start, so the cap is on growth. */
@@ -123,7 +119,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_share_a_few_kernels),
         cmocka_unit_test(dynamic_rows_share_a_few_kernels),
-        cmocka_unit_test(every_word_of_a_random_program_has_a_formula),
+        cmocka_unit_test(every_random_program_can_be_resized),
         cmocka_unit_test(input_past_a_limit_is_refused_in_little_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

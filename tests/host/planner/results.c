@@ -64,6 +64,15 @@ static void fitted_boxes(void **state) {
         TENSORS(STRIDED("x", WK_F16, LENGTHS(97 * 97, 1, 97), 3, 97, 97), TENSOR("y", WK_F16, 3, 97, 97)));
 }
 
+/* Each kernel has code for a few lengths of its class: the shortest, one between, and the longest. */
+static void dynamic_rows_take_the_code_that_fits(void **state) {
+    static const int64_t lengths[] = {9, 12, 13, 15, 1019, 1529, 1530, 2041};
+    for (int i = 0; i < WK_COUNT(lengths); i++)
+        check_candidate(*state, "", "dynamic=1", "y = x - max(x, 1); s = sum(x, 1)",
+                        TENSORS(TENSOR("x", WK_F16, 200, lengths[i]), TENSOR("y", WK_F16, 200, lengths[i]),
+                                TENSOR("s", WK_F32, 200)));
+}
+
 static void atomic_splits(void **state) {
     check_candidate(*state, "atomic", "deterministic=0", "m = mean(x, 1); y = sum(abs(x - m), 1)",
                     TENSORS(TENSOR("x", WK_F16, 3, 40001), TENSOR("y", WK_F32, 3)));
@@ -202,6 +211,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(folded_with_broadcasts),
         cmocka_unit_test(narrowed_runs),
         cmocka_unit_test(fitted_boxes),
+        cmocka_unit_test(dynamic_rows_take_the_code_that_fits),
         cmocka_unit_test(atomic_splits),
         cmocka_unit_test(positions_over_transposed_axes),
         cmocka_unit_test(in_place),
