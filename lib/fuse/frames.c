@@ -43,6 +43,13 @@ wk_status wk_related_frame(wk_body_builder *builder, const wk_relation *via, wk_
     for (int axis = 0; axis < fuser->graph->rank; axis++)
         WK_TRY(wk_map_compose(fuser->arena, builder->axes, &via->at[axis], fuser->graph->rank,
                               builder->coordinates, &at[axis]));
+    WK_NEW(fuser->arena, out->guards, (size_t)via->kept.guard_count);
+    for (; out->guard_count < via->kept.guard_count; out->guard_count++) {
+        const wk_guard *const guard = &via->kept.guards[out->guard_count];
+        out->guards[out->guard_count].width = guard->width;
+        WK_TRY(wk_map_compose(fuser->arena, builder->axes, &guard->index, fuser->graph->rank,
+                              builder->coordinates, &out->guards[out->guard_count].index));
+    }
     return WK_OK;
 }
 

@@ -18,11 +18,12 @@ static inline wk_extent wk_shape_length(wk_shape shape, int axis) {
     return (wk_extent){shape.lengths[axis], shape.formulas ? shape.formulas[axis] : NULL};
 }
 
-/* How a node lies over the group whose results it needs, after views that keep every element once. */
+/* How a node lies over the group whose results it needs, after views that repeat no element. */
 typedef struct {
     bool per_row; /* it has an element for each of the group's rows; else for each of its elements */
-    int reshapes;
-    wk_index_map *at; /* its coordinates, as maps of the group's */
+    int divisions;
+    wk_index_map *at;  /* its coordinates, as maps of the group's */
+    wk_index_map kept; /* its guards hold for the group's rows, or elements, that no slice has left out */
 } wk_relation;
 
 /* An argument of a node; or, if `node` is -1, the value of the output numbered `slot`. */

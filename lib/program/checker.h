@@ -197,6 +197,10 @@ wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_term *value);
 /* Makes the tensor at that index an output that stores the value. */
 wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *value);
 
+/* A packed output whose value is a reshape is given the shape from before it, and stores that value instead.
+ */
+wk_status wk_outputs_take_reshapes(wk_checker *checker);
+
 /* ---- typing.c, and the files of the operators with rules of their own ---- */
 
 /* Applies an operator, written at `text`, to one argument for each of its parameters or operands. */

@@ -19,6 +19,8 @@ static wk_status build(wk_checker checker, const char *program, const wk_tensor 
     WK_TRY(check(&checker, program, tensors, count));
     if (checker.formulas)
         wk_settle_lengths(&checker);
+    else
+        WK_TRY(wk_outputs_take_reshapes(&checker));
     for (int t = 0; t < checker.tensor_count; t++)
         if (checker.tensors[t].value >= 0)
             return wk_nodes_finish(&checker, out);

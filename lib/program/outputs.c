@@ -88,3 +88,28 @@ wk_status wk_output_bind(wk_checker *checker, int index, wk_span name, wk_term *
         return bind_put(checker, index, value);
     return wk_term_for_store(checker, value, tensor->dtype, &tensor->value);
 }
+
+static bool is_packed_as(const wk_graph_tensor *tensor, const int64_t *shape) {
+    int64_t step = 1;
+    for (int axis = WK_MAX_RANK - 1; axis >= 0; step *= shape[axis--])
+        if (tensor->shape[axis] != shape[axis] || (shape[axis] != 1 && tensor->strides[axis] != step))
+            return false;
+    return true;
+}
+
+wk_status wk_outputs_take_reshapes(wk_checker *checker) {
+    for (wk_graph_tensor *tensor = checker->tensors; tensor < checker->tensors + checker->tensor_count;
+         tensor++) {
+        const wk_node *const value = tensor->value < 0 ? NULL : &checker->nodes[tensor->value];
+        if (!value || value->op != WK_OP_RESHAPE || !is_packed_as(tensor, value->shape))
+            continue;
+        int64_t *strides, step = 1;
+        WK_NEW(checker->arena, strides, WK_MAX_RANK);
+        tensor->value = value->args[0];
+        tensor->shape = checker->nodes[tensor->value].shape;
+        tensor->strides = strides;
+        for (int axis = WK_MAX_RANK - 1; axis >= 0; step *= tensor->shape[axis--])
+            strides[axis] = tensor->shape[axis] == 1 ? 0 : step;
+    }
+    return WK_OK;
+}

@@ -24,12 +24,12 @@ static int check_free(wk_context *context, const char *program, const wk_tensor 
 
 static void reshapes_divide_only_where_they_must(void **state) {
     assert_int_equal(
-        check_free(*state, "y = reshape(x, (4, 45, 8))", TENSORS(X, TENSOR("y", WK_F16, 4, 45, 8))), 0);
+        check_free(*state, "y = -reshape(x, (4, 45, 8))", TENSORS(X, TENSOR("y", WK_F16, 4, 45, 8))), 0);
     assert_int_equal(
-        check_free(*state, "y = reshape(x, (6, 240))", TENSORS(STRIDED_X, TENSOR("y", WK_F16, 6, 240))), 0);
-    assert_int_equal(
-        check_free(*state, "y = reshape(x, (4, 15, 24))", TENSORS(STRIDED_X, TENSOR("y", WK_F16, 4, 15, 24))),
-        1);
+        check_free(*state, "y = -reshape(x, (6, 240))", TENSORS(STRIDED_X, TENSOR("y", WK_F16, 6, 240))), 0);
+    assert_int_equal(check_free(*state, "y = -reshape(x, (4, 15, 24))",
+                                TENSORS(STRIDED_X, TENSOR("y", WK_F16, 4, 15, 24))),
+                     1);
 }
 
 static void a_reduction_goes_on_through_views(void **state) {
@@ -41,6 +41,25 @@ static void a_reduction_goes_on_through_views(void **state) {
                TENSORS(X, TENSOR("y", WK_F32, 6, 10, 24)));
     check_free(*state, "y = put(max(x, 2)[..., 0], arange(6)[:, None] * 2 - 1, 0)",
                TENSORS(X, TENSOR("y", WK_F32, 9, 10)));
+}
+
+static void a_reduction_stores_slices(void **state) {
+    check_free(*state, "s = reshape(sum(x, 2), (4, 15)); y = s[1:, 13:1:-3] + w; z = s[2]",
+               TENSORS(X, TENSOR("w", WK_F16, 4), TENSOR("y", WK_F32, 3, 4), TENSOR("z", WK_F32, 15)));
+    check_free(*state, "y = softmax(x, 2)[..., 3:20]; z = broadcast_to(max(x, 2), (6, 10, 24))",
+               TENSORS(X, TENSOR("y", WK_F32, 6, 10, 17), TENSOR("z", WK_F32, 6, 10, 24)));
+}
+
+static void an_output_takes_a_reshape(void **state) {
+    planned p;
+    planned_start(
+        &p, "gfx942",
+        "t = concat([x, -x, x], 2); u = concat([t, t + 1, t], 2); y = reshape(concat([u, u * 2, u], 2), -1)",
+        TENSORS(X, TENSOR("y", WK_F16, 6 * 10 * 24 * 27)), NULL);
+    assert_int_equal(p.pipeline.stage_count, 1);
+    assert_int_equal(p.pipeline.stages->piece_count, 27);
+    planned_end(&p);
+    (void)state;
 }
 
 /* Each of these would be wrong if it were taken for row by row. */
@@ -104,7 +123,7 @@ static void memory_is_read_as_the_new_type(void **state) {
     assert_int_equal(
         count_loads("y = bitcast(w, u4)", TENSORS(TENSOR("w", WK_U32, 3), TENSOR("y", WK_I32, 24)), WK_U8),
         1);
-    const char *const halves = "y = reshape(concat([w[:, 2:] & 15, w[:, 2:] >> 4], -1), -1)";
+    const char *const halves = "y = reshape(concat([w[:, 2:] & 15, w[:, 2:] >> 4], -1), -1) - 8";
     assert_int_equal(count_loads(halves, TENSORS(blocks, TENSOR("y", WK_I32, 224)), WK_U8), 1);
     check_free(*state, halves, TENSORS(blocks, TENSOR("y", WK_I32, 224)));
     check_free(*state, "y = bitcast(w[:, 2:10], i16) + bitcast(w[:, 1:9], i16)", TENSORS(blocks, y));
@@ -135,6 +154,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reshapes_divide_only_where_they_must),
         cmocka_unit_test(a_reduction_goes_on_through_views),
+        cmocka_unit_test(a_reduction_stores_slices),
+        cmocka_unit_test(an_output_takes_a_reshape),
         cmocka_unit_test(other_views_of_a_result_wait_for_it),
         cmocka_unit_test(computed_indices_stay_in_registers),
         cmocka_unit_test(concats_are_cut_through_slices),
