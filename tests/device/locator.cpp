@@ -1,6 +1,7 @@
 // From an element of a stage to an offset: strides, windows and look-ups.
 #include <kernels/locator.hpp>
 #include <kernels/test.hpp>
+#include <kernels/vec.hpp>
 
 using namespace wk;
 
@@ -64,4 +65,20 @@ WK_TEST(a_huge_index_does_not_wrap) {
     expect_lookup(test, (i64(1) << 32) + 1, 4, false);
     expect_lookup(test, -(i64(1) << 32) + 1, 0, false);
     expect_lookup(test, ~u64(0), 4, false);
+}
+
+// The element at a position of a reshape whose rows of 5 lie 100 apart.
+WK_TEST(a_quotient_moves_to_the_next_row) {
+    const auto element = own_element();
+    const auto position = by_strides<i32, 8, 1>();
+    const i32 expected = (element.position + 2) / 5 * 100 + (element.position + 2) % 5 - 2;
+    WK_EXPECT_EQ(divided<i32>(position, position, 2, lengths<i32, 0, 5>(), 95).offset(element), expected);
+    WK_EXPECT_EQ(divided<i32>(position, position, 2, lengths<i32, 0, dynamic>(5), 95).offset(element),
+                 expected);
+}
+
+WK_TEST(what_is_absent_is_zero_or_the_filling) {
+    using halves = vec<f16, 4>;
+    WK_EXPECT_EQ(absent<halves>(packed{}).word[1], 0u);
+    WK_EXPECT_EQ(absent<halves>(padded(packed{}, -2.0f)).word[1], 0xc000c000u);
 }
