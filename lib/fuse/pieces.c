@@ -47,7 +47,7 @@ static wk_extent crossing(const wk_straddle *straddle, wk_extent start, wk_exten
         return start; /* such a concat is a stage of its own */
     const int64_t ahead =
         straddle->step > 0 ? start.value - straddle->offset : straddle->offset - start.value + 1;
-    return wk_fixed(wk_clamp(wk_ceil_div(ahead, wk_abs(straddle->step)), 0, length.value));
+    return wk_fixed(wk_clamp(wk_ceil_div(ahead, wk_max(wk_abs(straddle->step), 1)), 0, length.value));
 }
 
 static wk_status add_pieces(cutter *cut, const region *whole) {

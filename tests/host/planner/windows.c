@@ -8,7 +8,8 @@
 #define UPSAMPLE                                                                            \
     "i = arange(2 * size(x, 1)) // 2; j = arange(2 * size(x, 2)) * 0.5; f = j - floor(j); " \
     "t = x[:, i]; y = t[..., cast(j, i32)] * (1 - f) + t[..., cast(j, i32) + 1] * f"
-#define CHANNELS_LAST(name, dtype, n, c, h, w) STRIDED(name, dtype, LENGTHS(c *h *w, 1, c *w, c), n, c, h, w)
+#define CHANNELS_LAST(name, dtype, n, c, h, w) \
+    STRIDED(name, dtype, LENGTHS((c) * (h) * (w), 1, (c) * (w), c), n, c, h, w)
 
 static void check_choice(const char *algorithm, const char *program, const wk_tensor *tensors, size_t count) {
     for (int arch = 0; arch < PINNED_COUNT; arch++) {
