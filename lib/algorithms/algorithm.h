@@ -7,7 +7,7 @@
 #include "device/props.h"
 
 /* What may differ from the planned stage in a run. With the batch, which is the length of axis 0, so may the
- * buffers' ends and alignment, and all that is nested in a map. */
+ * buffers' ends and alignment, and the maps' look-ups. */
 typedef enum { WK_RESIZES_NOTHING, WK_RESIZES_BATCH, WK_RESIZES_ALL } wk_resizes;
 
 typedef struct {

@@ -11,13 +11,6 @@ enum { MOST_PIECE_WORK = 1 << 24 };
 /* Past this, the addresses of a kernel would take long to compile, and its arguments might not fit. */
 enum { MOST_MAPS = 256 };
 
-/* The facts of a node as its users see it. */
-static wk_node_facts as_argument(const wk_fuser *fuser, int node) {
-    if (!wk_is_boundary(fuser, node))
-        return fuser->facts[node];
-    return (wk_node_facts){.weight = {1, 1, 1}, .windowed_weight = {1, 1, 1}, .pieces = 1};
-}
-
 static int capped(int64_t count) {
     enum { PAST_ANY_LIMIT = 1 << 20 };
     return (int)wk_min(count, PAST_ANY_LIMIT);
@@ -26,6 +19,25 @@ static int capped(int64_t count) {
 static wk_weight sum_of(wk_weight a, wk_weight b) {
     return (wk_weight){capped(a.inputs + b.inputs), capped(a.operations + b.operations),
                        capped(a.maps + b.maps)};
+}
+
+/* With all of its pieces, and a counter and a guard for each axis that they are joined on. */
+static wk_weight in_place(const wk_node_facts *facts, int counters) {
+    const int axes = __builtin_popcount(facts->joined_axes);
+    const wk_weight weight =
+        sum_of(facts->windowed_weight, (wk_weight){counters * axes, counters * axes, counters * axes});
+    return (wk_weight){weight.inputs, weight.operations, capped((int64_t)weight.maps * (1 + axes))};
+}
+
+/* The facts of a node as its users see it. Boundaries that may move cannot cut them, and need a counter each.
+ */
+static wk_node_facts as_argument(const wk_fuser *fuser, int node) {
+    const wk_node_facts *const facts = &fuser->facts[node];
+    const bool is_read = wk_is_boundary(fuser, node);
+    if (!is_read && (facts->pieces == 1 || fuser->order != WK_ORDER_RESIZABLE))
+        return *facts;
+    const wk_weight weight = is_read ? (wk_weight){1, 1, 1} : in_place(facts, capped(facts->pieces - 1));
+    return (wk_node_facts){.weight = weight, .windowed_weight = weight, .pieces = 1};
 }
 
 bool wk_is_too_heavy(wk_weight weight) {
@@ -56,18 +68,14 @@ void wk_add_weight(wk_fuser *fuser, int node, bool windowed, wk_weight *total) {
 
 bool wk_fits_windows(const wk_fuser *fuser, int node) {
     const wk_node_facts facts = as_argument(fuser, node);
-    const bool one_axis =
-        !(facts.joined_axes & (facts.joined_axes - 1)) && fuser->order != WK_ORDER_RESIZABLE;
+    const bool one_axis = !(facts.joined_axes & (facts.joined_axes - 1));
     return facts.pieces == 1 ||
            (one_axis && facts.pieces <= WK_MOST_WINDOWS && !wk_is_too_heavy(facts.windowed_weight));
 }
 
-/* With all of its pieces, and a counter and a guard for each axis that they are joined on. */
 static wk_weight weight_in_place(const wk_fuser *fuser, int node) {
     const wk_node_facts facts = as_argument(fuser, node);
-    const int axes = __builtin_popcount(facts.joined_axes);
-    const wk_weight weight = sum_of(facts.windowed_weight, (wk_weight){axes, axes, axes});
-    return (wk_weight){weight.inputs, weight.operations, capped((int64_t)weight.maps * (1 + axes))};
+    return in_place(&facts, 1);
 }
 
 /* A reshape may need a division for each axis of its argument that is not one of its own, bar one. */
@@ -182,7 +190,8 @@ static void cut_arguments(wk_fuser *fuser, int node) {
     const wk_graph *const graph = fuser->graph;
     const wk_node *const at = &graph->nodes[node];
     for (int i = 0; fuser->order == WK_ORDER_RESIZABLE && i < at->arg_count; i++)
-        fuser->facts[at->args[i]].stored |= graph->nodes[at->args[i]].op == WK_OP_CONCAT;
+        fuser->facts[at->args[i]].stored |= fuser->facts[at->args[i]].pieces > WK_MOST_WINDOWS ||
+                                            wk_is_too_heavy(as_argument(fuser, at->args[i]).weight);
     if (wk_reduced_axes(graph, node) && !wk_fits_windows(fuser, at->args[0]))
         fuser->facts[at->args[0]].stored = true;
     for (int i = 0; wk_is_line(graph, node) && i < at->arg_count; i++)

@@ -15,7 +15,9 @@ static int piece_at(const wk_extent *starts, int count, int64_t position) {
 static int guard_on(const wk_body_builder *builder, const wk_frame *in, const wk_index_map *position) {
     int guard = 0;
     while (guard < in->guard_count &&
-           !wk_maps_run_parallel(builder->axes, &in->guards[guard].index, position))
+           !(wk_maps_run_parallel(builder->axes, &in->guards[guard].index, position) &&
+             wk_is_fixed(in->guards[guard].width) &&
+             wk_map_is_fixed(builder->axes, &in->guards[guard].index)))
         guard++;
     return guard;
 }
@@ -33,28 +35,31 @@ static wk_range range_met(const wk_body_builder *builder, const wk_frame *in, co
     return (wk_range){low, wk_clamp(range.high, low, last)};
 }
 
+/* One that has been narrowed to the guard on the same coordinate takes its place. */
 static wk_status add_guard(wk_body_builder *builder, wk_frame *frame, const wk_index_map *position,
-                           wk_range range) {
-    const int replaced = guard_on(builder, frame, position);
+                           wk_extent begin, wk_extent end, bool is_narrowed) {
+    const int replaced = is_narrowed ? guard_on(builder, frame, position) : frame->guard_count;
     wk_guard *guards;
     WK_NEW(builder->fuser->arena, guards, (size_t)frame->guard_count + 1);
     for (int i = 0; i < frame->guard_count; i++)
         guards[i] = frame->guards[i];
-    guards[replaced] = (wk_guard){*position, wk_fixed(range.high - range.low + 1)};
-    guards[replaced].index.affine.offset -= range.low;
+    guards[replaced] = (wk_guard){*position, wk_minus(end, begin)};
+    wk_map_shift(&guards[replaced].index, wk_scaled(begin, -1));
     frame->guard_count += replaced == frame->guard_count;
     frame->guards = guards;
     return WK_OK;
 }
 
 /* `value` where the position is before `end`, and `*rest` elsewhere. */
-static wk_status select_before(wk_body_builder *builder, const wk_index_map *position, int64_t end, int value,
-                               int *rest) {
-    wk_index_map from_zero = *position;
-    from_zero.affine.offset = 0;
+static wk_status select_before(wk_body_builder *builder, const wk_index_map *position, wk_extent end,
+                               int value, int *rest) {
+    /* Pieces share one counter, unless the boundary may change, and so cannot be a literal. */
+    const wk_extent ahead = wk_minus(end, wk_offset(&position->affine));
+    wk_index_map counted = *position;
+    wk_set_offset(&counted.affine, ahead.formula ? wk_scaled(ahead, -1) : wk_fixed(0));
     int counter, boundary, is_before;
-    WK_TRY(wk_add_counter(builder, &from_zero, &counter));
-    WK_TRY(wk_add_integer(builder, builder->body->values[counter].type, end - position->affine.offset,
+    WK_TRY(wk_add_counter(builder, &counted, &counter));
+    WK_TRY(wk_add_integer(builder, builder->body->values[counter].type, ahead.formula ? 0 : ahead.value,
                           &boundary));
     WK_TRY(wk_add_operation(builder, WK_OP_LESS, WK_BOOL, counter, boundary, 0, &is_before));
     return wk_add_select(builder, is_before, value, *rest, rest);
@@ -84,7 +89,7 @@ static wk_status value_of_block(wk_body_builder *builder, const wk_frame *in, co
     WK_TRY(wk_value_in(builder, &shared, concat->args[concat->arg_count - 1], out));
     for (int piece = concat->arg_count - 2, value; piece >= 0; piece--) {
         WK_TRY(wk_value_in(builder, &shared, concat->args[piece], &value));
-        WK_TRY(select_before(builder, &number, piece + 1, value, out));
+        WK_TRY(select_before(builder, &number, wk_fixed(piece + 1), value, out));
     }
     return WK_OK;
 }
@@ -150,34 +155,48 @@ static wk_status ask_for_cut(wk_body_builder *builder, const wk_index_map *posit
     return wk_add_integer(builder, builder->fuser->graph->nodes[node].type, 0, out);
 }
 
+static bool has_fixed_pieces(const wk_extent *starts, int count) {
+    while (count && wk_is_fixed(starts[count]))
+        count--;
+    return !count;
+}
+
 wk_status wk_value_of_concat(wk_body_builder *builder, const wk_frame *in, int node, int *out) {
     const wk_node *const concat = &builder->fuser->graph->nodes[node];
     const wk_extent *const starts = builder->fuser->facts[node].starts;
     const wk_index_map *const position = in->at[concat->axis];
-    const wk_range met = range_met(builder, in, concat);
+    const bool cuts = !in->joins_in_place && (builder->fuser->order != WK_ORDER_RESIZABLE ||
+                                              builder->fuser->groups[builder->group].stores->node == node);
+    /* The planned positions say which pieces a run meets only if nothing moves, or the stage is one of them.
+     */
+    const bool is_fixed = has_fixed_pieces(starts, concat->arg_count),
+               is_known = cuts || (is_fixed && wk_map_is_fixed(builder->axes, position));
+    const wk_range met =
+        is_known ? range_met(builder, in, concat) : (wk_range){0, concat->shape[concat->axis] - 1};
     int first = piece_at(starts, concat->arg_count, met.low),
         last = piece_at(starts, concat->arg_count, met.high);
     const bool straddles = first != last;
     wk_frame frame = *in;
-    if (straddles && !in->joins_in_place)
+    if (straddles && cuts)
         return ask_for_cut(builder, position, node, out);
-    if (straddles && in->is_rearranged && unpacks_a_block(builder->fuser, concat))
+    if (straddles && in->is_rearranged && is_fixed && unpacks_a_block(builder->fuser, concat))
         return value_of_block(builder, in, concat, out);
     if (straddles && in->is_rearranged)
         leave_pad_to_load(builder, concat, &frame, &first, &last);
 
     for (int piece = last, value; piece >= first; piece--) {
-        const wk_range own = {wk_max(met.low, starts[piece].value),
-                              wk_min(met.high, starts[piece + 1].value - 1)};
+        const wk_extent begin = is_known ? wk_fixed(wk_max(met.low, starts[piece].value)) : starts[piece];
+        const wk_extent end =
+            is_known ? wk_fixed(wk_min(met.high + 1, starts[piece + 1].value)) : starts[piece + 1];
         wk_frame sub = wk_subframe(builder, &frame);
         wk_index_map within = *position;
         wk_map_shift(&within, wk_scaled(starts[piece], -1));
         sub.at[concat->axis] = &within;
         if (straddles)
-            WK_TRY(add_guard(builder, &sub, position, own));
+            WK_TRY(add_guard(builder, &sub, position, begin, end, is_known));
         WK_TRY(wk_value_in(builder, &sub, concat->args[piece], piece == last ? out : &value));
         if (piece != last)
-            WK_TRY(select_before(builder, position, own.high + 1, value, out));
+            WK_TRY(select_before(builder, position, end, value, out));
     }
     return WK_OK;
 }

@@ -72,7 +72,7 @@ typedef enum {
     /* The reduced axes come last, and merge only where the program has them side by side. What is left of
      * them then does not depend on the lengths of the kept axes. */
     WK_ORDER_BY_ROWS,
-    /* By memory, for lengths that change. Each concat is then a stage of its own. */
+    /* By memory, for lengths that change. A stage is then cut only by a concat that is all that it stores. */
     WK_ORDER_RESIZABLE,
 } wk_axis_order;
 

@@ -78,14 +78,13 @@ wk_range wk_map_range(const wk_axes *axes, const wk_index_map *map) {
     return range;
 }
 
-/* Lengths only shrink, so the planned range of such a map holds in every run. */
-static bool is_fixed(const wk_axes *axes, const wk_index_map *map) {
+bool wk_map_is_fixed(const wk_axes *axes, const wk_index_map *map) {
     bool fixed = !map->affine.offset_formula;
     for (int axis = 0; axis < axes->rank; axis++)
         fixed &= !map->affine.formulas[axis];
     for (const wk_lookup *at = map->lookups; at && at < map->lookups + map->lookup_count; at++)
         fixed &= wk_is_fixed(at->stride) &&
-                 (!at->dividend || (wk_is_fixed(at->length) && is_fixed(axes, at->dividend)));
+                 (!at->dividend || (wk_is_fixed(at->length) && wk_map_is_fixed(axes, at->dividend)));
     return fixed;
 }
 
@@ -144,7 +143,7 @@ static wk_status fixed_quotient(wk_arena *arena, const wk_axes *axes, const wk_i
 wk_status wk_map_divide(wk_arena *arena, const wk_axes *axes, wk_index_map *map, wk_extent divisor,
                         wk_index_map *quotient) {
     *quotient = (wk_index_map){0};
-    if (wk_is_fixed(divisor) && is_fixed(axes, map))
+    if (wk_is_fixed(divisor) && wk_map_is_fixed(axes, map))
         WK_TRY(fixed_quotient(arena, axes, map, divisor.value, quotient));
     else
         WK_TRY(add_quotient(arena, axes, quotient, map, divisor));
@@ -187,7 +186,8 @@ bool wk_maps_equal(const wk_axes *axes, const wk_index_map *a, const wk_index_ma
 
 int64_t wk_nesting_factor(const wk_axes *axes, const wk_lookup *quotient, int axis) {
     const int64_t divisor = quotient->length.value, stride = wk_abs(quotient->dividend->affine.strides[axis]);
-    if (!stride || divisor % stride || !wk_is_fixed(quotient->length) || !is_fixed(axes, quotient->dividend))
+    if (!stride || divisor % stride || !wk_is_fixed(quotient->length) ||
+        !wk_map_is_fixed(axes, quotient->dividend))
         return 0;
     const int64_t factor = divisor / stride;
     const wk_extent length = wk_length(axes, axis);

@@ -64,6 +64,9 @@ wk_status wk_map_compose(wk_arena *arena, const wk_axes *axes, const wk_index_ma
 /* What the map can give, at the planned extents and whatever its guards. */
 wk_range wk_map_range(const wk_axes *axes, const wk_index_map *map);
 
+/* No run changes its numbers. Lengths only shrink, so its planned range then holds in every run. */
+bool wk_map_is_fixed(const wk_axes *axes, const wk_index_map *map);
+
 /* Whether `a` is `b` plus a constant; and whether that is 0, and they have the same guards. */
 bool wk_maps_run_parallel(const wk_axes *axes, const wk_index_map *a, const wk_index_map *b);
 bool wk_maps_equal(const wk_axes *axes, const wk_index_map *a, const wk_index_map *b);

@@ -7,14 +7,21 @@ static void fix(const wk_problem *problem, int64_t planned, const wk_formula **f
     *formula = NULL;
 }
 
+static void fix_map(const wk_problem *problem, int rank, wk_index_map *map) {
+    fix(problem, map->affine.offset, &map->affine.offset_formula);
+    for (int axis = 0; axis < rank; axis++)
+        fix(problem, map->affine.strides[axis], &map->affine.formulas[axis]);
+    map->guards = wk_arena_copy(problem->arena, map->guards, (size_t)map->guard_count, sizeof *map->guards);
+    for (int i = 0; map->guards && i < map->guard_count; i++) {
+        fix(problem, map->guards[i].width.value, &map->guards[i].width.formula);
+        fix_map(problem, rank, &map->guards[i].index);
+    }
+}
+
 static void fix_operands(const wk_problem *problem, int rank, wk_operand **operands, int count) {
     *operands = wk_arena_copy(problem->arena, *operands, (size_t)count, sizeof **operands);
-    for (int i = 0; *operands && i < count; i++) {
-        wk_affine *const place = &(*operands)[i].map.affine;
-        fix(problem, place->offset, &place->offset_formula);
-        for (int axis = 0; axis < rank; axis++)
-            fix(problem, place->strides[axis], &place->formulas[axis]);
-    }
+    for (int i = 0; *operands && i < count; i++)
+        fix_map(problem, rank, &(*operands)[i].map);
 }
 
 /* Assumes that the stage is as planned but for its slowest length, and makes it a copy that says so. */

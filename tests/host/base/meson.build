@@ -1,6 +1,8 @@
-test(
-  'base/basics',
-  executable('basics', 'basics.c', dependencies: host_test_dependencies),
-  env: test_environment,
-  suite: 'host',
-)
+foreach name : ['basics', 'formulas']
+  test(
+    'base/' + name,
+    executable(name, name + '.c', dependencies: host_test_dependencies),
+    env: test_environment,
+    suite: 'host',
+  )
+endforeach

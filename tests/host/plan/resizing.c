@@ -236,6 +236,33 @@ static void windows(void **state) {
     wk_plan_destroy(plan);
 }
 
+/* A pad under windows, a slice across a boundary that moves, and the halves of a block of nibbles. */
+static void concats_are_read_in_place(void **state) {
+    const resizing_case tests[] = {
+        {"y = sum(window(pad(x, 1, 2, 2), 1, 2), -1)",
+         {4, 20},
+         false,
+         {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, A, B_AND_3)}},
+        {"y = sum(concat([x, pad(w, 1, 1, 0, 5)], 1)[:, :3:-1] * 2, 1)",
+         {3, 9, 8},
+         false,
+         {TENSOR("x", WK_F32, A, B), TENSOR("w", WK_F32, A, C), TENSOR("y", WK_F32, A)}},
+        {"b = reshape(q, (-1, 2, 16)); y = sum(reshape(concat([b & 15, b >> 4], -1), (-1, 64)), 1)",
+         {6},
+         false,
+         {TENSOR("q", WK_U8, A, 32), TENSOR("y", WK_I32, A)}},
+    };
+    for (int i = 0; i < WK_COUNT(tests); i++) {
+        wk_plan *const plan = plan_bounds(*state, &tests[i]);
+        assert_int_equal(plan->resizable_variants->pipeline.stage_count, 1);
+        const sizes most = tests[i].bounds,
+                    tried[] = {most, {2, most.b / 3, most.c / 2}, {most.a, 0, most.c}, {1, most.b, 0}};
+        for (int at = 0; at < WK_COUNT(tried); at++)
+            check_sizes(plan, &tests[i], tried[at], 0);
+        wk_plan_destroy(plan);
+    }
+}
+
 /* x is planned as 6 by 8, and y is one number. */
 static void a_run_must_fit_the_program(void **state) {
     (void)state;
@@ -416,6 +443,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(reshapes_and_bits),
         cmocka_unit_test(subscripts_and_lengths),
         cmocka_unit_test(windows),
+        cmocka_unit_test(concats_are_read_in_place),
         cmocka_unit_test(bounds_that_need_wide_indices),
         cmocka_unit_test(in_place_on_the_callers_workspace),
         cmocka_unit_test(random_programs),
