@@ -52,12 +52,28 @@ static void offer_narrow(const wk_problem *problem, wk_candidates *list, int wid
           (int)wk_floor_pow2(wk_min(wk_min(filling_device, in_registers), MOST_RUNS / width)));
 }
 
+/* Each run works out an index first, which is more work than to move one vector. Measured. */
+static bool computes_addresses(const wk_stage *stage) {
+    enum { LEAST_VALUES = 16 }; /* a plain gather's index is little work */
+    for (int i = 0; i < stage->elements.input_count; i++) {
+        const wk_index_map *const map = &stage->elements.inputs[i].map;
+        for (const wk_lookup *at = map->lookups; at && at < map->lookups + map->lookup_count; at++)
+            if (at->source && at->source->kind == WK_OPERAND_COMPUTED &&
+                wk_is_large(stage, &stage->elements.inputs[i]))
+                return stage->elements.value_count > LEAST_VALUES;
+    }
+    return false;
+}
+
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_pointwise_block(problem->device), width = wk_usual_width(problem->stage);
     const wk_walk walk = wk_choose_walk(problem, problem->stage, width);
     const int runs = wk_usual_unroll(problem, problem->stage, &walk, walk.run_count.value);
     if (width == 1 || waits_for_edges(problem, &walk))
         offer_narrow(problem, list, 1);
+    else if (computes_addresses(problem->stage) &&
+             wk_stage_bytes(problem->stage) > wk_brief_bytes(problem->device))
+        offer(problem, list, block, (int)wk_min(2 * width, WK_VECTOR_BYTES), 1);
     offer(problem, list, block, width, runs);
     if (wk_stage_bytes(problem->stage) < wk_brief_bytes(problem->device) / 2)
         offer_narrow(problem, list, (int)wk_max(width / 4, 1));

@@ -135,39 +135,42 @@ static wk_fit applies(const wk_problem *problem) {
 
 /* Tables are filled once a block, so it takes as many turns as pay for that and still leave blocks to spare.
  */
-static void offer(const wk_problem *problem, wk_candidates *list, int width, int rows, int columns) {
+static void offer(const wk_problem *problem, wk_candidates *list, int block, int width, int rows,
+                  int columns) {
     enum { MOST_TURNS = 4, LEAST_ROUNDS = 4 };
-    wk_config config = {
-        .block = wk_pointwise_block(problem->device), .width = width, .runs = 1, .own = {rows, columns}};
+    wk_config config = {.block = block, .width = width, .runs = 1, .own = {rows, columns}};
     if (!configure(problem, &config))
         return;
     if (config.demand.lds_bytes)
-        config.runs = (int)wk_floor_pow2(wk_min(
-            config.demand.blocks / (LEAST_ROUNDS * wk_resident_blocks(problem->device, 2 * config.block)),
-            MOST_TURNS));
+        config.runs = (int)wk_floor_pow2(
+            wk_min(config.demand.blocks / (LEAST_ROUNDS * wk_resident_blocks(problem->device, 2 * block)),
+                   MOST_TURNS));
     wk_offer(problem, list, config);
 }
 
 /* Windows that step by more than 1 share little, and do best with the fewest registers. Large ones are bound
- * by arithmetic, and do best as one long row. Measured. */
+ * by arithmetic, and do best as a long row of half vectors, with more lanes to a table. Measured. */
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    enum { MOST_SMALL_TAPS = 9, LONG_ROW = 8 };
+    enum { MOST_SMALL_TAPS = 9, LONG_ROW = 7 };
     wk_windows windows;
     wk_find_windows(problem->stage, &windows);
     const bool shares_little = windows.across.step > 1, is_flat = windows.down.axis < 0;
+    const bool is_small = windows.down.taps * windows.across.taps <= MOST_SMALL_TAPS;
+    const int block = wk_pointwise_block(problem->device);
     const int row = (int)wk_even_share(problem->stage->axes.lengths[windows.across.axis], LONG_ROW);
     for (int width = WK_VECTOR_BYTES / problem->rows->element_size; width; width /= 2) {
         if (windows.channel_axis < 0) {
-            for (int rows = shares_little ? 1 : 4; rows; rows /= 2)
-                offer(problem, list, width, rows, width);
-            offer(problem, list, width, 0, width);
-            continue;
+            for (int rows = shares_little ? 1 : is_small ? 4 : 2; rows; rows /= 2)
+                offer(problem, list, block, width, rows, width);
+            offer(problem, list, block, width, 0, width);
+        } else if (is_small) {
+            offer(problem, list, block, width, is_flat ? 0 : 2, (is_flat ? 4 : 2) / (shares_little ? 2 : 1));
+        } else {
+            offer(problem, list, wk_cooperative_block(problem->device), (width + 1) / 2, 0,
+                  shares_little ? (row + 1) / 2 : row);
         }
-        if (!is_flat && windows.down.taps * windows.across.taps <= MOST_SMALL_TAPS)
-            offer(problem, list, width, 2, shares_little ? 1 : 2);
-        offer(problem, list, width, 0, shares_little || is_flat ? (row + 1) / 2 : row);
     }
-    offer(problem, list, 1, 0, 1);
+    offer(problem, list, block, 1, 0, 1);
 }
 
 static void write_sliding(wk_writer *writer, const wk_sliding *sliding, int outputs) {
