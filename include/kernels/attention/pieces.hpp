@@ -28,29 +28,14 @@ WK_DEVICE words<Pieces> cut_pair(Value first, Value second) {
     return pieces;
 }
 
-// A narrow float that is still in the word that it was loaded in.
-template <class Value>
-struct packed_element {
-    u32 word;
-    int byte;
-};
-
-// They are neighbours in one word, or at one place in two. Then a permute picks both, where the compiler
-// would take each out of its word first.
-template <class T, int Pieces, bool Exact, class Value>
-WK_DEVICE words<Pieces> cut_pair(packed_element<Value> first, packed_element<Value> second) {
-    const u32 picks = (sizeof(Value) == 2 ? 0x5410 : 0x4040) + first.byte * 0x1111;
-    const u32 pair = first.byte != second.byte ? first.word >> 8 * first.byte
-                                               : platform::permute_bytes(first.word, second.word, picks);
-    if constexpr (is_same<Value, T> && Pieces == 1)
-        return {{pair}};
-    else if constexpr (sizeof(Value) == 2)
-        return cut_pair<T, Pieces, Exact>(Value{u16(pair)}, Value{u16(pair >> 16)});
-    else if constexpr (is_same<T, f16> && Pieces == 1)
-        return {{platform::halves_of_pair<Value>(pair)}};
-    else
-        return cut_pair<T, Pieces, Exact>(platform::widen_pair<Value>(pair)[0],
-                                          platform::widen_pair<Value>(pair)[1]);
+// Exactly, but with 0 for a value whose half of the mask is clear.
+template <class T, int Pieces, class Value>
+WK_DEVICE words<Pieces> cut_masked(Value first, Value second, u32 mask) {
+    auto pieces = cut_pair<T, Pieces, true>(first, second);
+    WK_UNROLL
+    for (u32 &piece : pieces.word)
+        piece &= mask;
+    return pieces;
 }
 
 // Where a lane has two rows and the left operand needs only one, the pieces may be Stacked: the second row
@@ -85,21 +70,19 @@ struct pieced_product {
         right cut;
         WK_UNROLL
         for (int pair = 0; pair < pairs; pair++) {
-            const auto pieces = cut_pair<T, RightPieces, true>(value(2 * pair), value(2 * pair + 1));
             const u32 mask = (counts(2 * pair) ? 0xffff : 0) | (counts(2 * pair + 1) ? 0xffff0000 : 0);
+            const auto pieces = cut_masked<T, RightPieces>(value(2 * pair), value(2 * pair + 1), mask);
             WK_UNROLL
             for (int i = 0; i < RightPieces; i++)
-                cut[i].word[pair] = pieces.word[i] & mask;
+                cut[i].word[pair] = pieces.word[i];
         }
         return cut;
     }
 
-    // Leaves out the products of pieces that lie wholly below an f32's last place.
     WK_DEVICE static void multiply_add(const left &a, const right &b, platform::matrix::sum_fragment &sums) {
         WK_UNROLL
         for (int at = 0; at < layers * RightPieces; at++)
-            if (at / RightPieces * stack + at % RightPieces < 3)
-                sums = platform::matrix::multiply_add<T>(a[at / RightPieces], b[at % RightPieces], sums);
+            sums = platform::matrix::multiply_add<T>(a[at / RightPieces], b[at % RightPieces], sums);
     }
 
     WK_DEVICE static f32 sum(const platform::matrix::sum_fragment &sums, int r, int i) {

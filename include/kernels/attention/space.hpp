@@ -1,8 +1,7 @@
 // The five kinds of axes of kernels/attention.hpp, the values over them, and how much a wave takes at once.
 #pragma once
 
-#include <kernels/attention/pieces.hpp>
-#include <kernels/body.hpp>
+#include <kernels/attention/codes.hpp>
 #include <kernels/index.hpp>
 
 namespace wk::attention {
@@ -30,10 +29,13 @@ struct tiling {
     }
 };
 
-// In place of a body that gives its one input, a narrow float that is loaded in aligned runs.
-struct as_stored {};
+template <class Body, class Loaded>
+WK_DEVICE auto element_of(const Body &body, const Loaded &loaded, int run, int i) {
+    return get<0>(evaluate(body, loaded, run, i, pack()));
+}
 
-// `body(an element of each input..., what is known...)` gives a pack.
+// `body(an element of each input..., what is known...)` gives a pack; or the body is one of
+// attention/codes.hpp.
 template <class Inputs, class Body>
 struct term {
     Inputs inputs;
@@ -48,12 +50,7 @@ struct term {
 
     template <class Loaded>
     WK_DEVICE auto element(const Loaded &loaded, int run, int i) const {
-        if constexpr (is_same<Body, as_stored>) {
-            using T = decltype(get<0>(loaded)[run][i]);
-            return packed_element<T>{get<0>(loaded)[run].word[i * sizeof(T) / 4], int(i * sizeof(T) % 4)};
-        } else {
-            return get<0>(evaluate(body, loaded, run, i, pack()));
-        }
+        return element_of(body, loaded, run, i);
     }
 
     template <class Run>
@@ -95,12 +92,12 @@ struct space {
     }
     WK_DEVICE auto query_run(Index row, Index query, Index along) const {
         return if_deep(run_at<1>(batch.unravel(row), inside<1>(queries, query), start(positions),
-                         inside<1>(depth, along)));
+                                 inside<1>(depth, along)));
     }
     template <int Width>
     WK_DEVICE auto key_run(Index row, Index position, Index along) const {
         return if_deep(run_at<Width>(batch.unravel(row), start(queries), positions.unravel(position),
-                             inside<Width>(depth, along)));
+                                     inside<Width>(depth, along)));
     }
     template <int Width>
     WK_DEVICE auto value_run(Index row, Index position, Index channel) const {

@@ -61,48 +61,86 @@ static wk_status write_dealing(launch *l, wk_extent teams, wk_steps *steps) {
     return WK_OK;
 }
 
-static bool is_as_stored(const wk_body *body, const wk_access *accesses) {
-    const wk_value *const value = &body->values[body->outputs->value];
-    return value->kind == WK_VALUE_INPUT && wk_dtypes[value->type].is_float &&
-           wk_dtypes[value->type].size <= 2 && accesses->mode == WK_ACCESS_ALIGNED;
-}
-
-/* The body's inputs and its lambda, which also takes that many results. */
-static wk_status write_term(launch *l, const char *maker, const wk_body *body, wk_axis_kind along, int width,
-                            int results) {
-    const wk_axes axes = wk_axes_through(l->problem->stage, along);
-    wk_access *accesses;
-    WK_TRY(wk_choose_accesses(l->problem, &axes, body, &(wk_run_shape){width}, &accesses));
-    wk_write(&l->writer, ",\n        attention::%s(", maker);
-    wk_write_operands(&l->writer, axes.rank, body->inputs, body->input_count, false, accesses);
-    put(l, ", ");
+/* It also takes that many results. */
+static void write_lambda(launch *l, const wk_body *body, int results) {
     wk_reduction sums[WK_ATTENTION_RESULTS];
     for (int i = 0; i < results; i++)
         sums[i] = wk_reduction_of(WK_OP_SUM, WK_F32, 0);
-    if (width > 1 && is_as_stored(body, accesses))
+    wk_write_outputs_lambda(&l->writer, &(wk_stage){WK_STAGE_REDUCE, .reduction_count = results, 1, sums},
+                            body);
+}
+
+static void write_single(launch *l, const wk_operand *operands, int count, wk_axis_kind last,
+                         bool are_outputs) {
+    put(l, "pack(");
+    for (int i = 0; i < count; i++) {
+        put(l, i ? ",\n             " : "");
+        wk_write_operand(&l->writer, l->problem->stage->attention->first_axis[last + 1], &operands[i],
+                         are_outputs, &(wk_access){WK_ACCESS_SINGLE});
+    }
+    put(l, ")");
+}
+
+/* A body that is evaluated an element at a time, over the axes up to those of the `last` kind. */
+static void write_term(launch *l, const char *maker, const wk_body *body, wk_axis_kind last, int results) {
+    wk_write(&l->writer, ",\n        attention::%s(", maker);
+    write_single(l, body->inputs, body->input_count, last, false);
+    put(l, ", ");
+    write_lambda(l, body, results);
+    put(l, ")");
+}
+
+static void write_coded(launch *l, const wk_factor_form *form) {
+    const wk_weight_code *const code = &form->code;
+    if (code->kind == WK_CODE_INTEGER_FIELD)
+        wk_write(&l->writer, "attention::coded<attention::code<integer_field<%d, %d, %d>", code->bits,
+                 code->flip, code->zero);
+    else
+        put(l, "attention::coded<attention::code<float_field<2, 1, 1>");
+    wk_write(&l->writer, ", %d, %d, %d, %d>, %d>(", code->first_bit, code->step, form->scale_bits,
+             form->offset_pieces, form->body.values[form->body.outputs->value].source);
+    write_lambda(l, &form->body, 0);
+    put(l, ")");
+}
+
+static bool is_as_stored(const wk_body *body, const wk_access *accesses) {
+    const wk_value *const value = &body->values[body->outputs->value];
+    return value->kind == WK_VALUE_INPUT && wk_dtypes[value->type].is_float &&
+           wk_dtypes[value->type].size <= 2 &&
+           (accesses->mode == WK_ACCESS_ALIGNED || accesses->mode == WK_ACCESS_SHIFTED);
+}
+
+/* The keys or the values. */
+static wk_status write_cache(launch *l, const wk_factor_form *form, wk_axis_kind along, int width) {
+    const wk_axes axes = wk_axes_through(l->problem->stage, along);
+    const wk_body *const body = &form->body;
+    wk_access *accesses;
+    WK_TRY(wk_choose_accesses(l->problem, &axes, body, &(wk_run_shape){width}, &accesses));
+    put(l, ",\n        attention::term_of(");
+    wk_write_operands(&l->writer, axes.rank, body->inputs, body->input_count, false, accesses);
+    put(l, ", ");
+    if (form->is_coded)
+        write_coded(l, form);
+    else if (is_as_stored(body, accesses))
         put(l, "attention::as_stored{}");
     else
-        wk_write_outputs_lambda(&l->writer, &(wk_stage){WK_STAGE_REDUCE, .reduction_count = results, 1, sums},
-                                body);
+        write_lambda(l, body, 0);
     put(l, ")");
-    if (body == &l->problem->stage->rows) {
-        put(l, ",\n        ");
-        wk_write_operands(&l->writer, axes.rank, body->outputs, body->output_count, true,
-                          accesses + body->input_count);
-    }
     return WK_OK;
 }
 
-static wk_status write_terms(launch *l) {
+static wk_status write_terms(launch *l, const wk_attention_products *products) {
     const wk_stage *const stage = l->problem->stage;
     const wk_body *const terms = stage->terms;
-    WK_TRY(write_term(l, l->shape.ragged ? "up_to<true>" : "up_to<false>", &terms[WK_LENGTH_BODY],
-                      WK_QUERY_AXES, 1, 0));
-    WK_TRY(write_term(l, "term_of", &terms[WK_QUERY_BODY], WK_DEPTH_AXES, 1, 0));
-    WK_TRY(write_term(l, "term_of", &terms[WK_KEY_BODY], WK_DEPTH_AXES, l->shape.key_width, 0));
-    WK_TRY(write_term(l, "term_of", &terms[WK_SCORE_BODY], WK_POSITION_AXES, 1, 1));
-    WK_TRY(write_term(l, "term_of", &terms[WK_VALUE_BODY], WK_CHANNEL_AXES, l->shape.value_width, 0));
-    return write_term(l, "term_of", &stage->rows, WK_CHANNEL_AXES, 1, WK_ATTENTION_RESULTS);
+    write_term(l, l->shape.ragged ? "up_to<true>" : "up_to<false>", &terms[WK_LENGTH_BODY], WK_QUERY_AXES, 0);
+    write_term(l, "term_of", &terms[WK_QUERY_BODY], WK_DEPTH_AXES, 0);
+    WK_TRY(write_cache(l, &products->key, WK_DEPTH_AXES, l->shape.key_width));
+    write_term(l, "term_of", &terms[WK_SCORE_BODY], WK_POSITION_AXES, 1);
+    WK_TRY(write_cache(l, &products->value, WK_CHANNEL_AXES, l->shape.value_width));
+    write_term(l, "term_of", &stage->rows, WK_CHANNEL_AXES, WK_ATTENTION_RESULTS);
+    put(l, ",\n        ");
+    write_single(l, stage->rows.outputs, stage->rows.output_count, WK_CHANNEL_AXES, true);
+    return WK_OK;
 }
 
 wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
@@ -114,16 +152,18 @@ wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config,
                     grid = wk_times(teams, wk_team_blocks(&shape));
     launch l = {problem, shape,
                 wk_writer_for(problem, wk_max(grid.value * config->block, 4 * positions.value))};
+    wk_attention_products products;
+    WK_TRY(wk_study_products(problem, &shape, &products));
     wk_write_block_number(&l.writer);
     wk_write(&l.writer, "    using layout = attention::tiling<%d, %d, %d, %d, %d, %d, %d>;\n", shape.waves,
              shape.steps, shape.queries, shape.depth, shape.key_width, shape.channels, shape.value_width);
-    write_product(&l, "scoring", wk_scoring_of(problem->stage));
-    write_product(&l, "weighing", wk_weighing_of(problem->stage));
+    write_product(&l, "scoring", products.scoring);
+    write_product(&l, "weighing", products.weighing);
     write_space(&l);
     wk_write(&l.writer, "    attention::attend<layout, scoring, weighing, %" PRId64 ">(\n        block, ",
              shape.lds_bytes);
     WK_TRY(write_dealing(&l, teams, steps));
-    WK_TRY(write_terms(&l));
+    WK_TRY(write_terms(&l, &products));
     put(&l, ");\n");
     return wk_add_kernel(steps, &l.writer, "attention.hpp",
                          (wk_step){.entry = "wk_attention",

@@ -106,7 +106,7 @@ static void count_resources(const wk_problem *problem, wk_attention_shape *shape
                                 bytes_a_position(stage, &terms[WK_VALUE_BODY]) / shape->channel_tiles.value);
 
     /* The dealer's, the queries', and the merger's. The kernel checks this figure. */
-    const int64_t layers = wk_ceil_div(wk_scoring_of(stage).left, WK_MATRIX_SIDE / rows);
+    const int64_t layers = wk_ceil_div(wk_query_pieces(problem), WK_MATRIX_SIDE / rows);
     shape->lds_bytes = wk_round_up(8 + 4 * shape->waves, WK_VECTOR_BYTES) +
                        layers * WK_MATRIX_SIDE * shape->depth * 2 + WK_VECTOR_BYTES +
                        4 * shape->waves * wk_table_size(shape);

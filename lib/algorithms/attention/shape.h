@@ -2,20 +2,11 @@
 #pragma once
 
 #include "algorithms/access.h"
+#include "algorithms/product/codes.h"
 #include "fuse/attention/stage.h"
 
 /* The positions that one matrix instruction takes, and the queries. */
 enum { WK_MATRIX_SIDE = 16 };
-
-/* As wk::attention::pieced_product. */
-typedef struct {
-    wk_dtype type;
-    int left, right;
-} wk_pieced;
-
-/* pieces.c: the inner sum, and the outer. */
-wk_pieced wk_scoring_of(const wk_stage *stage);
-wk_pieced wk_weighing_of(const wk_stage *stage);
 
 typedef struct {
     int waves, steps;
@@ -54,5 +45,36 @@ wk_axes wk_axes_through(const wk_stage *stage, wk_axis_kind kind);
 
 /* How many blocks the device runs at once. */
 int64_t wk_resident_attention_blocks(const wk_device_props *device, int block);
+
+/* ---- pieces.c ---- */
+
+/* As wk::attention::pieced_product. */
+typedef struct {
+    wk_dtype type;
+    int left, right;
+} wk_pieced;
+
+typedef struct {
+    wk_body body;
+    int pieces; /* of bf16 */
+    bool fits_f16;
+
+    bool is_coded; /* the rest is as wk::attention::code has it */
+    wk_weight_code code;
+    int scale_bits, offset_pieces;
+} wk_factor_form;
+
+typedef struct {
+    wk_pieced scoring, weighing; /* the inner sum, and the outer */
+    wk_factor_form key, value;
+} wk_attention_products;
+
+wk_status wk_study_products(const wk_problem *problem, const wk_attention_shape *shape,
+                            wk_attention_products *out);
+
+/* Of bf16. The arena remembers if there was no memory to find out. */
+int wk_query_pieces(const wk_problem *problem);
+
+/* ---- lower.c ---- */
 
 wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config, wk_steps *steps);

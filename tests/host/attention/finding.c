@@ -32,6 +32,11 @@ static void other_programs_are_left_alone(void **state) {
     }
 }
 
+static wk_attention_shape shape_of(planned *p) {
+    const wk_problem problem = planned_problem(p, 0);
+    return wk_attention_shape_of(&problem, planned_choice(p, 0));
+}
+
 static void factors_take_the_fewest_exact_pieces(void **state) {
     (void)state;
     static const struct {
@@ -43,20 +48,19 @@ static void factors_take_the_fewest_exact_pieces(void **state) {
         {"as sums", {WK_BF16, 3, 3}, {WK_BF16, 2, 3}},
         {"pages of 7, in fp8 with scales", {WK_BF16, 1, 1}, {WK_BF16, 2, 1}},
         {"four bits", {WK_BF16, 2, 3}, {WK_BF16, 2, 2}},
+        {"mxfp4 keys, 8-bit values", {WK_BF16, 1, 1}, {WK_BF16, 2, 1}},
     };
     for (int i = 0; i < WK_COUNT(cases); i++) {
         planned p;
         plan_form(&p, SM_90, form_named(cases[i].name), "");
-        const wk_pieced found[] = {wk_scoring_of(p.pipeline.stages), wk_weighing_of(p.pipeline.stages)};
-        assert_memory_equal(&found[0], &cases[i].scoring, sizeof *found);
-        assert_memory_equal(&found[1], &cases[i].weighing, sizeof *found);
+        const wk_problem problem = planned_problem(&p, 0);
+        const wk_attention_shape shape = shape_of(&p);
+        wk_attention_products found;
+        assert_ok(wk_study_products(&problem, &shape, &found));
+        assert_memory_equal(&found.scoring, &cases[i].scoring, sizeof found.scoring);
+        assert_memory_equal(&found.weighing, &cases[i].weighing, sizeof found.weighing);
         planned_end(&p);
     }
-}
-
-static wk_attention_shape shape_of(planned *p) {
-    const wk_problem problem = planned_problem(p, 0);
-    return wk_attention_shape_of(&problem, planned_choice(p, 0));
 }
 
 static void a_group_of_heads_reads_its_cache_once_in_whole_vectors(void **state) {

@@ -43,10 +43,15 @@ const form attention_forms[] = {
      {Q(WK_BF16), TENSOR("kp", WK_F8E4M3, 9, 7, 2, 32), TENSOR("vp", WK_F8E5M2, 9, 7, 2, 32),
       TENSOR("ks", WK_F32, 9, 7, 2, 1), TENSOR("table", WK_I32, 2, 11), N, O}},
     {"four bits",
-     "k = reshape((bitcast(kq, u4) - 8) * scale + zero, (2, 2, 75, 32))\n"
+     "scale = cast(step / 3, bf16); k = reshape((bitcast(kq, u4) - 8) * scale + zero, (2, 2, 75, 32))\n"
      "v = reshape(bitcast(vq, i4) * scale, (2, 2, 75, 32))\n" ATTEND("q @ k.mT / 2048"),
      {Q(WK_F16), TENSOR("kq", WK_I8, 2, 2, 75, 2, 8), TENSOR("vq", WK_I8, 2, 2, 75, 2, 8),
-      TENSOR("scale", WK_BF16, 2, 2, 75, 2, 1), TENSOR("zero", WK_BF16, 2, 2, 75, 2, 1), N, O}},
+      TENSOR("step", WK_BF16, 2, 2, 75, 2, 1), TENSOR("zero", WK_BF16, 2, 2, 75, 2, 1), N, O}},
+    {"mxfp4 keys, 8-bit values",
+     "k = reshape(bitcast(kq, f4e2m1) * bitcast(cast(ks + 120, u8), f8e8m0), (2, 2, 75, 32)); v = vq * "
+     "vs\n" ATTEND("q @ k.mT"),
+     {Q(WK_BF16), TENSOR("kq", WK_I8, 2, 2, 75, 2, 8), TENSOR("ks", WK_I8, 2, 2, 75, 2, 1),
+      TENSOR("vq", WK_I8, 2, 2, 75, 32), TENSOR("vs", WK_F32, 2, 2, 75, 1), N, O}},
     {"turned queries, transposed keys, wide values",
      "o = softmax(concat([q[..., 8:], -q[..., :8]], -1) @ k / 64, -1) @ v",
      {TENSOR("q", WK_F32, 2, 16), TENSOR("k", WK_F16, 16, 40), TENSOR("v", WK_F16, 40, 300),

@@ -87,11 +87,31 @@ static void a_row_has_the_same_bits_in_any_batch(void **state) {
     assert_memory_equal(alone.o[MOST_ROWS - 1], among_others.o[MOST_ROWS - 1], sizeof *alone.o);
 }
 
+/* Each vendor's matrix cores have their own layout, and only NVIDIA's take scaled codes. */
+static void other_matrix_cores(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {{"cpu:sm_90", "four bits"},
+                                           {"cpu:sm_90", "mxfp4 keys, 8-bit values"},
+                                           {"cpu:sm_90", "causal tokens"},
+                                           {"cpu:gfx1201", "causal tokens"},
+                                           {"cpu:gfx1030", "plain"}};
+    for (int i = 0; i < WK_COUNT(cases); i++) {
+        wk_context *context;
+        assert_ok(wk_context_create(cases[i][0], &context));
+        check_form(context, form_named(cases[i][1]), "", 0);
+        wk_context_destroy(context);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_form_is_right),         cmocka_unit_test(near_misses_are_right),
-        cmocka_unit_test(sequences_split_among_teams), cmocka_unit_test(misaligned_caches),
-        cmocka_unit_test(any_length_may_change),       cmocka_unit_test(a_row_has_the_same_bits_in_any_batch),
+        cmocka_unit_test(every_form_is_right),
+        cmocka_unit_test(near_misses_are_right),
+        cmocka_unit_test(sequences_split_among_teams),
+        cmocka_unit_test(misaligned_caches),
+        cmocka_unit_test(other_matrix_cores),
+        cmocka_unit_test(any_length_may_change),
+        cmocka_unit_test(a_row_has_the_same_bits_in_any_batch),
     };
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
