@@ -166,6 +166,12 @@ static wk_extent standing_for(wk_extent a) {
     return a;
 }
 
+static void give_way(wk_extent extent, wk_extent to) {
+    wk_formula *const formula = (wk_formula *)extent.formula;
+    formula->is_tied = true;
+    formula->equal = to;
+}
+
 /* A formula gives way to a fixed extent or an older formula, so no chain of ties comes back to it. */
 wk_extent wk_tie(wk_extent a, wk_extent b, const char *cause) {
     a = standing_for(a);
@@ -175,8 +181,33 @@ wk_extent wk_tie(wk_extent a, wk_extent b, const char *cause) {
     if (!a.formula || (b.formula && a.formula->number < b.formula->number))
         return wk_tie(b, a, cause);
     wk_require(a, WK_EQUAL, b, cause);
-    ((wk_formula *)a.formula)->is_tied = true;
-    return ((wk_formula *)a.formula)->equal = b;
+    /* Where 2 n + 1 is fixed, so is n. */
+    const wk_extent term = linear_of(a).term;
+    if (wk_is_fixed(b) && !term.formula->is_tied)
+        give_way(term, wk_fixed(term.value));
+    give_way(a, b);
+    return b;
+}
+
+bool wk_are_tied(wk_extent a, wk_extent b) { return wk_same(standing_for(a), standing_for(b)); }
+
+static bool takes_hope(wk_extent extent) {
+    wk_formulas *const table = extent.formula->table;
+    return table->has_hopes = table->may_hope;
+}
+
+bool wk_hope_multiple(wk_extent extent, int64_t factor) {
+    const linear form = linear_of(extent);
+    if (extent.value % factor || !(form.factor % factor))
+        return !(extent.value % factor);
+    if (takes_hope(extent))
+        wk_require(extent, WK_MULTIPLE, wk_fixed(factor), NULL);
+    return extent.formula->table->may_hope;
+}
+
+wk_extent wk_hope_fixed(wk_extent extent) {
+    extent = standing_for(extent);
+    return extent.formula && takes_hope(extent) ? wk_tie(extent, wk_fixed(extent.value), NULL) : extent;
 }
 
 wk_extent wk_settled(wk_extent extent) {

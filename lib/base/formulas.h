@@ -28,6 +28,8 @@ typedef struct {
 /* Start with `{arena}`. Running out of memory is left in the arena's `failed`. */
 typedef struct wk_formulas {
     wk_arena *arena;
+    bool may_hope,
+        has_hopes; /* a hope is a requirement that the program does not make, but that kernels gain by */
     int count, needed_count, requirement_count;
     const wk_formula **needed; /* by slot, so each comes after its parts */
     wk_requirement *requirements;
@@ -42,6 +44,14 @@ void wk_require(wk_extent length, wk_demanded relation, wk_extent other, const c
 
 /* Requires that they are equal, and returns the one that stands for both. */
 wk_extent wk_tie(wk_extent a, wk_extent b, const char *cause);
+
+bool wk_are_tied(wk_extent a, wk_extent b);
+
+/* Whether it is a multiple in every run, or is as planned and may be hoped to stay one. */
+bool wk_hope_multiple(wk_extent extent, int64_t factor);
+
+/* The planned value, if a run may be hoped to keep it; else the extent. */
+wk_extent wk_hope_fixed(wk_extent extent);
 
 /* Once all ties are made: the extent in terms of those that stand for others, so that wk_same sees the ties.
  */

@@ -76,10 +76,9 @@ static wk_status take_apart(const bitcast *cast, int parts, int *out) {
     return add_part(cast, *out, &which, out);
 }
 
-static bool divide_exactly(wk_extent *number, int divisor) {
-    const bool divides = wk_is_fixed(*number) && number->value % divisor == 0;
-    number->value /= divisor;
-    return divides;
+static wk_extent divided(wk_extent number, int divisor, bool *is_exact) {
+    *is_exact = *is_exact && wk_hope_multiple(number, divisor);
+    return wk_covered(number, divisor);
 }
 
 /* Makes the operand count in a type that is `parts` times as wide, if each of its elements starts one. */
@@ -87,19 +86,17 @@ static wk_status widen_operand(const bitcast *cast, int parts, wk_operand *opera
     const wk_fuser *const fuser = cast->builder->fuser;
     wk_index_map *const map = &operand->map;
     operand->dtype = cast->node->stored;
-    /* A resized run may bring any pointer. */
-    *is_aligned = fuser->order != WK_ORDER_RESIZABLE && map->affine.offset % parts == 0 &&
-                  fuser->pipeline->buffers[operand->buffer].alignment >= wk_operand_size(operand);
-    map->affine.offset /= parts;
-    for (int axis = 0; axis < cast->builder->axes->rank; axis++) {
-        *is_aligned &= map->affine.strides[axis] % parts == 0;
-        map->affine.strides[axis] /= parts;
-    }
+    const wk_buffer *const buffer = &fuser->pipeline->buffers[operand->buffer];
+    *is_aligned = buffer->alignment >= wk_operand_size(operand) &&
+                  wk_hope_multiple(buffer->address, wk_operand_size(operand));
+    wk_set_offset(&map->affine, divided(wk_offset(&map->affine), parts, is_aligned));
+    for (int axis = 0; axis < cast->builder->axes->rank; axis++)
+        wk_set_stride(&map->affine, axis, divided(wk_stride(&map->affine, axis), parts, is_aligned));
     if (!(map->lookups =
               wk_arena_copy(fuser->arena, map->lookups, (size_t)map->lookup_count, sizeof(wk_lookup))))
         return wk_out_of_memory();
     for (int i = 0; i < map->lookup_count; i++)
-        *is_aligned &= divide_exactly(&map->lookups[i].stride, parts);
+        map->lookups[i].stride = divided(map->lookups[i].stride, parts, is_aligned);
     return WK_OK;
 }
 

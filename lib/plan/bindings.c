@@ -80,10 +80,11 @@ wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *
 }
 
 /* A snapshot changes the stages, which may put another input at risk, so this goes on until none is. */
-static wk_status add_snapshots(const wk_plan *plan, void *const *data, bool resizable, wk_binding *bindings) {
+static wk_status add_snapshots(const wk_plan *plan, void *const *data, wk_variant_kind kind,
+                               wk_binding *bindings) {
     for (bool at_risk = !match_aliases(&plan->graph, NULL, data, NULL); at_risk;) {
         wk_variant trial = {.arena = {0}};
-        const wk_status status = wk_fuse_variant(plan, bindings, resizable, &trial);
+        const wk_status status = wk_fuse_variant(plan, bindings, kind, &trial);
         at_risk = status == WK_OK && !match_aliases(&plan->graph, &trial, data, bindings);
         wk_arena_release(&trial.arena);
         WK_TRY(status);
@@ -91,17 +92,17 @@ static wk_status add_snapshots(const wk_plan *plan, void *const *data, bool resi
     return WK_OK;
 }
 
-wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, bool resizable,
+wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, wk_variant_kind kind,
                          wk_variant **out) {
     wk_binding bindings[WK_MAX_TENSORS];
     for (int i = 0; i < plan->graph.tensor_count; i++) {
         const wk_graph_tensor *const tensor = &plan->graph.tensors[i];
-        const uint8_t alignment = alignment_of(tensor, resizable ? NULL : data[i]);
+        const uint8_t alignment = alignment_of(tensor, kind == WK_VARIANT_EXACT ? data[i] : NULL);
         bindings[i] = before ? before->bindings[i] : (wk_binding){alignment};
         /* A pointer that has been worse once may be anything next, so it gets no further variant. */
         if (alignment < bindings[i].alignment)
             bindings[i].alignment = (uint8_t)wk_dtypes[tensor->dtype].size;
     }
-    WK_TRY(add_snapshots(plan, data, resizable, bindings));
-    return wk_variant_create(plan, bindings, resizable, out);
+    WK_TRY(add_snapshots(plan, data, kind, bindings));
+    return wk_variant_create(plan, bindings, kind, out);
 }

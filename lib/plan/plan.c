@@ -21,7 +21,7 @@ static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tens
             return wk_out_of_memory();
         WK_TRY(wk_copy_bounds(&plan->arena, &plan->graph, tensors, &plan->bounds));
     }
-    WK_TRY(wk_variant_for(plan, NULL, data, false, &plan->variants));
+    WK_TRY(wk_variant_for(plan, NULL, data, WK_VARIANT_EXACT, &plan->variants));
     WK_TRY(wk_note_broadcasts(&plan->graph, plan->variants));
     if (!plan->options.has_candidate && wk_choice_is_open(&plan->options))
         wk_log_request(&plan->context->experience.plan_log, &(wk_request){program, tensors, count, options});
@@ -62,6 +62,7 @@ void wk_plan_destroy(wk_plan *plan) {
         return;
     destroy_variants(plan, plan->variants);
     destroy_variants(plan, plan->resizable_variants);
+    destroy_variants(plan, plan->general_variants);
     pthread_mutex_destroy(&plan->growing);
     wk_arena_release(&plan->arena);
     wk_context_release(plan->context);

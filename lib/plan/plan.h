@@ -26,6 +26,9 @@ typedef struct wk_workspace {
     wk_event *events[WK_MOST_EVENTS];
 } wk_workspace;
 
+/* For the planned lengths; for any that fulfil its hopes; and, if that one has some, for any at all. */
+typedef enum { WK_VARIANT_EXACT, WK_VARIANT_HOPEFUL, WK_VARIANT_GENERAL } wk_variant_kind;
+
 typedef struct wk_variant {
     _Atomic(struct wk_variant *) next;
     wk_arena arena;
@@ -49,7 +52,7 @@ struct wk_plan {
     const wk_tensor *bounds; /* and so are the tensors */
     pthread_mutex_t growing; /* held to add to the plan, which is read without it */
     wk_variant *variants;
-    _Atomic(wk_variant *) resizable_variants;
+    _Atomic(wk_variant *) resizable_variants, general_variants;
     const char *description;
 };
 
@@ -58,13 +61,14 @@ static inline wk_axis_order wk_axis_order_of(const wk_plan *plan) {
 }
 
 /* variant.c. The variant copies the bindings. */
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, bool resizable, wk_variant **out);
+wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
+                            wk_variant **out);
 void wk_variant_destroy(wk_plan *plan, wk_variant *variant);
 wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage);
 wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem);
 
 /* Fills in the pipeline, and the resizing of a variant that has one. */
-wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
+wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
                           wk_variant *variant);
 
 /* resize/stages.c */
@@ -78,7 +82,7 @@ typedef enum { WK_MATCH_NONE, WK_MATCH_ON_ONE_STREAM, WK_MATCH_FULL } wk_match;
 wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *const *data);
 
 /* Makes a variant that accepts these pointers, and all that `before`, which may be NULL, accepts. */
-wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, bool resizable,
+wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, wk_variant_kind kind,
                          wk_variant **out);
 
 /* notes.c. Of each output that is larger than its value. */

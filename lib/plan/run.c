@@ -17,32 +17,36 @@ typedef struct {
     wk_match match;
 } finding;
 
+static _Atomic(wk_variant *) *resizable_list(wk_plan *plan, wk_variant_kind kind) {
+    return kind == WK_VARIANT_HOPEFUL ? &plan->resizable_variants : &plan->general_variants;
+}
+
 /* Past its first variant, each accepts all that the one before does. */
-static finding find_variant(const wk_plan *plan, void *const *data, bool resizable) {
+static finding find_variant(wk_plan *plan, void *const *data, wk_variant_kind kind) {
     finding found = {0};
-    for (wk_variant *next = resizable ? plan->resizable_variants : plan->variants; next && !found.match;
-         next = next->next)
+    for (wk_variant *next = kind == WK_VARIANT_EXACT ? plan->variants : *resizable_list(plan, kind);
+         next && !found.match; next = next->next)
         found = (finding){next, wk_match_variant(plan, next, data)};
     return found;
 }
 
-static wk_status add_variant(wk_plan *plan, void *const *data, bool resizable, finding *found) {
-    *found = find_variant(plan, data, resizable);
+static wk_status add_variant(wk_plan *plan, void *const *data, wk_variant_kind kind, finding *found) {
+    *found = find_variant(plan, data, kind);
     if (found->match)
         return WK_OK;
     wk_variant *const last = found->variant;
-    WK_TRY(wk_variant_for(plan, last, data, resizable, &found->variant));
+    WK_TRY(wk_variant_for(plan, last, data, kind, &found->variant));
     found->match = wk_match_variant(plan, found->variant, data);
-    *(last ? &last->next : &plan->resizable_variants) = found->variant;
+    *(last ? &last->next : resizable_list(plan, kind)) = found->variant;
     return WK_OK;
 }
 
-static wk_status choose_variant(wk_plan *plan, void *const *data, bool resizable, finding *found) {
-    *found = find_variant(plan, data, resizable);
+static wk_status choose_variant(wk_plan *plan, void *const *data, wk_variant_kind kind, finding *found) {
+    *found = find_variant(plan, data, kind);
     if (found->match)
         return WK_OK;
     pthread_mutex_lock(&plan->growing);
-    const wk_status status = add_variant(plan, data, resizable, found);
+    const wk_status status = add_variant(plan, data, kind, found);
     pthread_mutex_unlock(&plan->growing);
     return status;
 }
@@ -101,19 +105,22 @@ static wk_status launch(wk_plan *plan, const request *asked, finding found, cons
     return status;
 }
 
-static wk_status evaluate_and_launch(wk_plan *plan, const request *asked, finding found, int64_t *values) {
-    WK_TRY(wk_evaluate_formulas(&found.variant->resizing->formulas, plan->bounds, asked->resized, values));
-    return launch(plan, asked, found, values);
-}
-
-static wk_status launch_resized(wk_plan *plan, const request *asked, finding found) {
+static wk_status launch_resized(wk_plan *plan, const request *asked, wk_variant_kind kind,
+                                bool *dashes_hopes) {
+    finding found;
+    WK_TRY(choose_variant(plan, asked->data, kind, &found));
     wk_resizing *const resizing = found.variant->resizing;
-    int64_t values[MOST_STACKED_VALUES];
-    if (resizing->formulas.needed_count < MOST_STACKED_VALUES)
-        return evaluate_and_launch(plan, asked, found, values);
-    pthread_mutex_lock(&resizing->evaluating);
-    const wk_status status = evaluate_and_launch(plan, asked, found, resizing->values);
-    pthread_mutex_unlock(&resizing->evaluating);
+    int64_t stacked[MOST_STACKED_VALUES];
+    int64_t *const values =
+        resizing->formulas.needed_count < MOST_STACKED_VALUES ? stacked : resizing->values;
+    if (values != stacked)
+        pthread_mutex_lock(&resizing->evaluating);
+    wk_status status = wk_evaluate_formulas(&resizing->formulas, plan->bounds, asked->resized, values);
+    *dashes_hopes = status != WK_OK && resizing->formulas.has_hopes;
+    if (status == WK_OK)
+        status = launch(plan, asked, found, values);
+    if (values != stacked)
+        pthread_mutex_unlock(&resizing->evaluating);
     return status;
 }
 
@@ -122,9 +129,14 @@ static wk_status serve(wk_plan *plan, const request *asked) {
         return wk_fail(WK_ERROR_UNSUPPORTED, "device '%s' only compiles, and cannot run",
                        wk_device_spec(plan->context->device));
     WK_TRY(wk_check_pointers(plan, asked->data, asked->resized));
+    if (asked->resized) {
+        bool dashes_hopes = false;
+        const wk_status status = launch_resized(plan, asked, WK_VARIANT_HOPEFUL, &dashes_hopes);
+        return dashes_hopes ? launch_resized(plan, asked, WK_VARIANT_GENERAL, &dashes_hopes) : status;
+    }
     finding found;
-    WK_TRY(choose_variant(plan, asked->data, asked->resized, &found));
-    return asked->resized ? launch_resized(plan, asked, found) : launch(plan, asked, found, NULL);
+    WK_TRY(choose_variant(plan, asked->data, WK_VARIANT_EXACT, &found));
+    return launch(plan, asked, found, NULL);
 }
 
 wk_status wk_plan_run(wk_plan *plan, void *const *data, void *stream) {
@@ -153,11 +165,15 @@ wk_status wk_plan_workspace_bytes(wk_plan *plan, void *const *data, size_t *out)
     finding found;
     if (data) {
         WK_TRY(wk_check_pointers(plan, data, true));
-        WK_TRY(choose_variant(plan, data, false, &found));
+        WK_TRY(choose_variant(plan, data, WK_VARIANT_EXACT, &found));
     }
-    if (data && plan->resizable_variants)
-        WK_TRY(choose_variant(plan, data, true, &found));
-    *out = (size_t)wk_max(largest_workspace(plan->variants), largest_workspace(plan->resizable_variants));
+    int64_t bytes = largest_workspace(plan->variants);
+    for (wk_variant_kind kind = WK_VARIANT_HOPEFUL; kind <= WK_VARIANT_GENERAL; kind++) {
+        if (data && *resizable_list(plan, kind))
+            WK_TRY(choose_variant(plan, data, kind, &found));
+        bytes = wk_max(bytes, largest_workspace(*resizable_list(plan, kind)));
+    }
+    *out = (size_t)bytes;
     return WK_OK;
 }
 
@@ -167,17 +183,23 @@ static wk_status check_resizable(const wk_plan *plan, const char *function) {
     return plan->bounds ? WK_OK : wk_fail(WK_ERROR_ARGUMENT, "%s needs a plan made with dynamic=1", function);
 }
 
+static wk_status prepare(wk_plan *plan, void *const *data, wk_variant_kind kind) {
+    finding found;
+    WK_TRY(choose_variant(plan, data, kind, &found));
+    pthread_mutex_lock(&plan->growing);
+    const wk_status status = wk_reserve_workspace(plan, found.variant);
+    pthread_mutex_unlock(&plan->growing);
+    return status == WK_OK && found.variant->resizing->formulas.has_hopes
+               ? prepare(plan, data, WK_VARIANT_GENERAL)
+               : status;
+}
+
 wk_status wk_plan_prepare_resizing(wk_plan *plan) {
     WK_TRY(check_resizable(plan, "wk_plan_prepare_resizing"));
     void *data[WK_MAX_TENSORS];
     for (int i = 0; i < plan->graph.tensor_count; i++)
         data[i] = plan->bounds[i].data;
-    finding found;
-    WK_TRY(choose_variant(plan, data, true, &found));
-    pthread_mutex_lock(&plan->growing);
-    const wk_status status = wk_reserve_workspace(plan, found.variant);
-    pthread_mutex_unlock(&plan->growing);
-    return status;
+    return prepare(plan, data, WK_VARIANT_HOPEFUL);
 }
 
 wk_status wk_plan_run_resized(wk_plan *plan, const wk_tensor *tensors, void *workspace, size_t bytes,

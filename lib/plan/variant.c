@@ -113,46 +113,48 @@ static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
                          plan->options.has_stage ? "no stage of that number" : "no stage of this program");
 }
 
-wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, bool resizable,
+wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
                           wk_variant *variant) {
-    if (!resizable) {
+    if (kind == WK_VARIANT_EXACT) {
         WK_TRY(wk_fuse(&variant->arena, &plan->graph, bindings, wk_axis_order_of(plan), &variant->pipeline));
         return wk_make_nests(&variant->arena, wk_device_props_of(plan->context->device), &plan->options,
                              &variant->pipeline);
     }
     WK_NEW(&variant->arena, variant->resizing, 1);
     wk_resizing *const resizing = variant->resizing;
-    *resizing = (wk_resizing){{&variant->arena}, .evaluating = PTHREAD_MUTEX_INITIALIZER};
+    *resizing =
+        (wk_resizing){{&variant->arena, kind == WK_VARIANT_HOPEFUL}, .evaluating = PTHREAD_MUTEX_INITIALIZER};
     WK_TRY(wk_graph_build_resizable(&resizing->formulas, plan->program, plan->bounds,
                                     (size_t)plan->graph.tensor_count, &resizing->graph));
     return wk_fuse(&variant->arena, &resizing->graph, bindings, WK_ORDER_RESIZABLE, &variant->pipeline);
 }
 
-static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings, bool resizable) {
+static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bindings, wk_variant_kind kind) {
     wk_arena *const arena = &variant->arena;
     if (!(variant->bindings =
               wk_arena_copy(arena, bindings, (size_t)plan->graph.tensor_count, sizeof *bindings)))
         return wk_out_of_memory();
-    WK_TRY(wk_fuse_variant(plan, bindings, resizable, variant));
+    WK_TRY(wk_fuse_variant(plan, bindings, kind, variant));
     variant->steps.first_scratch_buffer = variant->pipeline.buffer_count;
     WK_TRY(plan_stages(plan, variant));
-    if (resizable)
+    if (variant->resizing)
         WK_NEW(arena, variant->resizing->values, (size_t)variant->resizing->formulas.needed_count + 1);
     if (arena->failed)
         return wk_out_of_memory();
     for (int i = 0; i < variant->steps.note_count; i++)
         wk_log(WK_LOG_WARNING, "%s", variant->steps.notes[i]);
     /* The bounds say nothing of whether a fork pays in a smaller run. */
-    const int64_t streams = wk_max(plan->options.streams, resizable);
+    const int64_t streams = wk_max(plan->options.streams, kind != WK_VARIANT_EXACT);
     return wk_make_schedule(arena, wk_device_props_of(plan->context->device), streams, &variant->pipeline,
                             &variant->steps, &variant->schedule);
 }
 
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, bool resizable, wk_variant **out) {
+wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
+                            wk_variant **out) {
     wk_variant *const variant = calloc(1, sizeof *variant);
     if (!variant)
         return wk_out_of_memory();
-    const wk_status status = build(plan, variant, bindings, resizable);
+    const wk_status status = build(plan, variant, bindings, kind);
     if (status == WK_OK)
         *out = variant;
     else

@@ -61,28 +61,34 @@ static wk_status read_shape(wk_checker *checker, wk_span text, wk_term *given, i
     return WK_OK;
 }
 
-/* Keeps as they are the axes at one end of x that the constant lengths at that end of `shape` spell out, so
- * that no kernel has to divide by them. The `step` is 1 from the front, and -1 from the back. */
-static void fix_spelt_axes(wk_lengths *x, const int64_t *shape, int step) {
-    int next = step > 0 ? 0 : WK_MAX_RANK - 1, fixed = next;
+/* The first of x's axes from one end that the constant lengths at that end of `shape` do not spell out. The
+ * `step` is 1 from the front, and -1 from the back. */
+static int first_unspelt(const int64_t *x, const int64_t *shape, int step) {
+    int next = step > 0 ? 0 : WK_MAX_RANK - 1, first = next;
     int64_t own = 1, spelt = 1;
     for (int axis = next; axis >= 0 && axis < WK_MAX_RANK; axis += step) {
-        own *= x->shape[axis];
+        own *= x[axis];
         for (; spelt < own && next >= 0 && next < WK_MAX_RANK && shape[next] >= 0; next += step)
             spelt *= shape[next];
-        for (; own == spelt && fixed != axis + step; fixed += step)
-            wk_put_length(
-                x, fixed,
-                wk_tie(wk_length_at(x, fixed), wk_fixed(x->shape[fixed]), "as a reshape spells it out"));
+        first = own == spelt ? axis + step : first;
     }
+    return first;
 }
 
-static wk_extent elements_left(wk_lengths x, const int64_t *shape) {
-    fix_spelt_axes(&x, shape, 1);
-    fix_spelt_axes(&x, shape, -1);
+/* A kernel would have to divide by lengths that may change. So it is hoped that those which the shape spells
+ * out stay, and all but the slowest if the -1 takes in the fastest. With no -1, all must. */
+static wk_extent reshaped_elements(const wk_lengths *x, const int64_t *shape, bool has_unknown) {
+    const int slowest = first_unspelt(x->shape, shape, 1), fastest = first_unspelt(x->shape, shape, -1);
+    const bool takes_fastest = wk_next_long_axis(x->shape, fastest + 1) == WK_MAX_RANK;
     wk_extent elements = wk_fixed(1);
-    for (int axis = 0; axis < WK_MAX_RANK; axis++)
-        elements = wk_times(elements, wk_length_at(&x, axis));
+    for (int axis = 0; axis < WK_MAX_RANK; axis++) {
+        wk_extent length = wk_length_at(x, axis);
+        if (!has_unknown)
+            length = wk_tie(length, wk_fixed(length.value), "as a reshape spells it out");
+        else if (axis < slowest || axis > fastest || (takes_fastest && axis > wk_next_long_axis(x->shape, 0)))
+            length = wk_hope_fixed(length);
+        elements = wk_times(elements, length);
+    }
     return elements;
 }
 
@@ -106,7 +112,8 @@ wk_status wk_apply_reshape(wk_checker *checker, wk_span text, wk_term *args, wk_
         return wk_refuse(checker, text, "reshape cannot make the shape %s of the %" PRId64 " elements of %s",
                          wk_format_shape(shape + WK_MAX_RANK - rank, rank).text, elements,
                          wk_term_shape_text(checker, &args[0]).text);
-    const wk_extent left = elements ? elements_left(wk_term_lengths(checker, &args[0]), shape) : wk_fixed(0);
+    const wk_lengths own = wk_term_lengths(checker, &args[0]);
+    const wk_extent left = elements ? reshaped_elements(&own, shape, unknown >= 0) : wk_fixed(0);
     wk_lengths lengths = wk_lengths_of(shape, NULL);
     if (unknown >= 0) {
         wk_require(left, WK_MULTIPLE, wk_fixed(known), "for a reshape to work out its -1");

@@ -74,8 +74,8 @@ static bool keeps_order(const wk_view *view, const wk_node *from, const wk_node 
     wk_view plain;
     bool keeps = moves_unit_axes(from->shape, to->shape, &plain) && wk_same_view(view, &plain);
     for (int axis = 0; keeps && axis < WK_MAX_RANK; axis++)
-        keeps =
-            !plain.step[axis] || wk_same(wk_node_length(to, axis), wk_node_length(from, plain.source[axis]));
+        keeps = !plain.step[axis] ||
+                wk_are_tied(wk_node_length(to, axis), wk_node_length(from, plain.source[axis]));
     return keeps;
 }
 
@@ -144,15 +144,9 @@ wk_status wk_term_reshape(wk_checker *checker, wk_term x, const wk_lengths *to, 
     while (only_reshapes(checker, &checker->nodes[source]))
         source = checker->nodes[source].args[0];
     wk_view view;
-    if (moves_unit_axes(checker->nodes[source].shape, to->shape, &view)) {
-        wk_lengths tied = *to;
-        for (int axis = 0; axis < WK_MAX_RANK; axis++)
-            if (view.step[axis])
-                wk_put_length(&tied, axis,
-                              wk_tie(wk_length_at(to, axis),
-                                     wk_node_length(&checker->nodes[source], view.source[axis]), NULL));
-        return view_of(checker, x, source, view, &tied, rank, text, out);
-    }
+    if (moves_unit_axes(checker->nodes[source].shape, to->shape, &view) &&
+        keeps_order(&view, &checker->nodes[source], &(wk_node){WK_SHAPED(*to)}))
+        return view_of(checker, x, source, view, to, rank, text, out);
     const wk_node node = {WK_OP_RESHAPE, checker->nodes[source].type, .arg_count = 1, .args = &source,
                           WK_SHAPED(*to)};
     return wk_term_moved(checker, x, node, rank, text, out);

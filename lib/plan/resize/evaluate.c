@@ -65,6 +65,6 @@ wk_status wk_evaluate_formulas(const wk_formulas *table, const wk_tensor *bounds
     }
     for (int i = 0; i < table->requirement_count; i++)
         if (!is_met(&table->requirements[i], values))
-            return refuse(table->requirements[i], bounds, values);
+            return table->has_hopes ? WK_ERROR_ARGUMENT : refuse(table->requirements[i], bounds, values);
     return WK_OK;
 }

@@ -22,6 +22,7 @@ wk_status wk_copy_bounds(wk_arena *arena, const wk_graph *graph, const wk_tensor
 wk_status wk_check_bounds(const wk_graph *graph, const wk_tensor *bounds, const wk_tensor *tensors,
                           void **data);
 
-/* evaluate.c. Refuses tensors that do not fit each other or the program. `bounds` have their names. */
+/* evaluate.c. Refuses tensors that do not fit each other or the program. `bounds` have their names. A table
+ * that has hopes leaves no message, as the run is then tried without them. */
 wk_status wk_evaluate_formulas(const wk_formulas *table, const wk_tensor *bounds, const wk_tensor *tensors,
                                int64_t *values);

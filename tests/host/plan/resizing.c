@@ -62,9 +62,14 @@ static wk_plan *plan_bounds(wk_context *context, const resizing_case *test) {
     return plan;
 }
 
+/* That which has the last word on whether a run fits. */
+static const wk_variant *last_variant(const wk_plan *plan) {
+    return plan->general_variants ? plan->general_variants : plan->resizable_variants;
+}
+
 /* The first step that a run launches, whose tensors have no addresses and so are aligned. */
 static const wk_step *first_step(const wk_plan *plan, const resizing_case *test, sizes at) {
-    const wk_variant *const variant = plan->resizable_variants;
+    const wk_variant *const variant = last_variant(plan);
     sized_tensors given;
     give_sizes(test, at, &given);
     assert_ok(wk_evaluate_formulas(&variant->resizing->formulas, plan->bounds, given.tensors,
@@ -218,6 +223,27 @@ static void reshapes_and_bits(void **state) {
            TENSOR("w", WK_F32, C, 8), TENSOR("s", WK_F32, C, 2)});
 }
 
+/* With the planned columns and aligned pointers, x is read in wide elements and with no division. */
+static void a_run_may_dash_the_hopes_of_its_plan(void **state) {
+    const resizing_case test = {"y = sum(reshape(bitcast(x, i32), (-1, 2, 2)), (0, 2))",
+                                {6, 16},
+                                false,
+                                {TENSOR("x", WK_U8, A, B), TENSOR("y", WK_I64, 2)}};
+    wk_plan *const plan = plan_bounds(*state, &test);
+    assert_null(strstr(plan->resizable_variants->steps.steps->source, "divided"));
+    assert_non_null(strstr(plan->resizable_variants->steps.steps->source, "input<i32"));
+    assert_non_null(strstr(plan->general_variants->steps.steps->source, "input<u8"));
+    check_sizes(plan, &test, (sizes){5, 16}, 0);
+    check_sizes(plan, &test, (sizes){5, 16}, 1);
+    check_sizes(plan, &test, (sizes){4, 12}, 0);
+    job j;
+    job_start(&j, *state, test.program, TENSORS(TENSOR("x", WK_U8, 4, 12), test.tensors[1]), 0);
+    j.tensors[0].shape = LENGTHS(3, 12);
+    assert_refused(wk_plan_run_resized(plan, j.tensors, NULL, 0, NULL), WK_ERROR_ARGUMENT, "a multiple of 4");
+    job_end(&j);
+    wk_plan_destroy(plan);
+}
+
 static void subscripts_and_lengths(void **state) {
     CHECK("y = x[i - 2] + x[-1]; m = mean(x, 0, length=n + 5)", {4, 7, 16}, true,
           {TENSOR("x", WK_F32, B, C), TENSOR("i", WK_I32, A), TENSOR("y", WK_F32, A, C),
@@ -279,7 +305,6 @@ static void a_run_must_fit_the_program(void **state) {
         {"y = sum(x[3])", {3, 8}, {4, 0}, "axis 0 of tensor 'x' is 3 long, but must be at least 4"},
         {"y = sum(window(x, 1, 3, dilation=2))", {6, 4}, {0, 5}, "at least 5 for a window to fit"},
         {"y = sum(reshape(x, (-1, 3)))", {4, 8}, {3, 7}, "is 32 long, but must be a multiple of 3"},
-        {"y = sum(reshape(x, (-1, 2, 4)))", {6, 4}, {1, 8}, "must be 8 as a reshape spells it out"},
         {"y = sum(reshape(x, (4, 12)))", {3, 8}, {6, 8}, "must be 6 as a reshape spells it out"},
         {"y = sum(broadcast_to(x, (2, 6, 8)))", {5, 8}, {6, 8}, "as broadcast_to spells it out"},
         {"y = sum(bitcast(x, f64))", {6, 7}, {5, 6}, "a multiple of 2 for a bitcast"},
@@ -292,7 +317,7 @@ static void a_run_must_fit_the_program(void **state) {
         const resizing_case test = {
             cases[i].program, {6, 8}, false, {TENSOR("x", WK_F32, A, B), TENSOR("y", WK_F32, 1)}};
         wk_plan *const plan = plan_bounds(context, &test);
-        const wk_resizing *const resizing = plan->resizable_variants->resizing;
+        const wk_resizing *const resizing = last_variant(plan)->resizing;
         sized_tensors given;
         give_sizes(&test, cases[i].refused, &given);
         assert_refused(
@@ -357,7 +382,7 @@ static bool shrink(wk_arena *arena, const random_problem *p, uint64_t *seed, wk_
 
 /* Constants in a view's shape can tie a length that a new plan would let change. */
 static bool is_tied(const wk_plan *plan, const wk_tensor *tensors) {
-    const wk_resizing *const resizing = plan->resizable_variants->resizing;
+    const wk_resizing *const resizing = last_variant(plan)->resizing;
     return wk_evaluate_formulas(&resizing->formulas, plan->bounds, tensors, resizing->values) != WK_OK;
 }
 
@@ -442,6 +467,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(slices),
         cmocka_unit_test(reshapes_and_bits),
         cmocka_unit_test(subscripts_and_lengths),
+        cmocka_unit_test(a_run_may_dash_the_hopes_of_its_plan),
         cmocka_unit_test(windows),
         cmocka_unit_test(concats_are_read_in_place),
         cmocka_unit_test(bounds_that_need_wide_indices),
