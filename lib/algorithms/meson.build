@@ -5,6 +5,7 @@ lib_sources += files(
   'attention/lower.c',
   'attention/pieces.c',
   'attention/shape.c',
+  'cache_order.c',
   'demand.c',
   'concat/block_tile.c',
   'concat/simple.c',

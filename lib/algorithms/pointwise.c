@@ -1,4 +1,5 @@
 /* Pointwise work straight from and to global memory (kernels/pointwise.hpp). */
+#include "algorithms/cache_order.h"
 #include "algorithms/thresholds.h"
 #include "algorithms/walk.h"
 
@@ -99,7 +100,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     const wk_extent grid = wk_covered(walk.run_count, runs_a_block);
     wk_writer writer = wk_writer_for(problem, wk_max(wk_saturating_mul(grid.value, config->block),
                                                      wk_saturating_mul(walk.run_count.value, 2)));
-    wk_write_block_number(&writer);
+    wk_write_ordered_block(&writer, problem, grid.value, 1, wk_starts_at_end(problem, 1, steps));
     wk_write(&writer, "    pointwise<per_block<%d>, %d>(\n        block * %d, ", config->block, config->runs,
              runs_a_block);
     wk_write_number(&writer, walk.run_count);

@@ -38,6 +38,8 @@ typedef struct {
     wk_scratch *scratch;
     int note_count;
     const char **notes;
+    uint64_t left_at_end,
+        left_at_start; /* large buffers, as bits modulo 64, by where they were last touched */
 } wk_steps;
 
 wk_status wk_add_scratch(wk_arena *arena, wk_steps *steps, wk_scratch scratch, wk_word *address);

@@ -16,6 +16,8 @@ void wk_write_includes(wk_text *text, const char *algorithm, wk_needs needs) {
     for (int i = 0; i < WK_COUNT(math_headers); i++)
         if (needs >> i & 1)
             wk_text_printf(text, "#include <kernels/math/%s.hpp>\n", math_headers[i]);
+    if (needs & WK_NEEDS_BLOCK_ORDER)
+        wk_text_put(text, "#include <kernels/block_order.hpp>\n");
     if (needs & WK_NEEDS_PAIRS)
         wk_text_put(text, "#include <kernels/pairs.hpp>\n");
     if (needs & WK_NEEDS_OUTLINE)

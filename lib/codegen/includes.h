@@ -6,7 +6,12 @@
 
 /* What a kernel needs beyond its algorithm's header, as bits: these, and one for each wk_math_header. */
 typedef uint32_t wk_needs;
-enum { WK_NEEDS_OUTLINE = 1 << 28, WK_NEEDS_PAIRS = 1 << 29, WK_NEEDS_LIBRARY = 1 << 30 };
+enum {
+    WK_NEEDS_BLOCK_ORDER = 1 << 24,
+    WK_NEEDS_OUTLINE = 1 << 28,
+    WK_NEEDS_PAIRS = 1 << 29,
+    WK_NEEDS_LIBRARY = 1 << 30
+};
 
 static inline wk_needs wk_needs_of_call(const wk_operator *op) {
     return 1u << op->header | (op->calls_library ? WK_NEEDS_LIBRARY : 0);

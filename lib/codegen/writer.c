@@ -107,12 +107,12 @@ const char *wk_type_name(wk_writer *writer, wk_dtype type) {
     return wk_dtypes[type].name;
 }
 
-void wk_write_block_number(wk_writer *writer) {
+void wk_write_block_number_as(wk_writer *writer, const char *name) {
     if (writer->wide)
-        wk_write(writer, "    const i64 block = a[%d] + platform::block_id();\n",
+        wk_write(writer, "    const i64 %s = a[%d] + platform::block_id();\n", name,
                  wk_add_word(writer, (wk_word){WK_WORD_FIRST_BLOCK}));
     else
-        wk_text_put(&writer->text, "    const i32 block = platform::block_id();\n");
+        wk_write(writer, "    const i32 %s = platform::block_id();\n", name);
 }
 
 wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *entry, int block,

@@ -84,7 +84,8 @@ void wk_write_function(wk_writer *writer, const wk_operator *op);
 const char *wk_type_name(wk_writer *writer, wk_dtype type);
 
 /* Declares `block`, the block's number in the whole grid. */
-void wk_write_block_number(wk_writer *writer);
+void wk_write_block_number_as(wk_writer *writer, const char *name);
+static inline void wk_write_block_number(wk_writer *writer) { wk_write_block_number_as(writer, "block"); }
 
 /* Wraps what was written in a kernel that includes <kernels/`header`>. */
 wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *entry, int block,

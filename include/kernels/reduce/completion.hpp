@@ -87,6 +87,7 @@ enum class split_step {
     deposit_and_collect, // the last block of a tile to finish merges them
     add_and_collect,     // as that, but float sums are added atomically, in no fixed order
     apply,
+    collect_and_apply, // where the partials are so few that every block can merge them
 };
 
 // States in the workspace, `spacing` apart from part to part. The locator finds an output's within a part, so
@@ -151,11 +152,14 @@ struct split_completion {
     int parts;
     i64 length;
 
+    static constexpr bool only_collects =
+        Step == split_step::collect || Step == split_step::collect_and_apply;
     template <int Phase>
-    static constexpr bool sweeps = Phase == Current &&Step != split_step::collect;
+    static constexpr bool sweeps = Phase == Current && !only_collects;
     template <int Phase, int Phases>
     static constexpr bool goes_past = Phase < Current || (Phase + 1 == Phases && Step != split_step::deposit);
-    static constexpr bool writes_elements = Step == split_step::apply;
+    static constexpr bool writes_elements =
+        Step == split_step::apply || Step == split_step::collect_and_apply;
     WK_DEVICE static constexpr int lds_bytes(int, int) { return 0; }
     WK_DEVICE static void begin(int, int) {}
 
@@ -166,7 +170,7 @@ struct split_completion {
 
     template <class Share>
     WK_DEVICE static constexpr bool writes_rows(const Share &) {
-        return Step != split_step::apply && Step != split_step::deposit;
+        return !writes_elements && Step != split_step::deposit;
     }
 
     template <int Number, class Phase, class Tiling, int MostWords, class States, class Share>
@@ -177,7 +181,7 @@ struct split_completion {
             states = merged.template read<Phase, Tiling, MostWords>(share, Number);
             return true;
         } else {
-            if constexpr (Step != split_step::collect) {
+            if constexpr (!only_collects) {
                 states = merger::template merge<Phase>(states);
                 partials.template write<Tiling, MostWords, atomic>(share, atomic ? 0 : int(share.part),
                                                                    states);
@@ -185,12 +189,13 @@ struct split_completion {
             if constexpr (Step == split_step::deposit) {
                 return false;
             } else {
-                if (Step != split_step::collect && !is_last(counters + share.tile, Tiling::is_leader()))
+                if (!only_collects && !is_last(counters + share.tile, Tiling::is_leader()))
                     return false;
                 states = merger::template gather<Phase>(atomic ? 1 : parts, [&](int part) {
                     return partials.template read<Phase, Tiling, MostWords>(share, part);
                 });
-                merged.template write<Tiling, MostWords>(share, Number, states);
+                if constexpr (!writes_elements)
+                    merged.template write<Tiling, MostWords>(share, Number, states);
                 if constexpr (atomic)
                     partials.template write<Tiling, MostWords>(share, 0, States{});
                 return true;

@@ -16,16 +16,21 @@ struct streamed {
     static constexpr int sure_runs = 0;
 };
 
+// For a stage that follows one that finished at the end of the same memory.
+struct streamed_from_end : streamed {};
+
 // A block has at most Chunks. Staged inputs get a buffer for each. With one chunk, the inputs whose bits are
 // set in InRegisters are loaded at the start and held; any other is read again by each pass that uses it.
+// They are held as they were loaded, unless KeepsWork lets the compiler hold what a pass computed from them.
 // A lane's first SureRuns of a row are known to end within it.
-template <int Chunks, u32 InRegisters = 0, int SureRuns = 0>
+template <int Chunks, u32 InRegisters = 0, int SureRuns = 0, bool KeepsWork = false>
 struct resident {
     static_assert(Chunks == 1 || InRegisters == 0, "registers hold one chunk");
     static_assert(InRegisters >> 31 == 0, "the top bit stands for all later inputs");
     static constexpr int chunks = Chunks;
     static constexpr u32 in_registers = InRegisters;
     static constexpr int sure_runs = SureRuns;
+    static constexpr bool keeps_work = KeepsWork;
 };
 
 // One block's share of a stage.
@@ -55,6 +60,34 @@ WK_DEVICE row_share<Lengths, Chunks> share_of(typename Lengths::index_type block
     return {lengths, chunks, tiles.unravel(place[0]), place[0], place[1], split[1]};
 }
 
+// Some of a tile's chunks, which lie side by side.
+template <class Chunks>
+struct chunk_stretch {
+    using Index = typename Chunks::index_type;
+    Chunks all;
+    Index first, taken;
+
+    WK_DEVICE Index count() const { return taken; }
+    WK_DEVICE auto unravel(Index chunk) const { return all.unravel(first + chunk); }
+};
+
+// For a pass that merges nothing, and so can have many short blocks. Each takes up to Stretch chunks. `split`
+// is {stretches, tiles} if TilesAdjoin, and else {tiles, stretches}.
+template <int Stretch, bool TilesAdjoin, class Lengths, class Tiles, class Chunks, class Split>
+WK_DEVICE row_share<Lengths, chunk_stretch<Chunks>> stretch_of(typename Lengths::index_type block,
+                                                               const Lengths &lengths, const Tiles &tiles,
+                                                               const Chunks &chunks, const Split &split) {
+    using Index = typename Lengths::index_type;
+    const auto place = split.unravel(block);
+    const Index tile = place[TilesAdjoin], first = place[!TilesAdjoin] * Stretch;
+    return {lengths,
+            {chunks, first, lesser(Index(chunks.count() - first), Index(Stretch))},
+            tiles.unravel(tile),
+            tile,
+            0,
+            1};
+}
+
 // Without this, the compiler would hold a row as the wide values that the last pass converted it to.
 template <class Values>
 WK_DEVICE Values still_packed(const Values &values) {
@@ -75,7 +108,7 @@ WK_DEVICE array<vec<T, N>, Count> still_packed(array<vec<T, N>, Count> runs) {
 // A source's sweep<Pass>(f) calls f(runs, values, box, is_only_chunk) for each of the block's chunks.
 // One that Reduces leaves out those in which nothing counts.
 
-template <u32 InRegisters, class Box, class Runs, class Inputs, class Held>
+template <u32 InRegisters, bool KeepsWork, class Box, class Runs, class Inputs, class Held>
 struct one_chunk_source {
     Box box;
     Runs runs;
@@ -100,14 +133,14 @@ private:
     WK_DEVICE static auto either([[maybe_unused]] const Fresh &fresh, [[maybe_unused]] const Kept &kept) {
         if constexpr (is_same<Kept, not_loaded>)
             return fresh;
-        else if constexpr (Pass == 0)
+        else if constexpr (Pass == 0 || KeepsWork)
             return kept;
         else
             return still_packed(kept);
     }
 };
 
-template <class Tiling, int Buffers, class Share, class Inputs, class Anchor>
+template <class Tiling, int Buffers, class Share, class Inputs, class Anchor, bool FromEnd = false>
 struct chunk_source {
     using Index = typename Share::index_type;
     using block = per_block<Tiling::block>;
@@ -135,7 +168,7 @@ struct chunk_source {
     template <int Pass, bool Reduces = true, class F>
     WK_DEVICE void sweep(const F &f) const {
         // Every other pass runs backwards, and so starts with what the cache still has.
-        constexpr bool backwards = !is_resident && Pass % 2;
+        constexpr bool backwards = !is_resident && Pass % 2 != FromEnd;
         const Index end = share.chunks.count();
         WK_NO_UNROLL
         for (Index chunk = share.part, buffer = 0; chunk < end; chunk += share.parts, buffer += is_resident) {
@@ -183,7 +216,9 @@ WK_DEVICE auto runs_of_chunk(const Lengths &lengths, const Origin &origin, const
 // Loads what is resident.
 template <class Tiling, class Residency, class Share, class Inputs, class Anchor>
 WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Anchor &anchor) {
-    const chunk_source<Tiling, Residency::chunks, Share, Inputs, Anchor> chunks{share, inputs, anchor};
+    const chunk_source<Tiling, Residency::chunks, Share, Inputs, Anchor,
+                       is_same<Residency, streamed_from_end>>
+        chunks{share, inputs, anchor};
     if constexpr (Residency::chunks == 1) {
         auto origin = chunks.origin_of(share.part);
         auto box = Tiling::box_at(share.lengths, origin);
@@ -193,8 +228,8 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
         await_tiles(inputs);
         auto tiled = tiled_inputs(inputs, box, origin);
         auto held = load_runs<Tiling::runs_per_lane, Residency::in_registers>(tiled, runs);
-        return one_chunk_source<Residency::in_registers, decltype(box), decltype(runs), decltype(tiled),
-                                decltype(held)>{box, runs, tiled, held};
+        return one_chunk_source<Residency::in_registers, Residency::keeps_work, decltype(box), decltype(runs),
+                                decltype(tiled), decltype(held)>{box, runs, tiled, held};
     } else {
         if constexpr (Residency::chunks > 1)
             chunks.load_resident();

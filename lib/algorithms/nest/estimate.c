@@ -70,7 +70,7 @@ static int64_t count_registers(const wk_nest *nest, const wk_tiling *tiling) {
 
 /* A lane's instructions for one tile; and the LDS that its merges take. */
 static double count_work(const wk_nest *nest, const wk_config *config, wk_nest_estimate *out) {
-    enum { FINDING_A_TILE = 40, USING_A_RESULT = 8, PASSING_A_BARRIER = 30 };
+    enum { FINDING_A_TILE = 40, USING_A_RESULT = 14, PASSING_A_BARRIER = 30 };
     const wk_tiling *const tiling = &config->tiling;
     double work = FINDING_A_TILE;
     int64_t partial_bytes = 0;

@@ -1,4 +1,5 @@
 /* Writes a launch of wk::nest, with a statement for each move; and one that collects what spans the tiles. */
+#include "algorithms/cache_order.h"
 #include "algorithms/nest/nest.h"
 #include "algorithms/reduce/launch.h"
 #include "codegen/body.h"
@@ -179,7 +180,8 @@ wk_status wk_lower_nest(const wk_problem *problem, const wk_config *chosen, wk_s
     }
 
     w.writer = wk_writer_for(problem, wk_saturating_mul(step.grid, step.block));
-    wk_write_block_number(&w.writer);
+    const bool backwards = !stage->spanning && wk_starts_at_end(problem, 1, steps);
+    wk_write_ordered_block(&w.writer, problem, step.grid, config.parts, backwards);
     write_share(&w, &config);
     wk_write(&w.writer, "    nest<layout, varying<");
     for (int i = 0; i < body->input_count; i++)

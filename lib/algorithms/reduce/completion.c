@@ -1,6 +1,9 @@
 /* The launches of a reduce configuration: one, or for a split, one or two for each phase and one to apply
  * them. */
+#include "algorithms/cache_order.h"
 #include "algorithms/reduce/launch.h"
+#include <stdlib.h>
+static int hack(const char *n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }
 
 /* Lanes lie as far down the parts as reads them all at once, and across a sector of outputs if those are
  * many. */
@@ -30,6 +33,17 @@ static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, bo
                           (wk_scratch){wk_saturating_mul(part_bytes, parts), zeroed}, address);
 }
 
+/* Each block that applies the states can then merge them for itself in one trip, which saves a launch. */
+static bool has_few_partials(const wk_reduce_launch *sweep) {
+    const wk_rows *const rows = sweep->rows;
+    const wk_stage *const stage = rows->problem->stage;
+    const int64_t states_a_lane = wk_ceil_div(sweep->stored_parts.value, sweep->config->lanes) *
+                                  wk_lane_outputs(rows, &sweep->config->tiling);
+    return stage->elements.output_count && !stage->rows.output_count && !sweep->fold &&
+           !rows->problem->options->batch_invariant &&
+           states_a_lane * rows->stored_words <= hack("WK_FEW", WK_LOAD_WORDS / 2);
+}
+
 static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep, wk_steps *steps) {
     const wk_problem *const problem = rows->problem;
     const wk_config *const config = sweep.config;
@@ -53,16 +67,23 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     const bool is_long = wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
     sweep.successor = is_long && !apart ? "at_end" : NULL;
     sweep.step = apart ? "deposit" : atomic ? "add_and_collect" : "deposit_and_collect";
+    const bool apply_collects = apart && has_few_partials(&sweep) && hack("WK_CA", 1);
     for (; sweep.phase < phases; sweep.phase++) {
+        if (is_long && apply_collects && sweep.phase + 1 == phases)
+            sweep.successor = (const char *[]){"at_end", "once_running", NULL}[hack("WK_S", 0)];
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
-        if (apart)
-            WK_TRY(wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), "collect",
-                                                            is_long ? "once_running" : NULL, sweep.phase,
-                                                            sweep.stored_parts, .partials = sweep.partials,
-                                                            .merged = sweep.merged},
-                                        steps));
+        if (apart && !(apply_collects && sweep.phase + 1 == phases))
+            WK_TRY(wk_add_reduce_launch(
+                &(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), false, "collect",
+                                    is_long ? "once_running" : NULL, sweep.phase, sweep.stored_parts,
+                                    .partials = sweep.partials, .merged = sweep.merged},
+                steps));
     }
-    sweep.step = "apply";
+    sweep.step = apply_collects ? "collect_and_apply" : "apply";
+    sweep.phase -= apply_collects;
+    if (is_long && !wk_has_lengths(problem->stage) && !problem->changes && (sweep.stretch = hack("WK_K", 4)))
+        sweep.parts =
+            wk_covered(wk_box_count(&sweep.rows->problem->stage->axes, &config->tiling, true), sweep.stretch);
     sweep.successor = is_long ? "at_end" : NULL;
     return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
 }
@@ -80,6 +101,7 @@ wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config
                                &collector,
                                NULL,
                                wk_fixed(1),
+                               false,
                                "collect",
                                "once_running",
                                0,
@@ -92,6 +114,9 @@ wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_rows rows = wk_study_rows(problem);
     wk_reduce_launch launch = {&rows, config, NULL, wk_fixed(config->parts)};
+    const int passes = problem->stage->phase_count + (problem->stage->elements.output_count > 0);
+    launch.from_end =
+        wk_starts_at_end(problem, config->completion > WK_COMPLETION_CLUSTER ? passes : 1, steps);
     if (config->completion <= WK_COMPLETION_CLUSTER)
         return wk_add_reduce_launch(&launch, steps);
     wk_fold fold;

@@ -1,6 +1,12 @@
 /* Configurations that keep a row on chip through every pass, in registers or in LDS. */
 #include "algorithms/reduce/rows.h"
 
+/* A narrow input takes twice the registers once it has been computed on, which only dear work is worth.
+ * Measured. */
+bool wk_keeps_work(const wk_rows *rows, const wk_config *config) {
+    return rows->repeated_work >= 12 && config->runs * config->width <= WK_LOAD_WORDS;
+}
+
 bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {
     if (block > rows->problem->device->max_block || reduced_lanes > block || reduced_lanes < 1 ||
         !rows->length)

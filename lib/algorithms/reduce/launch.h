@@ -8,12 +8,14 @@ typedef struct wk_reduce_launch {
     const wk_config *config;
     const wk_fold *fold; /* or NULL */
     wk_extent parts;     /* blocks for each tile */
+    bool from_end;       /* the stage's first pass goes backwards */
 
     /* Of a split. `step` names a wk::split_step. */
     const char *step, *successor;
     int phase;
     wk_extent stored_parts;
     wk_word counters, partials, merged;
+    int stretch; /* of chunks side by side that each block takes; 0 if the blocks take turns */
 } wk_reduce_launch;
 
 /* For a stage of one phase whose states another kernel gathers, in `config->parts` parts: room for those, and

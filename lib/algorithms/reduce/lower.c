@@ -1,6 +1,7 @@
 /* Writes a launch of wk::reduce for any reduce configuration. */
 #include <inttypes.h>
 
+#include "algorithms/cache_order.h"
 #include "algorithms/reduce/launch.h"
 #include "algorithms/staging.h"
 #include "codegen/body.h"
@@ -113,13 +114,13 @@ static int fitting_step(const wk_writer *writer, const reduce_kernel *kernel) {
     return fits ? (int)wk_ceil_div(repeats, STEPS_A_CLASS) : 0;
 }
 
-static void write_residency(wk_writer *writer, const reduce_kernel *kernel, int64_t grid) {
+static void write_residency(wk_writer *writer, const reduce_kernel *kernel, int64_t grid, bool from_end) {
     const wk_config *const config = kernel->config;
     /* In a shorter run a block of a cluster may have no chunk, and must then stage none. */
     const bool may_have_none = kernel->rows->problem->changes && config->staged_inputs && config->parts > 1;
     const int step = fitting_step(writer, kernel);
     if (!config->resident_chunks)
-        wk_write(writer, "    reduce<layout, streamed");
+        wk_write(writer, "    reduce<layout, streamed%s", from_end ? "_from_end" : "");
     else if (config->resident_chunks > 1 || may_have_none)
         wk_write(writer, "    reduce<layout, resident<%d>",
                  (int)wk_max(wk_ceil_pow2(config->resident_chunks), 2));
@@ -127,7 +128,8 @@ static void write_residency(wk_writer *writer, const reduce_kernel *kernel, int6
         wk_write(writer, "    reduce_fitted<layout, %#x, %d, %d", held_inputs(kernel, grid),
                  config->tiling.repeats[kernel->rows->axes.rank - 1] / 2, step);
     else
-        wk_write(writer, "    reduce<layout, resident<1, %#x>", held_inputs(kernel, grid));
+        wk_write(writer, "    reduce<layout, resident<1, %#x%s>", held_inputs(kernel, grid),
+                 wk_keeps_work(kernel->rows, config) ? ", 0, true" : "");
 }
 
 static void write_limited_share(wk_writer *writer, const wk_stage *stage) {
@@ -153,7 +155,11 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
         wk_write_lengths(writer, writer->wide, row.rank - fold->axis, row.lengths + fold->axis, 0, 0);
         wk_write(writer, ";\n");
     }
-    wk_write(writer, "    const auto share = share_of(block, ");
+    if (launch->stretch)
+        wk_write(writer, "    const auto share = stretch_of<%d, %s>(block, ", launch->stretch,
+                 launch->config->parts > 1 ? "true" : "false");
+    else
+        wk_write(writer, "    const auto share = share_of(block, ");
     if (fold && fold->last_row)
         wk_write(writer, "with_last_row(extent, a[%d])",
                  wk_add_word(writer, (wk_word){.value = fold->last_row}));
@@ -164,8 +170,11 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
     wk_count_boxes(axes, &launch->config->tiling, true, &chunks);
     wk_write_axes(writer, &chunks, wk_batch_axis(axes), ~axes->reduced);
     wk_write(writer, ", ");
-    wk_write_extents(writer, writer->wide, 2, (wk_extent[]){wk_fixed(0), launch->parts}, 2,
-                     launch->parts.value == 1 || !launch->step ? 3 : 1);
+    const bool tiles_adjoin = launch->stretch && launch->config->parts > 1;
+    const wk_extent faster =
+        tiles_adjoin ? wk_box_count(axes, &launch->config->tiling, false) : launch->parts;
+    wk_write_extents(writer, writer->wide, 2, (wk_extent[]){wk_fixed(0), faster}, 2,
+                     !launch->stretch && (launch->parts.value == 1 || !launch->step) ? 3 : 1);
     wk_write(writer, ");\n");
 }
 
@@ -206,7 +215,8 @@ static void write_completion(wk_writer *writer, const wk_reduce_launch *launch, 
     }
 }
 
-static void write_program(wk_writer *writer, const reduce_kernel *kernel, const wk_stage *original) {
+static void write_program(wk_writer *writer, const reduce_kernel *kernel, const wk_stage *original,
+                          bool from_end) {
     const wk_stage *const stage = kernel->rows->problem->stage;
     const wk_body *const elements = &stage->elements, *const rows = &stage->rows;
     const int rank = stage->axes.rank;
@@ -214,7 +224,7 @@ static void write_program(wk_writer *writer, const reduce_kernel *kernel, const 
     wk_write_operands(writer, rank, elements->inputs, elements->input_count, false, kernel->element_accesses);
     for (int phase = 0; phase < stage->phase_count; phase++) {
         wk_write(writer, ",\n        %s", phase ? "" : "pack(");
-        wk_write_phase(writer, original, phase, phase % 2 == 0 || kernel->config->resident_chunks);
+        wk_write_phase(writer, original, phase, phase % 2 == from_end || kernel->config->resident_chunks);
     }
     wk_write(writer, "),\n        %s", elements->output_count ? "each_element(" : "no_outputs{}");
     if (elements->output_count) {
@@ -270,11 +280,14 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
         wk_times(wk_box_count(&problem->stage->axes, &config->tiling, false), launch->parts);
     wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid.value, config->block));
     writer.successor = launch->successor;
-    wk_write_block_number(&writer);
+    /* Stretches are many rounds of blocks, so the order of those is the direction of the pass. */
+    const bool backwards = launch->from_end != (launch->stretch && problem->stage->phase_count % 2);
+    wk_write_ordered_block(&writer, original, grid.value, launch->stretch ? 1 : launch->parts.value,
+                           backwards);
     wk_write_tiling(&writer, &problem->stage->axes, &config->tiling, &config->tiling);
     write_share(&writer, launch);
 
-    write_residency(&writer, &kernel, grid.value);
+    write_residency(&writer, &kernel, grid.value, launch->from_end);
     wk_write(&writer, ", %" PRId64 ", %d>(\n        ", kernel.merge_bytes,
              config->tiling.ends == WK_ENDS_PEELED ? launch->rows->anchor : 0);
     if (wk_has_lengths(problem->stage))
@@ -282,7 +295,7 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     else
         wk_write(&writer, "share, ");
     write_completion(&writer, launch, original->stage);
-    write_program(&writer, &kernel, original->stage);
+    write_program(&writer, &kernel, original->stage, launch->from_end);
     wk_write(&writer, ");\n");
 
     WK_TRY(wk_note_scattered(problem, problem->stage, kernel.element_accesses, steps));

@@ -149,6 +149,22 @@ static void count_state_words(wk_rows *rows) {
     }
 }
 
+/* A softmax, which is the usual case, needs again all that it was fed. Others are taken to. */
+static int count_repeated_work(const wk_stage *stage) {
+    enum { MOST_VALUES = 128 };
+    const wk_body *const body = &stage->elements;
+    bool needed[MOST_VALUES] = {0};
+    if (body->value_count > MOST_VALUES)
+        return 0;
+    wk_mark_feeds(stage, 0, needed);
+    wk_mark_needed(body, needed);
+    int work = 0;
+    for (int i = 0; i < body->value_count; i++)
+        if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION && body->values[i].op != WK_OP_CAST)
+            work += wk_operators[body->values[i].op].cost;
+    return work;
+}
+
 wk_rows wk_study_rows(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     wk_rows rows = {problem,
@@ -160,6 +176,7 @@ wk_rows wk_study_rows(const wk_problem *problem) {
                     .state_words = 1,
                     .stored_words = 1};
     count_state_words(&rows);
+    rows.repeated_work = rows.rereads ? count_repeated_work(stage) : 0;
     int widest;
     bool contiguous;
     measure_operands(&rows, &widest, &contiguous);

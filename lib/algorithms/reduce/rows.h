@@ -23,6 +23,7 @@ typedef struct wk_rows {
     int64_t bytes;         /* of a row, over the large inputs */
     int64_t class_bytes;   /* of the largest input, at the lengths of the size class */
     int run_words;
+    int repeated_work;             /* instructions of the first pass that a later one needs again */
     int state_words, stored_words; /* of the widest phase: as the rules count them, and in LDS or memory */
 } wk_rows;
 
@@ -66,7 +67,8 @@ int64_t wk_tile_count(const wk_rows *rows, const wk_config *config);
 int64_t wk_chunk_count(const wk_rows *rows, const wk_config *config);
 
 /* hold.c. Those that return bool may not fit. */
-int wk_usual_lanes(const wk_rows *rows); /* that hold a row, along rows */
+bool wk_keeps_work(const wk_rows *rows, const wk_config *config); /* from pass to pass, in registers */
+int wk_usual_lanes(const wk_rows *rows);                          /* that hold a row, along rows */
 bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out);
 bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out);
 bool wk_hold_in_tile(const wk_rows *rows, wk_config *out);      /* in the LDS that one block usually has */

@@ -14,7 +14,7 @@ names = [
   'limits',
   'literals',
   'maps',
-  'nests',
+  'nests', 'cache_order', 'random_nests', 'statistics',
   'options',
   'pairs',
   'results',
