@@ -57,6 +57,9 @@ void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
         wk_text_put(&writer->text, "convert");
     else
         wk_write_function(writer, op);
+    if (value->op == WK_OP_DIVIDE && value->type == WK_F32 &&
+        body->values[value->args[1]].kind == WK_VALUE_CONSTANT)
+        wk_text_put(&writer->text, "<true>");
     if (value->op == WK_OP_CAST || value->op == WK_OP_PART)
         wk_write(writer, "<%s>", wk_type_name(writer, value->type));
     wk_text_put(&writer->text, "(");

@@ -5,22 +5,21 @@
 
 namespace wk::math {
 
-// Within one last place, and exact where the quotient is an f32 above 2^-125. It has no branch, unlike the
-// compilers' own, and the work on the divisor leaves a loop that shares one: six instructions remain.
+// Within one last place, and exact where the quotient is an f32 above 2^-125. It multiplies by a reciprocal
+// that has two parts. There is no branch, unlike in the compilers' own, and the work on the divisor leaves a
+// loop that shares one: three instructions remain. For a Literal divisor the compiler does that work, and two
+// remain.
+template <bool Literal = false>
 WK_DEVICE f32 divide(f32 a, f32 b) {
-    // A signed power of two brings a small b up to [0.5, 1) and a huge one down. Its reciprocal is then
-    // normal and positive, and no step overflows or underflows unless the quotient does.
-    constexpr u32 exponent_bits = 0x7f800000, two_to_126 = 0x7e800000;
-    const u32 exponent = bit_cast<u32>(platform::minimum_number(abs(b), 0.5f)) & exponent_bits;
-    // Worked out ahead of the choice: NVRTC does not share what lies in an arm of one.
-    const f32 up = bit_cast<f32>(two_to_126 - exponent);
-    const f32 scale = platform::copysign(abs(b) > 0x1p125f ? 0.125f : up, b);
-    const f32 divisor = b * scale, inverse = platform::fast_reciprocal(divisor);
-
-    const f32 dividend = a * scale, estimate = dividend * inverse;
-    const f32 refined = fma(fma(estimate, divisor, -dividend), -inverse, estimate);
-    // With an infinity or a zero divisor the estimate is already right, and refining it makes NaN.
-    return isnan(refined) ? estimate : refined;
+    // Both parts are then normal, and no step overflows or underflows unless the quotient does.
+    const f32 scale = abs(b) < 0x1p-32f ? 0x1p32f : abs(b) > 0x1p32f ? 0x1p-32f : 1, divisor = b * scale;
+    // The first falls short, so the second has its sign, and an infinity times both is not NaN.
+    const f32 high = (Literal ? 1 / divisor : platform::fast_reciprocal(divisor)) * (1 - 0x1p-21f);
+    // A divisor of 0 or infinity leaves NaN here, though `high` is right.
+    const f32 left = fma(-divisor, high, 1.0f), most = 0x1p-20f;
+    const f32 shortfall = Literal ? (left < most ? left : most) : platform::minimum_number(left, most);
+    const f32 low = fma(shortfall, shortfall, shortfall) * high, dividend = a * scale;
+    return fma(dividend, high, dividend * low);
 }
 
 WK_DEVICE f64 divide(f64 a, f64 b) { return a / b; }

@@ -15,6 +15,7 @@ WK_TEST(quotients_are_within_a_last_place, threads(256)) {
         const f32 a = scrambled(2 * i), b = scrambled(2 * i + 1);
         WK_NOTE(i);
         WK_EXPECT_NEAR(math::divide(a, b), f32(f64(a) / f64(b)), 0x1p-23, 0x1p-148);
+        WK_EXPECT_NEAR(math::divide<true>(a, b), f32(f64(a) / f64(b)), 0x1p-23, 0x1p-148);
     }
 }
 
@@ -35,6 +36,7 @@ WK_TEST(extreme_operands_divide_as_in_ieee) {
                   b = values[i / 14 % 7] * (i / 98 ? -1.0f : 1.0f);
         WK_NOTE(i);
         WK_EXPECT_SAME(math::divide(a, b), f32(f64(a) / f64(b)));
+        WK_EXPECT_SAME(math::divide<true>(a, b), f32(f64(a) / f64(b)));
         WK_EXPECT_SAME(math::reciprocal(b), f32(1 / f64(b)));
     }
 }
