@@ -2,8 +2,6 @@
  * them. */
 #include "algorithms/cache_order.h"
 #include "algorithms/reduce/launch.h"
-#include <stdlib.h>
-static int hack(const char *n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }
 
 /* Lanes lie as far down the parts as reads them all at once, and across a sector of outputs if those are
  * many. */
@@ -41,7 +39,7 @@ static bool has_few_partials(const wk_reduce_launch *sweep) {
                                   wk_lane_outputs(rows, &sweep->config->tiling);
     return stage->elements.output_count && !stage->rows.output_count && !sweep->fold &&
            !rows->problem->options->batch_invariant &&
-           states_a_lane * rows->stored_words <= hack("WK_FEW", WK_LOAD_WORDS / 2);
+           states_a_lane * rows->stored_words <= WK_LOAD_WORDS / 2;
 }
 
 static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep, wk_steps *steps) {
@@ -67,10 +65,10 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     const bool is_long = wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
     sweep.successor = is_long && !apart ? "at_end" : NULL;
     sweep.step = apart ? "deposit" : atomic ? "add_and_collect" : "deposit_and_collect";
-    const bool apply_collects = apart && has_few_partials(&sweep) && hack("WK_CA", 1);
+    const bool apply_collects = apart && has_few_partials(&sweep);
     for (; sweep.phase < phases; sweep.phase++) {
         if (is_long && apply_collects && sweep.phase + 1 == phases)
-            sweep.successor = (const char *[]){"at_end", "once_running", NULL}[hack("WK_S", 0)];
+            sweep.successor = "once_running";
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
         if (apart && !(apply_collects && sweep.phase + 1 == phases))
             WK_TRY(wk_add_reduce_launch(
@@ -81,9 +79,11 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     }
     sweep.step = apply_collects ? "collect_and_apply" : "apply";
     sweep.phase -= apply_collects;
-    if (is_long && !wk_has_lengths(problem->stage) && !problem->changes && (sweep.stretch = hack("WK_K", 4)))
+    if (is_long && !wk_has_lengths(problem->stage) && !problem->changes) {
+        sweep.stretch = 4;
         sweep.parts =
             wk_covered(wk_box_count(&sweep.rows->problem->stage->axes, &config->tiling, true), sweep.stretch);
+    }
     sweep.successor = is_long ? "at_end" : NULL;
     return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
 }

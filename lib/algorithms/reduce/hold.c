@@ -4,7 +4,7 @@
 /* A narrow input takes twice the registers once it has been computed on, which only dear work is worth.
  * Measured. */
 bool wk_keeps_work(const wk_rows *rows, const wk_config *config) {
-    return rows->repeated_work >= 12 && config->runs * config->width <= WK_LOAD_WORDS;
+    return rows->repeated_work >= WK_DEAR_WORK && config->runs * config->width <= WK_LOAD_WORDS;
 }
 
 bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {

@@ -198,5 +198,10 @@ int wk_most_runs(const wk_rows *rows) { return (int)wk_max(WK_LOAD_WORDS / rows-
 int wk_usual_runs(const wk_rows *rows) {
     /* Four vectors a lane keep memory busy at half occupancy. Measured. */
     const int64_t run_bytes = wk_max(rows->bytes / wk_max(rows->length, 1), 1) * rows->unit.width;
-    return (int)wk_floor_pow2(wk_clamp(4 * WK_VECTOR_BYTES / run_bytes, 2, wk_min(wk_most_runs(rows), 16)));
+    /* A lane that keeps dear work between passes has room for half as many. Measured. */
+    const bool keeps_work = rows->along_rows && rows->repeated_work >= WK_DEAR_WORK &&
+                            rows->runs <= (int64_t)2 * wk_cooperative_block(rows->problem->device);
+    return (int)wk_floor_pow2(
+        wk_clamp((keeps_work && rows->element_size < 4 ? 2 : 4) * WK_VECTOR_BYTES / run_bytes, 2,
+                 wk_min(wk_most_runs(rows), 16)));
 }

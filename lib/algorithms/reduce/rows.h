@@ -30,6 +30,9 @@ typedef struct wk_rows {
 /* A fastest axis of up to this many runs is taken whole by one block, whose reads are then contiguous. */
 enum { WK_MOST_WHOLE_RUNS = 64 };
 
+/* Instructions an element that are better kept from pass to pass than done again. Measured. */
+enum { WK_DEAR_WORK = 12 };
+
 /* Lanes lie across outputs for each element that cannot be stored in vectors. */
 static inline bool wk_has_odd_columns(const wk_rows *rows) {
     return !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2 &&
