@@ -22,8 +22,9 @@ WK_DEVICE void sum_products(const Share &share, Ring &ring, const Weights &weigh
                             const Prologue &prologue) {
     using totals = product_totals<Tiling, Products::size>;
     auto fetched = fetch_activations<Tiling>(share, activations, 0);
+    ring.start_up_to(Tiling::slots - 1);
     products.each([](auto, const auto &product) { product.code.template prepare<Tiling>(); });
-    prologue(share);
+    prologue();
 
     array<wave_sums<Tiling>, Products::size> kept{};
     int turn = 0;
@@ -80,21 +81,27 @@ WK_DEVICE auto totals_of(int result, sequence<I...>) {
 } // namespace detail
 
 struct no_prologue {
-    template <class Share>
-    WK_DEVICE void operator()(const Share &) const {}
+    WK_DEVICE void operator()() const {}
 };
 
-// `weights` and `activations` are the inputs of the products' lambdas. `started()` is called once the first
-// weights are on their way, before anything else is loaded. The rest is the body that takes the results.
-template <class Tiling, class Share, class Streams, class Started, class Weights, class Activations,
-          class Products, class Prologue, class Completion, class Inputs, class Outputs, class Body>
-WK_DEVICE void few_rows(const Share &share, const Streams &streams, const Started &started,
+// `launch` is the kernel's arguments, which have only begun early. With LoadsEarly, nothing in the run writes
+// what the streams read. `weights` and `activations` are the inputs of the products' lambdas. The last three
+// are the body that takes the results.
+template <class Tiling, bool LoadsEarly, class Launch, class Share, class Streams, class Weights,
+          class Activations, class Products, class Prologue, class Completion, class Inputs, class Outputs,
+          class Body>
+WK_DEVICE void few_rows(const Launch &launch, const Share &share, const Streams &streams,
                         const Weights &weights, const Activations &activations, const Products &products,
                         const Prologue &prologue, const Completion &completion, const Inputs &inputs,
                         const Outputs &outputs, const Body &body) {
     using totals = product_totals<Tiling, Products::size>;
     weight_ring<Tiling, Share, Streams> ring(share, streams);
-    started();
+    // The activations would queue behind a full ring, unless that has had the time to land.
+    if constexpr (LoadsEarly)
+        ring.start_up_to(launch.follows_own ? Tiling::slots - 1 : 1);
+    launch.template begin<successor::once_running>();
+    if constexpr (!LoadsEarly)
+        ring.start_up_to(1);
 
     const auto inputs_of = [&](int result) {
         const auto run = detail::result_run<Tiling>(share, result);

@@ -10,6 +10,9 @@
     X(block_tile) \
     X(simple) \
     X(windows) \
+    X(bundle) \
+    X(unbundled) \
+    X(many_rows) \
     X(few_rows) \
     X(one_pass) \
     X(cluster) \

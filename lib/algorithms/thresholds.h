@@ -40,3 +40,6 @@ static inline int64_t wk_resident_blocks(const wk_device_props *device, int bloc
 static inline int64_t wk_tile_budget(const wk_device_props *device) {
     return wk_min(device->lds_per_unit / 3, device->lds_per_block);
 }
+
+/* Up to these rows, reading a product's weights once is faster than a GEMM. Measured. */
+enum { WK_MOST_FEW_ROWS = 32 };

@@ -94,7 +94,11 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     }
     wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
              wk_type_name(writer, operand->dtype), mode_names[access->mode]);
-    wk_write_word(writer, wk_address_word(operand));
+    if (wk_is_in_lds(writer, operand))
+        wk_write(writer, "lds_place{%d}",
+                 (int)(writer->lds_offsets[operand->buffer] + wk_address_word(operand).value));
+    else
+        wk_write_word(writer, wk_address_word(operand));
     put(writer, operand->fill.integer ? ", padded(" : ", ");
     wk_write_locator(writer, rank, operand, access);
     if (operand->fill.integer) {

@@ -87,3 +87,58 @@ wk_status wk_extract_body(wk_arena *arena, const wk_body *body, const int *value
     *out = part;
     return WK_OK;
 }
+
+#define COPY(arena, pointer, count)                                                               \
+    do {                                                                                          \
+        if ((pointer) &&                                                                          \
+            !((pointer) = wk_arena_copy((arena), (pointer), (size_t)(count), sizeof *(pointer)))) \
+            return wk_out_of_memory();                                                            \
+    } while (0)
+
+static wk_status copy_operand(wk_arena *arena, wk_operand *operand);
+
+static wk_status copy_map(wk_arena *arena, wk_index_map *map) {
+    COPY(arena, map->guards, map->guard_count);
+    COPY(arena, map->lookups, map->lookup_count);
+    for (int i = 0; i < map->guard_count; i++)
+        WK_TRY(copy_map(arena, &map->guards[i].index));
+    for (int i = 0; i < map->lookup_count; i++) {
+        wk_lookup *const lookup = &map->lookups[i];
+        COPY(arena, lookup->source, 1);
+        COPY(arena, lookup->dividend, 1);
+        WK_TRY(lookup->source ? copy_operand(arena, lookup->source) : copy_map(arena, lookup->dividend));
+    }
+    return WK_OK;
+}
+
+static wk_status copy_operand(wk_arena *arena, wk_operand *operand) {
+    COPY(arena, operand->body, 1);
+    if (operand->body)
+        WK_TRY(wk_copy_operands(arena, operand->body));
+    return copy_map(arena, &operand->map);
+}
+
+wk_status wk_copy_operands(wk_arena *arena, wk_body *body) {
+    COPY(arena, body->inputs, body->input_count);
+    COPY(arena, body->outputs, body->output_count);
+    for (int i = 0; i < wk_operand_count(body); i++)
+        WK_TRY(copy_operand(arena, (wk_operand *)wk_operand_at(body, i)));
+    return WK_OK;
+}
+
+/* `steps` bounds the walk, as values may share their arguments. */
+static bool computed_alike(const wk_body *body, int a, int b, int *steps) {
+    const wk_value *const left = &body->values[a], *const right = &body->values[b];
+    if (a == b)
+        return true;
+    bool same = --*steps > 0 && left->kind == right->kind && left->type == right->type &&
+                left->op == right->op && left->source == right->source &&
+                left->constant.integer == right->constant.integer && left->kind != WK_VALUE_RESULT;
+    for (int i = 0; same && left->kind == WK_VALUE_OPERATION && i < wk_operators[left->op].arity; i++)
+        same = computed_alike(body, left->args[i], right->args[i], steps);
+    return same;
+}
+
+bool wk_are_computed_alike(const wk_body *body, int a, int b) {
+    return computed_alike(body, a, b, &(int){4 * WK_MOST_OPERATIONS});
+}

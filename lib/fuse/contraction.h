@@ -30,3 +30,9 @@ static inline int64_t wk_count_along(const wk_axes *axes, uint32_t which) {
 
 /* A body with only what these values need. It has an output for each, with nothing but its value and type. */
 wk_status wk_extract_body(wk_arena *arena, const wk_body *body, const int *values, int count, wk_body *out);
+
+/* Gives the body operands of its own, with copies of all that is nested in them. */
+wk_status wk_copy_operands(wk_arena *arena, wk_body *body);
+
+/* Whether two values of a body are computed alike. False may only mean that they lie too deep to tell. */
+bool wk_are_computed_alike(const wk_body *body, int a, int b);

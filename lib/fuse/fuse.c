@@ -47,6 +47,9 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
             out->stage_count++;
         }
     }
+    /* Whether products are bundled depends on their rows, which must have no say in the order of a sum. */
+    if (order != WK_ORDER_BY_ROWS)
+        WK_TRY(wk_bundle_products(arena, out));
     WK_TRY(wk_join_chains(arena, out));
     return wk_find_last_uses(arena, out);
 }

@@ -162,5 +162,8 @@ void wk_study_line(wk_fuser *fuser, int node);
 wk_status wk_place_line(wk_fuser *fuser, int node);
 wk_status wk_build_line(wk_fuser *fuser, int group, wk_stage *stage);
 
+/* bundles.c: a pass over the finished stages. */
+wk_status wk_bundle_products(wk_arena *arena, wk_pipeline *pipeline);
+
 /* chains.c: a pass over the finished stages. */
 wk_status wk_join_chains(wk_arena *arena, wk_pipeline *pipeline);

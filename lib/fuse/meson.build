@@ -3,6 +3,7 @@ lib_sources += files(
   'bitcasts.c',
   'body.c',
   'buffers.c',
+  'bundles.c',
   'chains.c',
   'contraction.c',
   'cuts.c',

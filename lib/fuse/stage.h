@@ -43,6 +43,7 @@ typedef enum {
     WK_STAGE_LINE,
     WK_STAGE_CHAIN,
     WK_STAGE_ATTENTION,
+    WK_STAGE_BUNDLE,
 } wk_stage_kind;
 
 /* A concat's output as a matrix, each of whose rows has one row of every piece. */
@@ -82,8 +83,12 @@ typedef struct wk_stage {
         bool gives_positions;
     } line;
 
+    /* WK_STAGE_BUNDLE is only its pieces: products that need nothing of each other, after any prologue, which
+     * is a reduce stage whose results only their activations read. */
+    bool has_prologue;
+
     /* WK_STAGE_CHAIN runs its pieces in turn on each slice of the batch, which its one axis counts. */
-    int slice_bytes; /* of the temporaries that stay on chip */
+    int slice_bytes;                      /* of the temporaries that stay on chip */
     const struct wk_attention *attention; /* see fuse/attention/stage.h */
 } wk_stage;
 

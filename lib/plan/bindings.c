@@ -24,7 +24,7 @@ wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool allows_
     return WK_OK;
 }
 
-static uint8_t alignment_of(const wk_graph_tensor *tensor, const void *data) {
+uint8_t wk_alignment_of(const wk_graph_tensor *tensor, const void *data) {
     return (uint8_t)wk_pow2_factor(tensor->on_host ? 0 : (int64_t)(uintptr_t)data, WK_VECTOR_BYTES);
 }
 
@@ -97,7 +97,7 @@ wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *d
     wk_binding bindings[WK_MAX_TENSORS];
     for (int i = 0; i < plan->graph.tensor_count; i++) {
         const wk_graph_tensor *const tensor = &plan->graph.tensors[i];
-        const uint8_t alignment = alignment_of(tensor, kind == WK_VARIANT_EXACT ? data[i] : NULL);
+        const uint8_t alignment = wk_alignment_of(tensor, kind == WK_VARIANT_EXACT ? data[i] : NULL);
         bindings[i] = before ? before->bindings[i] : (wk_binding){alignment};
         /* A pointer that has been worse once may be anything next, so it gets no further variant. */
         if (alignment < bindings[i].alignment)

@@ -16,6 +16,7 @@ static wk_status build(wk_plan *plan, const char *program, const wk_tensor *tens
     for (size_t i = 0; i < count; i++)
         data[i] = tensors[i].data;
     WK_TRY(wk_check_pointers(plan, data, true));
+    WK_TRY(wk_fuse_convolutions(plan, program, tensors, data));
     if (plan->options.dynamic) {
         if (!(plan->program = wk_arena_string(&plan->arena, program, strlen(program))))
             return wk_out_of_memory();

@@ -71,11 +71,16 @@ wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_
 wk_status wk_fuse_variant(const wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
                           wk_variant *variant);
 
+/* convolutions.c. It may build the graph again. */
+wk_status wk_fuse_convolutions(wk_plan *plan, const char *program, const wk_tensor *tensors,
+                               void *const *data);
+
 /* resize/stages.c */
 wk_status wk_plan_resizable_stage(wk_plan *plan, wk_variant *variant, int stage);
 
 /* bindings.c. A NULL pointer stands for one that is aligned and distinct. */
 wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool allows_null);
+uint8_t wk_alignment_of(const wk_graph_tensor *tensor, const void *data);
 
 /* Whether a variant can run on some pointers. Its streams are ordered for tensors that are distinct. */
 typedef enum { WK_MATCH_NONE, WK_MATCH_ON_ONE_STREAM, WK_MATCH_FULL } wk_match;

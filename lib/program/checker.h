@@ -85,7 +85,8 @@ typedef struct {
     int node_count;
     wk_table node_index;
 
-    wk_formulas *formulas; /* or NULL if no length can change */
+    wk_formulas *formulas;        /* or NULL if no length can change */
+    int64_t most_fused_positions; /* of a conv1x1 that becomes a sum */
 } wk_checker;
 
 static inline bool wk_term_is_put(const wk_checker *checker, const wk_term *value) {
@@ -237,3 +238,8 @@ wk_status wk_limited_arguments(wk_checker *checker, wk_span text, wk_term x, uin
 /* ---- parser.c ---- */
 
 wk_status wk_parse(wk_checker *checker, wk_lexer *lexer);
+
+/* ---- convolution.c, for arguments whose shapes fit ---- */
+
+bool wk_convolution_is_a_sum(const wk_checker *checker, const wk_term *x, const wk_term *w);
+wk_status wk_convolution_as_sum(wk_checker *checker, wk_span text, wk_term x, wk_term w, wk_term *out);

@@ -33,6 +33,11 @@ wk_status wk_graph_build(wk_arena *arena, const char *program, const wk_tensor *
     return build((wk_checker){arena}, program, tensors, count, out);
 }
 
+wk_status wk_graph_build_fusing(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                                int64_t positions, wk_graph *out) {
+    return build((wk_checker){arena, .most_fused_positions = positions}, program, tensors, count, out);
+}
+
 wk_status wk_graph_build_resizable(wk_formulas *formulas, const char *program, const wk_tensor *tensors,
                                    size_t count, wk_graph *out) {
     return build((wk_checker){formulas->arena, .formulas = formulas}, program, tensors, count, out);

@@ -105,6 +105,10 @@ wk_status wk_graph_build_resizable(wk_formulas *formulas, const char *program, c
  * the length of the axis that they index. NULL for any other node. */
 const wk_node *wk_graph_indices(const wk_graph *graph, const wk_node *user, int64_t *length);
 
+/* The same, but a conv1x1 of up to so many positions is the sum that `@` makes. */
+wk_status wk_graph_build_fusing(wk_arena *arena, const char *program, const wk_tensor *tensors, size_t count,
+                                int64_t positions, wk_graph *out);
+
 /* What a program assigns to one name. */
 typedef struct {
     const char *name;

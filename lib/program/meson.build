@@ -1,6 +1,7 @@
 lib_sources += files(
   'casts.c',
   'constants.c',
+  'convolution.c',
   'diagnostics.c',
   'formulas.c',
   'graph.c',

@@ -147,6 +147,8 @@ static wk_status conv1x1(call *c, wk_term *out) {
         return refuse(c,
                       "conv1x1 needs x of shape (N, C, ...) and w of (K, C) or (K, C, 1, 1), not %s and %s",
                       shape_text(c, x), shape_text(c, w));
+    if (wk_convolution_is_a_sum(c->checker, x, w))
+        return wk_convolution_as_sum(c->checker, c->text, *x, *w, out);
     c->shape[axis] = weight_shape[weight_axis];
     const wk_dtype type = wk_common_type(c->checker, c->op, c->args, 2);
     int operands[2];

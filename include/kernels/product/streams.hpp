@@ -47,8 +47,14 @@ struct weight_stream {
         const int bytes = live_bytes(share, origin);
         each_line([&](int line, int first) {
             const spot<Index, Tiling::rank> at{moved(origin, Lines::unravel(line)), 0};
-            if (!share.has_filter(at.at) || !share.has_depth(at.at) || !operand.locator.has(at))
+            if (!share.has_filter(at.at) || !share.has_depth(at.at))
                 return;
+            if (!operand.locator.has(at)) {
+                if constexpr (is_async)
+                    each_granule(
+                        bytes, [&](int byte, int) { platform::store<16>(place_in(slot, line) + byte, {}); });
+                return;
+            }
             const u8 *const from = reinterpret_cast<const u8 *>(operand.data + operand.locator.offset(at)) +
                                    (first_byte() - Line::lead);
             each_granule(bytes, [&](int byte, int turn) {
@@ -132,6 +138,7 @@ class weight_ring {
     const Share &share;
     const Streams &streams;
     decltype(declval<Streams>().map(declval<start_all>())) held{};
+    int started = 0;
     int panel = 0, round = 0, filling = Tiling::slots - 1; // the next to start, and the slot of the last
 
     WK_DEVICE static u8 *slot(int number) {
@@ -153,10 +160,13 @@ class weight_ring {
     }
 
 public:
-    WK_DEVICE weight_ring(const Share &own, const Streams &all) : share(own), streams(all) {
+    WK_DEVICE weight_ring(const Share &own, const Streams &all) : share(own), streams(all) {}
+
+    // Until that many steps have been started. All slots but one must be, before the first is taken.
+    WK_DEVICE void start_up_to(int steps) {
         WK_NO_UNROLL
-        for (int ahead = 1; ahead < Tiling::slots; ahead++) {
-            if (ahead > 1)
+        for (; started < steps; started++) {
+            if (started)
                 finish_last();
             start_next();
         }

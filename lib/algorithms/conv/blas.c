@@ -2,12 +2,13 @@
  * through scratch. */
 #include "device/blas/blas.h"
 #include "algorithms/conv/product.h"
+#include "algorithms/parts.h"
 
 /* A batch is one axis of the library's grid. */
 enum { MOST_BATCH = 65535 };
 
 const char *wk_blas_obstacle(const wk_problem *problem) {
-#define SLOWER "conv1x1 runs in wavekit's own kernel, which is slower than BLAS, as "
+#define SLOWER "a product runs in wavekit's own kernel, which is slower than BLAS, as "
     const wk_product product = wk_product_of(problem->stage);
     if (!problem->device->has_blas)
         return SLOWER "this device has none; a GPU would use rocBLAS or cuBLAS";
@@ -15,6 +16,8 @@ const char *wk_blas_obstacle(const wk_problem *problem) {
         return SLOWER "BLAS adds in an order that depends on the batch; batch_invariant=0 would allow it";
     if (!product.channels || wk_max(product.positions, wk_max(product.filters, product.channels)) > INT32_MAX)
         return SLOWER "BLAS takes 1 to 2^31 - 1 positions, filters and channels; smaller parts would fit";
+    if (product.batches > MOST_BATCH)
+        return SLOWER "BLAS takes up to 65,535 matrices at once; smaller parts would fit";
     return NULL;
 #undef SLOWER
 }
@@ -45,7 +48,7 @@ typedef struct {
 
 /* The positions are simplified: `line` is the axis that each GEMM takes, and any other is the batch. */
 static bool express_along(const wk_product *p, const wk_axes *positions, const wk_affine *x,
-                          const wk_affine *y, int line, gemm_call *out) {
+                          const wk_affine *w, const wk_affine *y, int line, gemm_call *out) {
     const int64_t lines = positions->lengths[line];
     const int64_t *const w_strides = p->w.map.affine.strides;
     wk_gemm_matrix in, weights, result;
@@ -57,7 +60,7 @@ static bool express_along(const wk_product *p, const wk_axes *positions, const w
     const int batch_axis = !line;
     const int64_t batch = p->positions / lines;
     in.batch_stride = x->strides[batch_axis];
-    weights.batch_stride = 0;
+    weights.batch_stride = w->strides[batch_axis];
     result.batch_stride = y->strides[batch_axis];
     out->x_is_first = result.transposed;
     out->gemm = (wk_gemm){p->x.dtype, p->y.dtype, .k = (int)p->channels, .batch = (int)batch};
@@ -66,27 +69,28 @@ static bool express_along(const wk_product *p, const wk_axes *positions, const w
     out->gemm.a = out->x_is_first ? in : weights;
     out->gemm.b = transposed(out->x_is_first ? weights : in);
     out->gemm.c = out->x_is_first ? transposed(result) : result;
-    return batch <= MOST_BATCH && in.batch_stride >= 0;
+    return batch <= MOST_BATCH && !w->strides[line] && in.batch_stride >= 0 && weights.batch_stride >= 0;
 }
 
 static bool express(const wk_stage *stage, const wk_product *p, gemm_call *out) {
     wk_axes positions = stage->axes;
     positions.rank = p->filter_axis;
     positions.reduced = 0;
-    wk_affine x = p->x.map.affine, y = p->y.map.affine;
-    wk_simplify_axes(&positions, (wk_affine *const[]){&y, &x}, 2, WK_ORDER_BY_MEMORY);
-    return positions.rank <= 2 && (express_along(p, &positions, &x, &y, positions.rank - 1, out) ||
-                                   express_along(p, &positions, &x, &y, 0, out));
+    wk_affine x = p->x.map.affine, w = p->w.map.affine, y = p->y.map.affine;
+    wk_simplify_axes(&positions, (wk_affine *const[]){&y, &x, &w}, 3, WK_ORDER_BY_MEMORY);
+    return positions.rank <= 2 && (express_along(p, &positions, &x, &w, &y, positions.rank - 1, out) ||
+                                   express_along(p, &positions, &x, &w, &y, 0, out));
 }
 
-/* An operand with no buffer yet, which is packed over the axes [first, end) and then `last`. */
-static wk_operand packed(const wk_axes *axes, wk_dtype dtype, int first, int end, int last) {
+/* An operand with no buffer yet, which is packed over these axes. */
+static wk_operand packed(const wk_axes *axes, wk_dtype dtype, uint32_t along) {
     wk_operand operand = {WK_OPERAND_MEMORY, dtype, -1};
-    int64_t step = axes->lengths[last];
-    operand.map.affine.strides[last] = step > 1;
-    for (int axis = end - 1; axis >= first; axis--) {
-        operand.map.affine.strides[axis] = axes->lengths[axis] > 1 ? step : 0;
-        step = wk_saturating_mul(step, axes->lengths[axis]);
+    int64_t step = 1;
+    for (int axis = axes->rank - 1; axis >= 0; axis--) {
+        if (along >> axis & 1 && axes->lengths[axis] > 1) {
+            operand.map.affine.strides[axis] = step;
+            step = wk_saturating_mul(step, axes->lengths[axis]);
+        }
     }
     return operand;
 }
@@ -98,13 +102,14 @@ static wk_product arrange(const wk_stage *stage, const wk_product *given, bool a
     const wk_dtype type =
         narrow == given->w.dtype && (narrow == WK_F16 || narrow == WK_BF16) ? narrow : given->sum_type;
     const wk_dtype result_type = given->y.dtype == type ? type : given->sum_type;
-    const int filter = given->filter_axis, channel = given->channel_axis;
+    const uint32_t filter = 1u << given->filter_axis, channel = 1u << given->channel_axis;
+    const uint32_t batches = (1u << given->batch_rank) - 1, positions = filter - 1;
     enum { W = 1, X = 2, Y = 4 };
     wk_product p = *given;
     for (int replaced = as_nhwc ? X | Y : 0; replaced <= (W | X | Y); replaced++) {
-        p.w = replaced & W ? packed(&stage->axes, type, filter, channel, channel) : given->w;
-        p.x = replaced & X ? packed(&stage->axes, type, 0, filter, channel) : given->x;
-        p.y = replaced & Y ? packed(&stage->axes, result_type, 0, filter, filter) : given->y;
+        p.w = replaced & W ? packed(&stage->axes, type, batches | filter | channel) : given->w;
+        p.x = replaced & X ? packed(&stage->axes, type, positions | channel) : given->x;
+        p.y = replaced & Y ? packed(&stage->axes, result_type, positions | filter) : given->y;
         if (p.w.dtype == type && p.x.dtype == type && p.y.dtype == result_type && express(stage, &p, call))
             break;
     }
@@ -115,17 +120,14 @@ static wk_product arrange(const wk_stage *stage, const wk_product *given, bool a
 static wk_status add_stand_in(const wk_problem *problem, const wk_config *config, const char *role,
                               const wk_operand *given, int64_t elements, wk_operand *stand_in,
                               wk_steps *steps) {
-    wk_word address;
-    WK_TRY(wk_add_scratch(problem->arena, steps,
-                          (wk_scratch){wk_saturating_mul(elements, wk_operand_size(stand_in))}, &address));
-    stand_in->buffer = address.buffer;
+    WK_TRY(wk_place_in_scratch(problem->arena, steps, elements, stand_in));
     if (config->staged_inputs)
         return wk_add_note(
             problem->arena, steps,
-            "conv1x1 transposes to NHWC and back, as BLAS is slow on rows of an odd length; NHWC "
+            "a product transposes to NHWC and back, as BLAS is slow on rows of an odd length; NHWC "
             "tensors would avoid it");
     wk_text text = {problem->arena};
-    wk_text_printf(&text, "conv1x1 takes an extra pass over its %s, ", role);
+    wk_text_printf(&text, "a product takes an extra pass over its %s, ", role);
     if (given->dtype != stand_in->dtype)
         wk_text_printf(&text,
                        "as the GEMM has %s where that has %s; one type for the input, the weights and the "
@@ -145,7 +147,7 @@ static wk_status note_misalignment(const wk_problem *problem, const wk_gemm *gem
         return WK_OK;
     return wk_add_note(
         problem->arena, steps,
-        "conv1x1 may get a slower kernel from BLAS, as its rows are not a multiple of 16 bytes "
+        "a product may get a slower kernel from BLAS, as its rows are not a multiple of 16 bytes "
         "apart; NHWC with channels in multiples of 8 would avoid it");
 }
 
@@ -165,7 +167,7 @@ static wk_status prepare(wk_library_call *call, wk_device *device) {
     if (status != WK_ERROR_NO_DEVICE)
         return status;
     return wk_fail(WK_ERROR_UNSUPPORTED,
-                   "conv1x1 is left with wavekit's own kernel, which is slower than BLAS: %s",
+                   "a product is left with wavekit's own kernel, which is slower than BLAS: %s",
                    wk_last_error());
 }
 
@@ -212,7 +214,8 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
         WK_TRY(wk_add_copy(problem, &given.x, &p.x, steps));
     }
     if (p.w.buffer < 0) {
-        WK_TRY(add_stand_in(problem, config, "weights", &given.w, p.filters * p.channels, &p.w, steps));
+        WK_TRY(add_stand_in(problem, config, "weights", &given.w, p.batches * p.filters * p.channels, &p.w,
+                            steps));
         WK_TRY(wk_add_copy(problem, &given.w, &p.w, steps));
     }
     const bool copies_result = p.y.buffer < 0;

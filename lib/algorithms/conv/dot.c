@@ -1,27 +1,41 @@
 /* A product with few positions, as in decoding, is a reduction of the weights, and any of those algorithms
  * can run it. */
 #include "algorithms/conv/product.h"
+#include "algorithms/thresholds.h"
 
-/* Each position reads the weights again, though from the cache. Derived. */
-enum { MOST_POSITIONS = 8 };
+/* In any but the few-row kernel, each position reads the weights again, though from the cache. Derived. */
+enum { MOST_REREADING_POSITIONS = 8 };
+
+extern const wk_algorithm wk_few_rows_algorithm;
+
+static bool list_reductions(const wk_problem *problem, const wk_config **configs, int *count) {
+    wk_stage stage;
+    wk_problem reduction = *problem;
+    reduction.stage = &stage;
+    return wk_product_as_reduction(problem, &stage) == WK_OK &&
+           wk_list_candidates(&reduction, configs, count) == WK_OK;
+}
 
 static wk_fit applies(const wk_problem *problem) {
     const wk_product product = wk_product_of(problem->stage);
     if (problem->changes)
         return WK_FIT_PREFERRED;
-    if (problem->options->batch_invariant || product.positions > MOST_POSITIONS || product.channels < 2)
+    if (problem->options->batch_invariant || product.positions > WK_MOST_FEW_ROWS || product.channels < 2)
         return WK_FIT_NONE;
-    return product.positions == 1 || wk_blas_obstacle(problem) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    const wk_config *configs;
+    int count;
+    if (product.positions == 1 ||
+        (list_reductions(problem, &configs, &count) && configs->algorithm == &wk_few_rows_algorithm))
+        return WK_FIT_PREFERRED;
+    if (product.positions > MOST_REREADING_POSITIONS)
+        return WK_FIT_NONE;
+    return wk_blas_obstacle(problem) ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    wk_stage stage;
-    wk_problem reduction = *problem;
-    reduction.stage = &stage;
     const wk_config *configs;
     int count;
-    if (wk_product_as_reduction(problem, &stage) != WK_OK ||
-        wk_list_candidates(&reduction, &configs, &count) != WK_OK)
+    if (!list_reductions(problem, &configs, &count))
         return;
     for (int i = 0; i < count; i++) {
         wk_config config = configs[i];
@@ -38,6 +52,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     wk_config own = *config;
     own.algorithm = config->delegate;
     own.delegate = NULL;
+    if (own.algorithm->delegates)
+        return false;
     if (!config->demand.blocks &&
         (wk_product_as_reduction(problem, &stage) != WK_OK || !wk_configure(&reduction, &own)))
         return false;

@@ -1,14 +1,21 @@
 #include "algorithms/conv/product.h"
 
+#include "algorithms/parts.h"
+
 wk_product wk_product_of(const wk_stage *stage) {
     const int filter = wk_filter_axis(stage), channel = wk_channel_axis(stage);
     const wk_operand *const inputs = stage->elements.inputs;
+    int batch_rank = filter;
+    while (batch_rank && !inputs[1].map.affine.strides[batch_rank - 1])
+        batch_rank--;
     return (wk_product){
         .x = inputs[0],
         .w = inputs[1],
         .y = stage->elements.outputs[0],
         .filter_axis = filter,
         .channel_axis = channel,
+        .batch_rank = batch_rank,
+        .batches = wk_count_over(&stage->axes, (1u << batch_rank) - 1).value,
         .positions = wk_kept_count(&stage->axes) / stage->axes.lengths[filter],
         .filters = stage->axes.lengths[filter],
         .channels = stage->axes.lengths[channel],
@@ -48,18 +55,11 @@ wk_status wk_product_as_reduction(const wk_problem *problem, wk_stage *out) {
         out->reduction_count = out->phase_count = 1;
         WK_NEW(arena, out->reductions, 1);
         *out->reductions = wk_reduction_of(WK_OP_SUM, product.sum_type, product.y.value);
+        out->reductions->is_matmul = true;
         WK_TRY(add_value(arena, &out->rows, (wk_value){WK_VALUE_RESULT, product.sum_type}, &product.y.value));
         WK_APPEND(arena, out->rows.outputs, out->rows.output_count, product.y);
     }
     return wk_simplify_stage(arena, out, WK_ORDER_BY_MEMORY);
-}
-
-static wk_buffer buffer_of(const wk_problem *problem, const wk_steps *steps, const wk_operand *operand) {
-    const int scratch = operand->buffer - steps->first_scratch_buffer;
-    if (scratch < 0)
-        return problem->buffers[operand->buffer];
-    return (wk_buffer){operand->dtype, WK_VECTOR_BYTES,
-                       .high = wk_fixed(steps->scratch[scratch].bytes / wk_operand_size(operand))};
 }
 
 wk_status wk_add_copy(const wk_problem *problem, const wk_operand *from, const wk_operand *to,
@@ -74,16 +74,5 @@ wk_status wk_add_copy(const wk_problem *problem, const wk_operand *from, const w
     WK_TRY(add_input(arena, &stage.elements, from, from->dtype != to->dtype, &output.value));
     WK_APPEND(arena, stage.elements.outputs, stage.elements.output_count, output);
     WK_TRY(wk_simplify_stage(arena, &stage, WK_ORDER_BY_MEMORY));
-
-    wk_buffer *buffers;
-    WK_NEW(arena, buffers, (size_t)wk_max(from->buffer, to->buffer) + 1);
-    buffers[from->buffer] = buffer_of(problem, steps, from);
-    buffers[to->buffer] = buffer_of(problem, steps, to);
-    wk_problem copy = *problem;
-    copy.stage = &stage;
-    copy.buffers = buffers;
-    const wk_config *configs;
-    int count;
-    WK_TRY(wk_list_candidates(&copy, &configs, &count));
-    return configs->algorithm->lower(&copy, configs, steps);
+    return wk_lower_part(problem, &stage, steps);
 }

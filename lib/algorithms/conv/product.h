@@ -3,11 +3,12 @@
 
 #include "algorithms/algorithm.h"
 
-/* y[position, filter] = sum over channel of x[position, channel] * w[filter, channel] */
+/* y[position, filter] = sum over channel of x[position, channel] * w[batch, filter, channel] */
 typedef struct {
     wk_operand x, w, y;
     int filter_axis, channel_axis; /* the axes before these are the positions' */
-    int64_t positions, filters, channels;
+    int batch_rank;                /* the first of those, along which the weights vary too */
+    int64_t batches, positions, filters, channels;
     wk_dtype sum_type;
 } wk_product;
 

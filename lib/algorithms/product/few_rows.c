@@ -43,7 +43,6 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     wk_writer writer = wk_writer_for(problem, wk_saturating_mul(tiling.blocks.value, config->block));
     writer.begins_early = true;
     wk_write_block_number(&writer);
-    wk_write(&writer, "    const auto begin = [&] { given.begin<successor::once_running>(); };\n");
     WK_TRY(wk_write_few_rows(&writer, problem, &tiling, "block", "no_prologue{}", steps));
     return wk_add_kernel(steps, &writer, "few_rows.hpp",
                          (wk_step){.entry = "wk_few_rows",

@@ -20,7 +20,7 @@ bool wk_is_streamed(const wk_product_form *form, const wk_operand *input) {
     for (int axis = 0; axis < form->axes.rank; axis++)
         is_contiguous |= (in_a_step & ~opaque) >> axis & 1 && input->map.affine.strides[axis] == 1 &&
                          form->axes.lengths[axis] >= TILE_DEPTH;
-    return input->kind == WK_OPERAND_MEMORY && used & in_a_step && is_contiguous;
+    return input->kind == WK_OPERAND_MEMORY && !input->fill.integer && used & in_a_step && is_contiguous;
 }
 
 typedef struct {

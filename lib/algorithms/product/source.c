@@ -233,9 +233,9 @@ wk_status wk_write_few_rows(wk_writer *writer, const wk_problem *problem, const 
     wk_assume_planned_weights(problem, tiling);
     write_tiling(writer, problem, tiling);
     write_share(writer, tiling, block);
-    wk_write(writer, "%s    few_rows<tiling>(\n        share, ", early ? "" : "    begin();\n");
+    wk_write(writer, "    few_rows<tiling, %s>(\n        given, share, ", early ? "true" : "false");
     write_streams(writer, tiling);
-    wk_write(writer, ",\n        %s, ", early ? "begin" : "[] {}");
+    put(writer, ",\n        ");
     write_weights(writer, tiling);
     put(writer, ",\n        ");
     write_activations(writer, problem, tiling->form);

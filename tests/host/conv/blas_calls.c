@@ -1,4 +1,4 @@
-/* The calls that conv1x1 makes of BLAS. The emulator of argv[1] runs our kernels, and a double multiplies. */
+/* The calls that products make of BLAS. The emulator of argv[1] runs our kernels, and a double multiplies. */
 #include <pthread.h>
 
 #include "blas.h"
@@ -91,15 +91,39 @@ static void odd_rows_may_go_through_nhwc(void **state) {
 }
 
 static void a_gemm_is_narrow_only_for_tensors_and_casts(void **state) {
-    const wk_tensor halves[] = {TENSOR("x", WK_F16, 9, 8), TENSOR("w", WK_F16, 8, 8),
-                                TENSOR("y", WK_F16, 9, 8)};
+    const wk_tensor halves[] = {TENSOR("x", WK_F16, 17, 8), TENSOR("w", WK_F16, 8, 8),
+                                TENSOR("y", WK_F16, 17, 8)};
     TRIAL("y = conv1x1(x + 2049, w)", halves, 3, BY_RULE, .note = "its weights, as the GEMM has f32");
-    expect_call(8, 9, 8, 1, WK_F32, WK_F32);
+    expect_call(8, 17, 8, 1, WK_F32, WK_F32);
     TRIAL("y = relu(conv1x1(cast(x + 2049, f16), w))", halves, 3, BY_RULE,
           .entries = "wk_pointwise gemm wk_pointwise", .note = "");
-    expect_call(8, 9, 8, 1, WK_F16, WK_F32);
+    expect_call(8, 17, 8, 1, WK_F16, WK_F32);
     TRIAL("y = conv1x1(cast(conv1x1(x, w), f16), w)", halves, 3, BY_RULE, .entries = "gemm gemm", .note = "");
-    expect_call(8, 9, 8, 1, WK_F16, WK_F16);
+    expect_call(8, 17, 8, 1, WK_F16, WK_F16);
+}
+
+static void matmul_is_a_batch_of_gemms(void **state) {
+    TRIAL("y = a @ b",
+          TENSORS(TENSOR("a", WK_F16, 3, 72, 16), TENSOR("b", WK_F16, 3, 16, 80),
+                  TENSOR("y", WK_F16, 3, 72, 80)),
+          BY_RULE, .entries = "gemm_strided_batched", .note = "");
+    expect_call(80, 72, 16, 3, WK_F16, WK_F16);
+    TRIAL("y = a @ b",
+          TENSORS(TENSOR("a", WK_F64, 2, 1, 9, 8), TENSOR("b", WK_F64, 3, 8, 10),
+                  TENSOR("y", WK_F64, 2, 3, 9, 10)),
+          BY_RULE);
+}
+
+static void matmul_expands_what_no_gemm_reads(void **state) {
+    TRIAL("y = relu(cast(x @ reshape(cast(bitcast(w, u4) * s, bf16), (24, -1)).T, bf16))",
+          TENSORS(TENSOR("x", WK_BF16, 16, 64), TENSOR("w", WK_U8, 24, 2, 16), TENSOR("s", WK_F16, 24, 2, 1),
+                  TENSOR("y", WK_F32, 16, 24)),
+          "config=many_rows:blas:gemm", .note = "expands its weights");
+    expect_call(24, 16, 64, 1, WK_BF16, WK_BF16);
+    TRIAL("y = x @ w.T",
+          TENSORS(TENSOR("x", WK_U16, 9, 8), TENSOR("w", WK_U16, 10, 8), TENSOR("y", WK_I64, 9, 10)),
+          BY_RULE);
+    expect_call(10, 9, 8, 1, WK_F64, WK_F64);
 }
 
 enum { THREADS = 4, RUNS = 50 };
@@ -163,6 +187,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(other_layouts_are_copied, count_misuses),
         cmocka_unit_test_teardown(odd_rows_may_go_through_nhwc, count_misuses),
         cmocka_unit_test_teardown(a_gemm_is_narrow_only_for_tensors_and_casts, count_misuses),
+        cmocka_unit_test_teardown(matmul_is_a_batch_of_gemms, count_misuses),
+        cmocka_unit_test_teardown(matmul_expands_what_no_gemm_reads, count_misuses),
         cmocka_unit_test_teardown(threads_share_one_handle, count_misuses),
     };
     return cmocka_run_group_tests(tests, open_with_blas, close_trial_context);

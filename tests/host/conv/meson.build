@@ -14,6 +14,11 @@ foreach name : ['advice', 'programs', 'indexing']
   )
 endforeach
 
+few_rows = executable('few_rows', 'few_rows.c', dependencies: trial_dep)
+foreach arch, rest : {'sm_90': [], 'gfx942': ['cores'], 'gfx1100': ['cores']}
+  test('conv/few_rows_' + arch, few_rows, args: ['cpu:' + arch] + rest, env: test_environment, suite: 'host', timeout: 300)
+endforeach
+
 blas_calls = executable('blas_calls', 'blas_calls.c', dependencies: [trial_dep, blas_double_dep])
 blas_handles = executable('blas_handles', 'blas_handles.c', dependencies: [trial_dep, blas_double_dep])
 foreach name, run : {

@@ -26,6 +26,25 @@ static void few_positions_are_a_reduction(void **state) {
           BY_RULE);
 }
 
+static void the_tiled_kernel_takes_batches_and_vectors(void **state) {
+    TRIAL("y = a @ b",
+          TENSORS(TENSOR("a", WK_BF16, 2, 67, 40), TENSOR("b", WK_BF16, 2, 40, 72),
+                  TENSOR("y", WK_F32, 2, 67, 72)),
+          "config=many_rows:tiled_product:tile=64", .entries = "wk_gemm");
+}
+
+/* The partial sums are past 2^24, and the total is 2. */
+static void bytes_add_exactly(void **state) {
+    enum { CHANNELS = 4097 };
+    static int8_t x[CHANNELS], w[CHANNELS];
+    for (int i = 0; i < CHANNELS; i++)
+        x[i] = (int8_t)(i ? 127 : 1), w[i] = (int8_t)(!i ? 2 : i <= CHANNELS / 2 ? 127 : -127);
+    TRIAL(LONE,
+          TENSORS(TENSOR_AT("x", x, WK_I8, 1, CHANNELS), TENSOR_AT("w", w, WK_I8, 1, CHANNELS),
+                  TENSOR("y", WK_F32, 1, 1)),
+          BY_RULE);
+}
+
 static void lengths_may_be_0_or_1(void **state) {
     TRIAL(LONE, TENSORS(TENSOR("x", WK_F32, 3, 0), TENSOR("w", WK_F32, 4, 0), TENSOR("y", WK_F32, 3, 4)));
     TRIAL(LONE, TENSORS(TENSOR("x", WK_F32, 0, 3), TENSOR("w", WK_F32, 4, 3), TENSOR("y", WK_F32, 0, 4)),
@@ -110,6 +129,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_layout_is_right),
         cmocka_unit_test(few_positions_are_a_reduction),
+        cmocka_unit_test(the_tiled_kernel_takes_batches_and_vectors),
+        cmocka_unit_test(bytes_add_exactly),
         cmocka_unit_test(lengths_may_be_0_or_1),
         cmocka_unit_test(one_channel_can_be_resized),
         cmocka_unit_test(operands_and_results_may_be_computed),

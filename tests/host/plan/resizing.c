@@ -169,6 +169,12 @@ static void products(void **state) {
            TENSOR("y", WK_F32, A, B_AND_C, 1)});
 }
 
+static void few_rows(void **state) {
+    CHECK("y = cast(x / max(abs(x) + 1, -1), f16) @ w.T", {5, 64, 40}, false,
+          {TENSOR("x", WK_F16, A, B), TENSOR("w", WK_F16, C, B), TENSOR("y", WK_F32, A, C)}, NULL,
+          "wk_bundle");
+}
+
 static void transposes(void **state) {
     CHECK("y = x.mT", {2, 40, 72}, false, {TENSOR("x", WK_F16, A, B, C), TENSOR("y", WK_F16, A, C, B)}, NULL,
           "wk_transpose");
@@ -459,6 +465,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(concat_and_pad),
         cmocka_unit_test(take_and_put),
         cmocka_unit_test(products),
+        cmocka_unit_test(few_rows),
         cmocka_unit_test(transposes),
         cmocka_unit_test(short_odd_rows),
         cmocka_unit_test(narrow_pieces),

@@ -17,6 +17,7 @@ names = [
   'nests', 'cache_order', 'random_nests', 'statistics',
   'options',
   'pairs',
+  'products',
   'results',
   'views',
   'windows',
