@@ -8,7 +8,6 @@ static const int64_t far = INT64_MAX / 2;
 static int64_t low_of(wk_extent a) { return a.formula ? a.formula->low : wk_clamp(a.value, -far, far); }
 static int64_t high_of(wk_extent a) { return a.formula ? a.formula->high : wk_clamp(a.value, -far, far); }
 static int number_of(wk_extent a) { return a.formula ? a.formula->number : INT32_MAX; }
-static bool is_made_by(wk_extent a, wk_formula_op op) { return a.formula && a.formula->op == op; }
 
 static void find_range(wk_formula *f) {
     const bool follows_ends = f->op != WK_FORMULA_OR && f->op != WK_FORMULA_AND && f->op < WK_FORMULA_IF_ZERO;
@@ -67,10 +66,12 @@ typedef struct {
 
 static linear linear_of(wk_extent a) {
     linear form = {a, !wk_is_fixed(a), wk_is_fixed(a) ? a.value : 0};
-    if (is_made_by(a, WK_FORMULA_PLUS) && wk_is_fixed(a.formula->b))
-        form = (linear){a.formula->a, 1, a.formula->b.value};
-    if (is_made_by(form.term, WK_FORMULA_TIMES) && wk_is_fixed(form.term.formula->b))
-        form = (linear){form.term.formula->a, form.term.formula->b.value, form.constant};
+    const wk_formula *f = a.formula;
+    if (f && f->op == WK_FORMULA_PLUS && wk_is_fixed(f->b))
+        form = (linear){f->a, 1, f->b.value};
+    f = form.term.formula;
+    if (f && f->op == WK_FORMULA_TIMES && wk_is_fixed(f->b))
+        form = (linear){f->a, f->b.value, form.constant};
     return form;
 }
 
@@ -87,7 +88,7 @@ static wk_extent sum_of(linear a, linear b) {
     if (!a.factor || !b.factor || wk_same(a.term, b.term))
         return extent_of(a.factor ? a.term : b.term, wk_saturating_add(a.factor, b.factor), constant);
     const wk_extent left = extent_of(a.term, a.factor, 0), right = extent_of(b.term, b.factor, 0);
-    if (is_made_by(left, WK_FORMULA_PLUS) && b.factor == -1 &&
+    if (left.formula && left.formula->op == WK_FORMULA_PLUS && b.factor == -1 &&
         (wk_same(left.formula->a, b.term) || wk_same(left.formula->b, b.term)))
         return wk_shifted(wk_same(left.formula->a, b.term) ? left.formula->b : left.formula->a, constant);
     return extent_of(as_it_stands(WK_FORMULA_PLUS, left, right), 1, constant);
@@ -183,7 +184,7 @@ wk_extent wk_tie(wk_extent a, wk_extent b, const char *cause) {
     wk_require(a, WK_EQUAL, b, cause);
     /* Where 2 n + 1 is fixed, so is n. */
     const wk_extent term = linear_of(a).term;
-    if (wk_is_fixed(b) && !term.formula->is_tied)
+    if (wk_is_fixed(b) && term.formula && !term.formula->is_tied)
         give_way(term, wk_fixed(term.value));
     give_way(a, b);
     return b;

@@ -24,7 +24,7 @@ int wk_pick(const wk_model_trees *model, const wk_problem *problem, const wk_con
     if (stage.at[WK_FEATURE_bytes_per_unit] < model->least_bytes_per_unit)
         return 0;
     wk_features features[WK_MOST_SCORED];
-    int places[WK_MOST_SCORED], count = 0;
+    int places[WK_MOST_SCORED] = {0}, count = 0;
     for (int i = 0; i < listed && count < WK_MOST_SCORED; i++) {
         const int algorithm = place_in(model->algorithms, candidates[i].algorithm->name);
         if (algorithm < 0)

@@ -135,7 +135,7 @@ wk_lengths wk_lengths_of(const int64_t *shape, const wk_formula *const *formulas
 wk_lengths wk_term_lengths(const wk_checker *checker, const wk_term *value);
 
 /* Only for a checker that has formulas. */
-wk_status wk_give_formulas(wk_checker *checker, int tensor);
+wk_status wk_give_formulas(wk_checker *checker, int index);
 wk_lengths wk_infer_lengths(const wk_checker *checker, const wk_node *node);
 void wk_settle_lengths(wk_checker *checker);
 

@@ -11,10 +11,12 @@ typedef struct {
 
 static phrase state_length(wk_extent length, const wk_tensor *bounds, const int64_t *values) {
     const wk_formula *given = length.formula;
-    while (given->op != WK_FORMULA_LENGTH)
+    while (given && given->op != WK_FORMULA_LENGTH)
         given = given->a.formula;
     const int64_t value = wk_value_in_run(values, length);
-    phrase said;
+    phrase said = {"a length is wrong"};
+    if (!given)
+        return said;
     const int used = snprintf(said.text, sizeof said.text, "%saxis %d of tensor '%.64s' is ",
                               given == length.formula ? "" : "a length that follows from ",
                               (int)given->b.value, bounds[given->a.value].name);
