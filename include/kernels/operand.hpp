@@ -92,10 +92,11 @@ WK_DEVICE auto settle(const two_row_values<Values> &values) {
                                                           values.in_first_row};
 }
 
-template <class T, access Access, class Locator, class Bounds>
+template <class T, access Access, class Locator, class Bounds, caching Caching = caching::usual>
 struct input_operand {
     using element_type = T;
     static constexpr access mode = Access;
+    static constexpr caching hint = Caching;
     const T *data;
     Locator locator;
     Bounds bounds;
@@ -130,7 +131,13 @@ private:
     template <class Spot>
     WK_DEVICE vec<T, 1> fetch_element(const Spot &at, bool live) const {
         auto loaded = absent<vec<T, 1>>(locator);
-        if constexpr (is_in_tile<Locator>) {
+        if constexpr (is_in_tile<Locator> && platform::reads_any_lds) {
+            // A select costs less than a branch, and the reads overlap.
+            const auto read = vec<T, 1>::load(data + locator.offset(at));
+            WK_UNROLL
+            for (int i = 0; i < read.word_count; i++)
+                loaded.word[i] = live ? read.word[i] : 0;
+        } else if constexpr (is_in_tile<Locator>) {
             // Worked out inside the branch, the tile's address would be so again for each element.
             const T *const from = data + locator.offset(at);
             if (live)
@@ -162,7 +169,7 @@ private:
             if (live && locator.has(start)) {
                 const auto offset = locator.offset(start);
                 if (!(shifts || Run::ragged) || bounds.hold(offset - reach, offset + width + reach))
-                    loaded = values::load(data + offset);
+                    loaded = values::template load<Caching>(data + offset);
                 else if constexpr (shifts)
                     loaded = values::of(load_clipped<width>(offset));
                 else if constexpr (Run::ragged && !is_same<Bounds, unbounded>)
@@ -195,10 +202,11 @@ private:
     }
 };
 
-template <class T, access Access, class Locator>
+template <class T, access Access, class Locator, caching Caching = caching::usual>
 struct output_operand {
     using element_type = T;
     static constexpr access mode = Access;
+    static constexpr caching hint = Caching;
     T *data;
     Locator locator;
 
@@ -209,7 +217,7 @@ struct output_operand {
         if constexpr (is_one_access) {
             if (Run::ragged ? run.live == Run::all : run.live != 0) {
                 if (locator.has(run.start))
-                    packed.store(data + locator.offset(run.start));
+                    packed.template store<Caching>(data + locator.offset(run.start));
                 return;
             }
         }
@@ -299,6 +307,18 @@ template <access Access, class T, class Lengths, class Strides>
 WK_DEVICE output_operand<T, Access, stride_locator<Strides>>
 output(const tensor_view<T, shape<Lengths, Strides>> &view) {
     return {view.data, {view.shape.strides}};
+}
+
+// The same operand, for a tensor that is too large for the caches and is met once.
+template <class T, access Access, class Locator, class Bounds>
+WK_DEVICE auto nontemporal(const input_operand<T, Access, Locator, Bounds> &input) {
+    return input_operand<T, Access, Locator, Bounds, caching::nontemporal>{input.data, input.locator,
+                                                                           input.bounds};
+}
+
+template <class T, access Access, class Locator>
+WK_DEVICE auto nontemporal(const output_operand<T, Access, Locator> &output) {
+    return output_operand<T, Access, Locator, caching::nontemporal>{output.data, output.locator};
 }
 
 template <class T, class Locator>

@@ -17,14 +17,18 @@
 //   lds()                     the launch's dynamic LDS, 16-byte aligned
 //   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
 //   load<Bytes>, store<Bytes> one aligned access of 1, 2, 4, 8 or 16 bytes, to global memory or LDS
+//   load_once, store_once     the same, to global memory, and asks the caches not to keep it
 //   copy_to_lds(to, from)     16 aligned bytes, which have landed once this thread passes await_copies()
 //   close_copy_group()        ends a group of copies; await_copy_groups<N>() waits for all but the newest N
+//   reads_any_lds             whether a load from outside the block's LDS is harmless
 //   has_async_copies          whether copy_to_lds bypasses the registers
 //   shuffle_xor<Mask>(value)  the value of lane ^ Mask; every lane of the wave takes part
 //   butterfly(value, mask)    the same, for a mask that is a constant only once loops are unrolled
 //   shuffle(value, lane)      the value of that lane
 //   fence()                   acquire and release, across the device
 //   release(), acquire()      its two halves
+//   publish(address, word)    a store that other blocks see once this lane has passed release_published(),
+//                             which costs less than release() where that writes back a whole cache
 //   atomic_add(address, x)    u32 or f32 in global memory, relaxed
 //   has_clusters              whether the cluster and mailbox primitives exist
 //   cluster_barrier()         the cluster's threads meet, and see each other's writes
@@ -46,11 +50,13 @@
 //                             fast_log2's error is absolute between 0.5 and 2
 //   fma, abs, copysign, floor, ceil, round, trunc       exact, for f32 and f64
 //   maximum, minimum          f32; NaN if either is
-//   minimum_number            f32; ignores a NaN
+//   extremes_are_dear         whether those take several instructions
+//   maximum_number, minimum_number      f32; ignore a NaN
 //   truncate_to_i32           f32; saturates, and gives 0 for NaN
 //   converts<T>               whether widen and narrow exist for the narrow float T
 //   widen(T)                  to f32
 //   narrow<T>(low, high)      two f32 as a packed pair of T, by the rules of convert.hpp
+//   narrows_numbers<T>        whether narrow_numbers<T> exists: as narrow, but for no NaN
 //   has_pair_math             whether pair_math exists
 //   pair_math<Op>(a, b)       on packed pairs of f16; keeps denormals
 //   library::                 the vendor's math library, as listed in platform/library.hpp
@@ -67,6 +73,29 @@
 #endif
 
 namespace wk::platform {
+
+// What only AMD has its own way to do.
+#if !defined(WK_AMD)
+inline constexpr bool reads_any_lds = false;
+
+template <int Bytes>
+WK_DEVICE auto load_once(const void *from) {
+    return load<Bytes>(from);
+}
+
+template <int Bytes>
+WK_DEVICE void store_once(void *to, words<(Bytes + 3) / 4> value) {
+    store<Bytes>(to, value);
+}
+
+WK_DEVICE void publish(u32 *to, u32 word) { store<4>(to, words<1>{{word}}); }
+WK_DEVICE void release_published() { release(); }
+
+template <class T>
+inline constexpr bool narrows_numbers = false;
+template <class T>
+WK_DEVICE u32 narrow_numbers(f32 low, f32 high);
+#endif
 
 template <successor Starts = successor::at_once>
 WK_DEVICE void begin_kernel() {

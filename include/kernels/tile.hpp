@@ -121,7 +121,7 @@ struct staged_operand : Operand {
         each_round<Group, 1>([&](int first) {
             const tile_chunk next = chunk(box, 0, first + int(Group::id()));
             if (Aligned ? next.exists : next.is_whole())
-                platform::store<chunk_bytes>(next.global, platform::load<chunk_bytes>(next.lds));
+                store_words<chunk_bytes, Operand::hint>(next.global, platform::load<chunk_bytes>(next.lds));
         });
         if constexpr (!Aligned) {
             const int per_span = grid[rank];
@@ -185,7 +185,7 @@ private:
                 WK_UNROLL
                 for (int i = 0; i < batch; i++)
                     if (chunks[i].exists)
-                        held[i] = platform::load<chunk_bytes>(chunks[i].global);
+                        held[i] = load_words<chunk_bytes, Operand::hint>(chunks[i].global);
                 WK_UNROLL
                 for (int i = 0; i < batch; i++)
                     if (chunks[i].exists)

@@ -8,6 +8,25 @@ namespace wk {
 
 constexpr int widest_access = 16;
 
+// Memory that is streamed once gains nothing by the caches, and would push out what does.
+enum class caching { usual, nontemporal };
+
+template <int Bytes, caching Caching>
+WK_DEVICE words<(Bytes + 3) / 4> load_words(const void *from) {
+    if constexpr (Caching == caching::nontemporal)
+        return platform::load_once<Bytes>(from);
+    else
+        return platform::load<Bytes>(from);
+}
+
+template <int Bytes, caching Caching>
+WK_DEVICE void store_words(void *to, words<(Bytes + 3) / 4> value) {
+    if constexpr (Caching == caching::nontemporal)
+        platform::store_once<Bytes>(to, value);
+    else
+        platform::store<Bytes>(to, value);
+}
+
 template <class T, int N>
 struct vec {
     static_assert((N & (N - 1)) == 0, "a power of two");
@@ -36,7 +55,19 @@ struct vec {
     template <class From>
     WK_DEVICE static vec from(const array<From, N> &values) {
         vec packed{};
-        if constexpr (sizeof(T) < 4 && N > 1 && !is_same<T, From>) {
+        if constexpr (platform::narrows_numbers<T> && is_same<From, f32> && N > 1) {
+            // Keeping a NaN costs as much again, so only a wave that has one pays for it.
+            bool has_nan = false;
+            WK_UNROLL
+            for (int i = 0; i < N; i += 2) {
+                has_nan |= __builtin_isunordered(values.items[i], values.items[i + 1]);
+                packed.word[i * sizeof(T) / 4] |=
+                    platform::narrow_numbers<T>(values.items[i], values.items[i + 1])
+                    << i * sizeof(T) % 4 * 8;
+            }
+            if (__builtin_expect(has_nan, false))
+                packed.put_nans(values);
+        } else if constexpr (sizeof(T) < 4 && N > 1 && !is_same<T, From>) {
             WK_UNROLL
             for (int i = 0; i < N; i += 2)
                 packed.word[i * sizeof(T) / 4] |= convert_pair<T>(values.items[i], values.items[i + 1])
@@ -47,6 +78,16 @@ struct vec {
                 packed.fill(i, convert<T>(values.items[i]));
         }
         return packed;
+    }
+
+    WK_DEVICE void put_nans(const array<f32, N> &values) {
+        WK_UNROLL
+        for (int i = 0; i < N; i++) {
+            constexpr u32 nan = float_format<T>::nan_bits, all = (1u << 8 * sizeof(T)) - 1;
+            const int shift = i * sizeof(T) % 4 * 8;
+            u32 &own = word[i * sizeof(T) / 4];
+            own = values.items[i] != values.items[i] ? (own & ~(all << shift)) | nan << shift : own;
+        }
     }
 
     // Sets an element that is still zero.
@@ -60,9 +101,10 @@ struct vec {
         }
     }
 
+    template <caching Caching = caching::usual>
     WK_DEVICE static vec load(const T *from) {
         if constexpr (bytes == access_bytes) {
-            return bit_cast<vec>(platform::load<bytes>(from));
+            return bit_cast<vec>(load_words<bytes, Caching>(from));
         } else {
             vec loaded;
             read_words<bytes, access_bytes>(from, loaded.word);
@@ -70,9 +112,10 @@ struct vec {
         }
     }
 
+    template <caching Caching = caching::usual>
     WK_DEVICE void store(T *to) const {
         if constexpr (bytes == access_bytes) {
-            platform::store<bytes>(to, bit_cast<words<word_count>>(*this));
+            store_words<bytes, Caching>(to, bit_cast<words<word_count>>(*this));
         } else {
             WK_UNROLL
             for (int i = 0; i < word_count; i += 4)
@@ -126,6 +169,8 @@ struct shifted_vec {
     u32 word[aligned::word_count + access_bytes / 4];
     u32 shift_bytes;
 
+    // Neighbouring lanes read each other's accesses again, so the caches keep them in any case.
+    template <caching = caching::usual>
     WK_DEVICE static shifted_vec load(const T *from) {
         shifted_vec loaded;
         loaded.shift_bytes = misalignment(from, access_bytes);

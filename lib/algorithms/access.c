@@ -1,5 +1,7 @@
 #include "algorithms/access.h"
 
+#include "algorithms/caching.h"
+
 bool wk_is_large(const wk_stage *stage, const wk_operand *operand) {
     return wk_operand_bytes(stage, operand) / wk_operand_size(operand) > wk_element_count(&stage->axes) / 2;
 }
@@ -81,6 +83,7 @@ wk_access wk_choose_access(const wk_problem *problem, const wk_axes *axes, const
     wk_access access = {WK_ACCESS_SINGLE};
     if (operand->kind != WK_OPERAND_MEMORY)
         return access;
+    access.nontemporal = problem->is_nontemporal && wk_is_met_once(problem, axes, operand);
     access.packed = run->flat && wk_is_plain(operand) && wk_is_packed(axes, &operand->map.affine);
     const int64_t step = access.packed ? 1 : operand->map.affine.strides[axes->rank - 1];
     if (run->width == 1 || !is_found_once_a_run(problem, axes, operand, run) ||

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "algorithms/caching.h"
 #include "algorithms/reduce/rows.h"
 
 /* How many candidates an algorithm may list: the rules' choice, and any other. */
@@ -11,6 +12,7 @@ static bool complete(const wk_problem *problem, wk_config *config) {
     const wk_device_props *const device = problem->device;
     const wk_algorithm *const algorithm = config->algorithm;
     if (!wk_knobs_are_valid(config) || config->block % device->wave_size ||
+        (config->caching && device->vendor != WK_VENDOR_AMD) ||
         (algorithm->configure && !algorithm->configure(problem, config)))
         return false;
     wk_print_name(config);
@@ -42,6 +44,12 @@ bool wk_configure(const wk_problem *problem, wk_config *config) {
             return true;
     }
     return false;
+}
+
+wk_status wk_lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    wk_problem hinted = *problem;
+    hinted.is_nontemporal = wk_is_nontemporal(problem, config);
+    return config->algorithm->lower(&hinted, config, steps);
 }
 
 void wk_offer(const wk_problem *problem, wk_candidates *list, wk_config knobs) {
@@ -87,6 +95,7 @@ wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, i
         const wk_problem view = viewed(*problem, &views[i]);
         add_candidates(&view, i && !problem->options->wide_search, &list);
     }
+    wk_offer_other_caching(problem, &list);
     if (problem->arena->failed)
         return wk_out_of_memory();
     if (!list.count)
@@ -168,5 +177,7 @@ wk_writer wk_writer_for(const wk_problem *problem, int64_t grid_lanes) {
                        problem->buffers,
                        wide,
                        problem->options->dynamic && !problem->changes,
-                       most_dynamic_words(problem)};
+                       most_dynamic_words(problem),
+                       /* The pieces of a concat find their words by an index, which registers cannot have. */
+                       .preloaded_words = problem->stage->piece_count ? 0 : problem->device->preloaded_words};
 }

@@ -20,6 +20,7 @@ typedef struct {
     wk_resizes changes;
     wk_extent
         *assumed; /* not 0 in a run of which the kernel assumes too much; NULL if it may assume nothing */
+    bool is_nontemporal; /* while a configuration is lowered */
 } wk_problem;
 
 /* Rules may read planned numbers as they please, but what a kernel is only right for is asked in these ways.
@@ -81,6 +82,8 @@ wk_status wk_list_candidates(const wk_problem *problem, const wk_config **out, i
 
 /* Completes a configuration that has only its algorithm and its knobs. False if it cannot run the stage. */
 bool wk_configure(const wk_problem *problem, wk_config *config);
+
+wk_status wk_lower(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
 /* For algorithms. Lists the configuration with these knobs, if it fits and is not there yet. */
 void wk_offer(const wk_problem *problem, wk_candidates *list, wk_config knobs);

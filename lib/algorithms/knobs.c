@@ -6,7 +6,9 @@
 
 #include "algorithms/algorithm.h"
 
-_Static_assert(sizeof(wk_completion) == sizeof(int), "a knob is an int");
+_Static_assert(sizeof(wk_completion) == sizeof(int) && sizeof(wk_caching) == sizeof(int), "a knob is an int");
+
+static const wk_knob caching_knob = WK_WORD_KNOB(caching, "", "cached", "nontemporal");
 
 static const wk_knob *knobs_of(const wk_config *config) {
     return (config->delegate ? config->delegate : config->algorithm)->knobs;
@@ -29,18 +31,21 @@ bool wk_knobs_are_valid(const wk_config *config) {
     return true;
 }
 
+static void print_knob(wk_config *config, const wk_knob *knob) {
+    const int value = value_of(config, knob);
+    const size_t length = strlen(config->name);
+    if (knob->name && value)
+        snprintf(config->name + length, WK_NAME_BYTES - length, ":%s=%d", knob->name, value);
+    else if (!knob->name && *knob->words[value])
+        snprintf(config->name + length, WK_NAME_BYTES - length, ":%s", knob->words[value]);
+}
+
 void wk_print_name(wk_config *config) {
-    char *const name = config->name;
-    snprintf(name, WK_NAME_BYTES, "%s%s%s", config->algorithm->name, config->delegate ? ":" : "",
+    snprintf(config->name, WK_NAME_BYTES, "%s%s%s", config->algorithm->name, config->delegate ? ":" : "",
              config->delegate ? config->delegate->name : "");
-    for (const wk_knob *knob = knobs_of(config); knob && knob->field; knob++) {
-        const int value = value_of(config, knob);
-        const size_t length = strlen(name);
-        if (knob->name && value)
-            snprintf(name + length, WK_NAME_BYTES - length, ":%s=%d", knob->name, value);
-        else if (!knob->name && *knob->words[value])
-            snprintf(name + length, WK_NAME_BYTES - length, ":%s", knob->words[value]);
-    }
+    for (const wk_knob *knob = knobs_of(config); knob && knob->field; knob++)
+        print_knob(config, knob);
+    print_knob(config, &caching_knob);
 }
 
 /* Steps over the word and the mark after it, if they are next. The end counts as a colon. */
@@ -83,6 +88,7 @@ bool wk_parse_name(const char *name, wk_config *out) {
         return false;
     for (const wk_knob *knob = knobs_of(out); knob && knob->field; knob++)
         memcpy((char *)out + knob->field, &(int){take_knob(&at, knob)}, sizeof(int));
+    out->caching = (wk_caching)take_knob(&at, &caching_knob);
     if (!wk_knobs_are_valid(out))
         return false;
     /* Which also refuses anything left over, and a number that is written in some other way. */

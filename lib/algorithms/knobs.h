@@ -15,6 +15,9 @@ typedef enum {
     WK_COMPLETION_ATOMIC,
 } wk_completion;
 
+/* Whether large tensors are accessed with a hint that the caches need not keep them. */
+typedef enum { WK_CACHING_BY_RULE, WK_CACHING_USUAL, WK_CACHING_NONTEMPORAL } wk_caching;
+
 enum { WK_NAME_BYTES = 112 };
 
 /* One way to run a stage. An algorithm leaves the fields that it does not use at 0. */
@@ -33,7 +36,8 @@ typedef struct {
     int staged_inputs, staged_outputs;
     int folded; /* the tiling is that of the folded stage */
     wk_completion completion;
-    int own[6]; /* for what only one algorithm has, which names their places */
+    wk_caching caching; /* a knob of every algorithm, and the last in a name */
+    int own[6];         /* for what only one algorithm has, which names their places */
 
     wk_tiling tiling;
     int resident_chunks; /* of a row, that a block holds; 0 if it streams them */

@@ -36,6 +36,12 @@ static inline int64_t wk_resident_blocks(const wk_device_props *device, int bloc
     return wk_max(wk_resident_lanes(device) / 2 / block, device->compute_units);
 }
 
+/* The bytes of a row that the last level still has when a large block comes back for its next pass. As much
+ * again is being written. Derived. */
+static inline int64_t wk_longest_cached_row(const wk_device_props *device) {
+    return device->last_level_bytes / 2 / wk_resident_blocks(device, 2 * wk_cooperative_block(device));
+}
+
 /* A block's LDS, such that several share a compute unit and one loads while another computes. Derived. */
 static inline int64_t wk_tile_budget(const wk_device_props *device) {
     return wk_min(device->lds_per_unit / 3, device->lds_per_block);

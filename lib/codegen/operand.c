@@ -92,7 +92,9 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
         write_on_chip(writer, rank, operand, is_output, access);
         return;
     }
-    wk_write(writer, "%s<%s, access::%s>(", is_output ? "output" : "input",
+    const bool hints =
+        access->nontemporal && (access->mode == WK_ACCESS_ALIGNED || access->staging.span_axes);
+    wk_write(writer, "%s%s<%s, access::%s>(", hints ? "nontemporal(" : "", is_output ? "output" : "input",
              wk_type_name(writer, operand->dtype), mode_names[access->mode]);
     if (wk_is_in_lds(writer, operand))
         wk_write(writer, "lds_place{%d}",
@@ -111,7 +113,7 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
         const wk_extent offset = wk_offset(&operand->map.affine);
         write_pair(writer, wk_minus(buffer.low, offset), wk_minus(buffer.high, offset));
     }
-    put(writer, ")");
+    put(writer, hints ? "))" : ")");
 }
 
 static void write_staged(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,

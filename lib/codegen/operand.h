@@ -18,9 +18,10 @@ typedef struct {
 
 typedef struct {
     wk_access_mode mode;
-    bool packed;  /* found by the element's position alone */
-    bool bounded; /* its wide loads may overhang */
-    bool limited; /* it is not read past its row's length */
+    bool packed;      /* found by the element's position alone */
+    bool bounded;     /* its wide loads may overhang */
+    bool limited;     /* it is not read past its row's length */
+    bool nontemporal; /* its aligned accesses, and those that stage it */
     wk_staging staging;
     /* The operand as it is before the stage was folded, if it must be found that way. */
     const wk_operand *unfolded;

@@ -115,16 +115,28 @@ void wk_write_block_number_as(wk_writer *writer, const char *name) {
         wk_write(writer, "    const i32 %s = platform::block_id();\n", name);
 }
 
+/* Only scalars are preloaded, so there is one for each word. They lie as the struct's members do. */
+static void write_parameters(wk_text *text, const wk_writer *writer) {
+    const int count = writer->word_count;
+    if (!count || count > writer->preloaded_words) {
+        wk_text_printf(text, "const WK_GRID_CONSTANT arguments<%d> given) {\n", count);
+        return;
+    }
+    for (int i = 0; i < count; i++)
+        wk_text_printf(text, "u64 w%d, ", i);
+    wk_text_printf(text, "u64 /*neighbours*/) {\n    const arguments<%d> given{{", count);
+    for (int i = 0; i < count; i++)
+        wk_text_printf(text, "w%d%s", i, i + 1 < count ? ", " : "}, 0, 0};\n");
+}
+
 wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *entry, int block,
                            const char **source) {
     const char *statements;
     WK_TRY(wk_text_finish(&writer->text, &statements));
     wk_text text = {writer->text.arena};
     wk_write_includes(&text, header, writer->needs);
-    wk_text_printf(&text,
-                   "using namespace wk;\n\n"
-                   "WK_KERNEL(%d) %s(const WK_GRID_CONSTANT arguments<%d> given) {\n",
-                   block, entry, writer->word_count);
+    wk_text_printf(&text, "using namespace wk;\n\nWK_KERNEL(%d) %s(", block, entry);
+    write_parameters(&text, writer);
     if (writer->begins_early)
         wk_text_put(&text, "    const argument_view a = given.begin_early();\n");
     else

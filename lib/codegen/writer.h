@@ -41,6 +41,7 @@ typedef struct {
     const char *successor;      /* a wk::successor, or NULL for the default */
     bool begins_early;          /* the kernel calls given.begin() itself */
     const int64_t *lds_offsets; /* of each buffer, or -1 for one in memory; NULL if all are */
+    int preloaded_words;        /* a kernel with no more gets them in registers */
     int word_count;
     wk_word *words;
     wk_needs needs; /* of what has been written */

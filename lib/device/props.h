@@ -28,6 +28,7 @@ typedef struct {
     int max_cluster;          /* blocks that can share their LDS; 1 without clusters */
     int max_argument_bytes;   /* of one kernel, less any hidden arguments */
     int64_t max_grid_threads; /* grid times block; the grid alone also stays under 2^31 */
+    int preloaded_words;      /* of 64 bits: arguments that are in registers when a kernel starts */
     bool dependent_launch;
     bool has_blas; /* worth trying; it is loaded only when a plan needs it */
 

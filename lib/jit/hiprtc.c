@@ -145,10 +145,10 @@ static wk_status read_resources(const wk_rtc *rtc, const char *entry, wk_code *c
 const wk_rtc_vendor wk_hiprtc_vendor = {
     .title = "hipRTC",
     .code_suffix = "hsaco",
-    /* A lambda that stayed a call would keep what it captures in scratch. Pairing f32 operations moves
-     * loaded registers about, and each move waits for its load before the next is issued. */
-    .options = "-std=c++17 -O3 -ffp-contract=off -fno-slp-vectorize "
+    /* A lambda that stayed a call would keep what it captures in scratch. */
+    .options = "-std=c++17 -O3 -ffp-contract=off "
                "-mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false "
+               "-mllvm -amdgpu-kernarg-preload-count=7 "
                /* Without its own header, ROCm 7 would look for clang's and libstdc++'s on this machine. */
                "--hiprtc-no-builtin-header -nogpuinc "
                /* These only save time: a kernel uses few of its templates, and keeps nothing in memory. */

@@ -51,7 +51,7 @@ static wk_status add_stage(wk_plan *plan, wk_variant *variant, int stage, const 
                            const wk_config *config, int *scratch_bytes) {
     if (problem->assumed) /* What the other candidates assumed does not count. */
         *problem->assumed = wk_fixed(0);
-    WK_TRY(config->algorithm->lower(problem, config, &variant->steps));
+    WK_TRY(wk_lower(problem, config, &variant->steps));
     return load_kernels(plan, variant, stage, scratch_bytes);
 }
 

@@ -33,6 +33,16 @@ WK_DEVICE row_run<i32, 1, Width, Ragged> run_from(i32 first, i32 length) {
     return {{{{first}}, first}, live_elements<Width>(first, length)};
 }
 
+WK_TEST_TYPES(nontemporal_operands_move_the_same_elements, T, (u8, u16, u32), threads(16)) {
+    T *const data = own_tensor<T>(test, 0, 8);
+    const auto values =
+        settle(nontemporal(input<T, access::aligned>(u64(data), packed{})).fetch(run_from<4, false>(4, 8)));
+    nontemporal(output<T, access::aligned>(u64(data), packed{}))
+        .store(run_from<4, false>(0, 8), tabulate<4>([&](int i) { return values[i]; }));
+    for (int i = 0; i < 8; i++)
+        WK_EXPECT_EQ(load_element(data + i), T(5 + i % 4));
+}
+
 WK_TEST_TYPES(a_shifted_input_reads_at_every_misalignment, T, (u8, u16, u32, u64), threads(16)) {
     constexpr int width = widest_access / sizeof(T), length = 4 * width + 1;
     T *const data = own_tensor<T>(test, int(platform::thread_id() % width), length);

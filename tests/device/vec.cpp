@@ -58,6 +58,26 @@ WK_TEST_TYPES(packing_converts_each_element, T, (bool, i8, u16, f16, bf16, f8e4m
         WK_EXPECT_SAME(convert<f64>(packed[i]), convert<f64>(convert<T>(values[i])));
 }
 
+// Every sign, exponent and leading mantissa, with the low bits on each side of a tie, next to NaNs or not.
+WK_TEST_TYPES(packing_rounds_as_converting_does, T, (bf16, f8e4m3), threads(256)) {
+    const array<u32, 8> low_bits{{0, 1, 0x7fff, 0x8000, 0x8001, 0xffff, 0x8000, 0}};
+    WK_NO_UNROLL
+    for (u32 high = platform::thread_id(); high < 1u << 16; high += platform::block_size()) {
+        const auto values =
+            tabulate<8>([&](int i) { return bit_cast<f32>((high + i / 6) << 16 | low_bits[i]); });
+        const auto packed = vec<T, 8>::from(values);
+        bool same = true;
+        WK_UNROLL
+        for (int i = 0; i < 8; i++) {
+            const T want = convert<T>(values[i]);
+            const f32 got = convert<f32>(packed[i]);
+            same &= values[i] != values[i] ? got != got : packed[i].bits == want.bits;
+        }
+        WK_NOTE(high);
+        WK_EXPECT(same);
+    }
+}
+
 WK_TEST(packing_keeps_a_nans_bits) {
     const auto packed = vec<f16, 2>::from(array<f16, 2>{{{0x7c01}, {0xfdab}}});
     WK_EXPECT_EQ(packed.word[0], 0xfdab7c01u);

@@ -25,6 +25,7 @@ inline constexpr int wave_size = 64;
 #endif
 inline constexpr bool has_clusters = false;
 inline constexpr bool has_async_copies = false;
+inline constexpr bool reads_any_lds = true; // and gets 0: "Out-of-range behavior" in each ISA guide
 
 namespace detail {
 
@@ -37,6 +38,21 @@ struct access {
                   "an access is 1, 2, 4, 8 or 16 bytes");
     using unit = conditional_t<Bytes == 1, u8, conditional_t<Bytes == 2, u16, u32>>;
     typedef unit type __attribute__((ext_vector_type((Bytes + 3) / 4), may_alias));
+    using registers = words<(Bytes + 3) / 4>;
+
+    WK_DEVICE static registers unpack(type value) {
+        if constexpr (Bytes < 4)
+            return {{value[0]}};
+        else
+            return __builtin_bit_cast(registers, value);
+    }
+
+    WK_DEVICE static type pack(registers value) {
+        if constexpr (Bytes < 4)
+            return static_cast<unit>(value.word[0]);
+        else
+            return __builtin_bit_cast(type, value);
+    }
 };
 
 WK_DEVICE u32 lane_id() {
@@ -92,20 +108,26 @@ WK_DEVICE T *global_pointer(u64 address) {
 
 template <int Bytes>
 WK_DEVICE words<(Bytes + 3) / 4> load(const void *from) {
-    const auto value = *static_cast<const typename detail::access<Bytes>::type *>(from);
-    if constexpr (Bytes < 4)
-        return {{value[0]}};
-    else
-        return bit_cast<words<Bytes / 4>>(value);
+    using access = detail::access<Bytes>;
+    return access::unpack(*static_cast<const typename access::type *>(from));
+}
+
+template <int Bytes>
+WK_DEVICE words<(Bytes + 3) / 4> load_once(const void *from) {
+    using access = detail::access<Bytes>;
+    return access::unpack(__builtin_nontemporal_load(static_cast<const typename access::type *>(from)));
 }
 
 template <int Bytes>
 WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value) {
     using access = detail::access<Bytes>;
-    if constexpr (Bytes < 4)
-        *static_cast<typename access::type *>(to) = static_cast<typename access::unit>(value.word[0]);
-    else
-        *static_cast<typename access::type *>(to) = __builtin_bit_cast(typename access::type, value);
+    *static_cast<typename access::type *>(to) = access::pack(value);
+}
+
+template <int Bytes>
+WK_DEVICE void store_once(void *to, words<(Bytes + 3) / 4> value) {
+    using access = detail::access<Bytes>;
+    __builtin_nontemporal_store(access::pack(value), static_cast<typename access::type *>(to));
 }
 
 WK_DEVICE void copy_to_lds(void *to, const void *from) { store<16>(to, load<16>(from)); }
@@ -159,7 +181,21 @@ WK_DEVICE void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
 WK_DEVICE void release() { __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent"); }
 WK_DEVICE void acquire() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
 
-// NOLINTBEGIN(readability-non-const-parameter): the builtin writes through it
+// A store at agent scope goes through the L2, so there is only its end to wait for. A release would write
+// back every line that any block of the chiplet has changed.
+WK_DEVICE void release_published() {
+#if defined(__gfx942__) || defined(__gfx950__)
+    asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#else
+    release();
+#endif
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the builtins write through it
+WK_DEVICE void publish(u32 *to, u32 word) {
+    __hip_atomic_store(to, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
 WK_DEVICE u32 atomic_add(u32 *address, u32 value) {
     return __hip_atomic_fetch_add(address, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }

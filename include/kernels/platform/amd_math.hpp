@@ -42,6 +42,13 @@ WK_DEVICE f32 minimum(f32 a, f32 b) {
 // Once a running maximum or minimum is NaN, its bits never change again.
 constexpr bool extremes_keep_nan_bits = false;
 
+#if defined(__GFX12__) || (defined(__gfx950__) && __has_builtin(__builtin_elementwise_maximum))
+constexpr bool extremes_are_dear = false;
+#else
+constexpr bool extremes_are_dear = true;
+#endif
+
+WK_DEVICE f32 maximum_number(f32 a, f32 b) { return __builtin_fmaxf(a, b); }
 WK_DEVICE f32 minimum_number(f32 a, f32 b) { return __builtin_fminf(a, b); }
 
 // A C++ cast is undefined out of range, and inline assembly would hide a hazard from the scheduler.
@@ -85,6 +92,19 @@ WK_DEVICE f32 saturate(f32 x) {
 template <class T>
 using pair = T __attribute__((ext_vector_type(2)));
 
+// Where f32 arithmetic can be packed, as one value, so that what makes the two may be.
+WK_DEVICE void hide(f32 &low, f32 &high) {
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+    if (!__builtin_constant_p(high)) {
+        pair<f32> both{low, high};
+        asm("" : "+v"(both));
+        low = both[0], high = both[1];
+        return;
+    }
+#endif
+    asm("" : "+v"(low), "+v"(high));
+}
+
 // Fills each half with its top bit. Hidden from LLVM, which would make a compare and a select for each.
 WK_DEVICE u32 spread_signs(u32 halves) {
     u32 spread = __builtin_bit_cast(u32, __builtin_bit_cast(pair<i16>, halves) >> 15);
@@ -100,13 +120,38 @@ WK_DEVICE u32 narrow(f32 low, f32 high) {
     if constexpr (sizeof(T) == 2) {
         // LLVM would fold a multiplication into the conversion as a * b + 0, which loses the sign of -0.
         if constexpr (is_same<T, f16>)
-            asm("" : "+v"(low), "+v"(high));
+            hide(low, high);
         using half = conditional_t<is_same<T, f16>, _Float16, __bf16>;
         return bit_cast<u32>(pair<half>{half(low), half(high)});
     } else if constexpr (is_one_of<T, f8e4m3, f8e4m3fnuz>) {
         return u16(__builtin_amdgcn_cvt_pk_fp8_f32(saturate<T>(low), saturate<T>(high), 0, false));
     } else {
         return u16(__builtin_amdgcn_cvt_pk_bf8_f32(saturate<T>(low), saturate<T>(high), 0, false));
+    }
+}
+
+template <class T>
+inline constexpr bool narrows_numbers =
+#if defined(__gfx942__)
+    is_one_of<T, bf16, f8e4m3>;
+#else
+    is_same<T, bf16> && !converts<bf16>;
+#endif
+
+template <class T>
+WK_DEVICE u32 narrow_numbers(f32 low, f32 high) {
+    const u32 low_bits = bit_cast<u32>(low), high_bits = bit_cast<u32>(high);
+    if constexpr (is_same<T, bf16>) {
+        return __builtin_amdgcn_perm(high_bits + 0x7fff + (high_bits >> 16 & 1),
+                                     low_bits + 0x7fff + (low_bits >> 16 & 1), 0x07060302);
+    } else {
+        // A byte is worth twice as much as in the FNUZ format that the instruction makes, which has no -0.
+        const auto halved = detail::pair<f32>{low, high} * 0.5f;
+        const f32 first = __builtin_amdgcn_fmed3f(halved[0], -224, 224),
+                  second = __builtin_amdgcn_fmed3f(halved[1], -224, 224);
+        const u32 codes = __builtin_amdgcn_cvt_pk_fp8_f32(first, second, bit_cast<i32>(first), false),
+                  signs = __builtin_amdgcn_perm(high_bits, low_bits, 0x0c0c0703);
+        return (codes & 0x7f7f) | (signs & ~0x7f7fu);
     }
 }
 

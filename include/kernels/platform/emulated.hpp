@@ -60,6 +60,20 @@ constexpr u32 argument_bytes(void (*)(Arguments)) {
     return __is_empty(Arguments) ? 0 : sizeof(Arguments);
 }
 
+// A kernel whose arguments are preloaded has a parameter for each word.
+template <class... Rest, class... Taken>
+void call(void (*kernel)(u64, u64, Rest...), const void *arguments, Taken... taken) {
+    if constexpr (sizeof...(Taken) == 2 + sizeof...(Rest))
+        kernel(taken...);
+    else
+        call(kernel, arguments, taken..., static_cast<const u64 *>(arguments)[sizeof...(Taken)]);
+}
+
+template <class... Rest>
+constexpr u32 argument_bytes(void (*)(u64, u64, Rest...)) {
+    return 8 * (2 + sizeof...(Rest));
+}
+
 } // namespace emulator
 
 inline constexpr int wave_size = WK_WAVE_SIZE;

@@ -29,8 +29,10 @@ WK_DEVICE f32 maximum(f32 a, f32 b) { return a > b || a != a || (a == b && __bui
 WK_DEVICE f32 minimum(f32 a, f32 b) { return a < b || a != a || (a == b && __builtin_signbit(a)) ? a : b; }
 // Once a running maximum or minimum is NaN, its bits never change again.
 constexpr bool extremes_keep_nan_bits = true;
+constexpr bool extremes_are_dear = WK_WAVE_SIZE == 64; // so that code for either case gets run
 
-WK_DEVICE f32 minimum_number(f32 a, f32 b) { return a < b || b != b ? a : b; }
+WK_DEVICE f32 maximum_number(f32 a, f32 b) { return a != a ? b : b != b ? a : maximum(a, b); }
+WK_DEVICE f32 minimum_number(f32 a, f32 b) { return a != a ? b : b != b ? a : minimum(a, b); }
 
 WK_DEVICE i32 truncate_to_i32(f32 x) {
     if (abs(x) < 0x1p31f)

@@ -59,7 +59,9 @@ WK_DEVICE f32 minimum(f32 a, f32 b) { return a != a || b != b ? a + b : ::fminf(
 
 // Once a running maximum or minimum is NaN, its bits never change again.
 constexpr bool extremes_keep_nan_bits = WK_SM >= 80;
+constexpr bool extremes_are_dear = false;
 
+WK_DEVICE f32 maximum_number(f32 a, f32 b) { return ::fmaxf(a, b); }
 WK_DEVICE f32 minimum_number(f32 a, f32 b) { return ::fminf(a, b); }
 
 // In C++ a value out of range is undefined, and the optimiser may act on that.

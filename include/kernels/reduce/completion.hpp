@@ -122,14 +122,16 @@ struct stored_states {
         return states;
     }
 
-    template <class Tiling, int MostWords, bool Atomic = false, class Share, class States>
+    template <class Tiling, int MostWords, split_step Step = split_step::collect, class Share, class States>
     WK_DEVICE void write(const Share &share, int part, const States &states) const {
         each<Tiling, MostWords>(share, Tiling::is_leader(), part, [&](int slot, u32 *to) {
             WK_UNROLL
             for (int i = 0; i < int(sizeof states.items[0] / 4); i++) {
-                if constexpr (Atomic)
+                if constexpr (Step == split_step::add_and_collect)
                     platform::atomic_add(reinterpret_cast<f32 *>(to + i),
                                          bit_cast<f32>(states.items[slot].word[i]));
+                else if constexpr (Step == split_step::deposit_and_collect)
+                    platform::publish(to + i, states.items[slot].word[i]);
                 else
                     platform::store<4>(to + i, words<1>{{states.items[slot].word[i]}});
             }
@@ -183,8 +185,7 @@ struct split_completion {
         } else {
             if constexpr (!only_collects) {
                 states = merger::template merge<Phase>(states);
-                partials.template write<Tiling, MostWords, atomic>(share, atomic ? 0 : int(share.part),
-                                                                   states);
+                partials.template write<Tiling, MostWords, Step>(share, atomic ? 0 : int(share.part), states);
             }
             if constexpr (Step == split_step::deposit) {
                 return false;
@@ -204,10 +205,10 @@ struct split_completion {
     }
 
 private:
-    // Each chiplet has its own L2, so a writer must write back, and the reader must invalidate.
+    // Each chiplet has its own L2, so a writer must write through it, and the reader must invalidate.
     WK_DEVICE bool is_last(u32 *counter, bool has_written) const {
         if (has_written)
-            platform::release();
+            platform::release_published();
         platform::barrier();
         if (platform::thread_id() == 0) {
             const bool last = platform::atomic_add(counter, 1u) == u32(parts - 1);

@@ -32,10 +32,39 @@ struct monoid {
     template <int N>
     WK_DEVICE static state accumulate(state so_far, const array<T, N> &x, const array<bool, N> &counted,
                                       bool is_first) {
-        const T own = fold(masked(x, counted, T(Self::init())), merging<Self>{});
+        const T own = Self::merge_all(masked(x, counted, T(Self::init())));
         return is_first ? own : Self::merge(T(so_far), own);
     }
     WK_DEVICE static T finish(state total, i64) { return T(total); }
+
+    template <int N>
+    WK_DEVICE static T merge_all(const array<T, N> &x) {
+        return fold(x, merging<Self>{});
+    }
+};
+
+// Where keeping a NaN is dear, the numbers are merged three at a time, and one comparison finds a NaN in two.
+template <class Self, class T, bool Greatest>
+struct extreme : monoid<Self, T> {
+    WK_DEVICE static bool is_no_better(T a, T b) { return Greatest ? a <= b : a >= b; }
+
+    template <int N>
+    WK_DEVICE static T merge_all(const array<T, N> &x) {
+        if constexpr (is_same<T, f32> && platform::extremes_are_dear && N > 2) {
+            T best = x.items[0];
+            bool has_nan = false;
+            WK_UNROLL
+            for (int i = 0; i < N; i++) {
+                has_nan |= i % 2 == 0 && __builtin_isunordered(x.items[i], x.items[lesser(i + 1, N - 1)]);
+                if (i > 0)
+                    best = Greatest ? platform::maximum_number(best, x.items[i])
+                                    : platform::minimum_number(best, x.items[i]);
+            }
+            return has_nan ? quiet_nan<T>() : best;
+        } else {
+            return fold(x, merging<Self>{});
+        }
+    }
 };
 
 template <class T>
@@ -53,13 +82,13 @@ struct prod : monoid<prod<T>, T> {
 };
 
 template <class T>
-struct max : monoid<max<T>, T> {
+struct max : extreme<max<T>, T, true> {
     WK_DEVICE static T init() { return lowest<T>(); }
     WK_DEVICE static T merge(T a, T b) { return math::maximum(a, b); }
 };
 
 template <class T>
-struct min : monoid<min<T>, T> {
+struct min : extreme<min<T>, T, false> {
     WK_DEVICE static T init() { return highest<T>(); }
     WK_DEVICE static T merge(T a, T b) { return math::minimum(a, b); }
 };

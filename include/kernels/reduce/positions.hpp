@@ -35,7 +35,11 @@ struct position_of {
         WK_UNROLL
         for (int i = 0; i < N; i++) {
             const T value = counted.items[i] ? x.items[i].value : T(Extreme::init());
-            if constexpr (Ascending) {
+            if constexpr (Ascending && is_same<T, f32> && platform::extremes_are_dear) {
+                const bool stays = Extreme::is_no_better(value, T(so_far.value)) | math::isnan(so_far.value);
+                so_far = {stays ? so_far.value : held(value),
+                          stays ? so_far.position : index(x.items[i].position)};
+            } else if constexpr (Ascending) {
                 // Adding 0 makes the zeros alike, so the best value's bits change just when it is beaten.
                 const T before = T(so_far.value),
                         best = Extreme::merge(before, is_float<T> ? T(value + T(0)) : value);

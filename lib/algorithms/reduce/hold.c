@@ -116,9 +116,19 @@ static int most_lanes_along(const wk_rows *rows) {
     return rows->rereads && rows->unit.ends == WK_ENDS_WHOLE && !is_heavy ? 2 * block : block;
 }
 
+/* A lane computes its dead runs too. That counts on CDNA, which has the least arithmetic for its bandwidth
+ * and the registers for longer shares. Derived. */
+static bool fits_half_the_lanes_better(const wk_rows *rows, int lanes) {
+    const int64_t runs = wk_ceil_div(rows->runs, lanes), longer = wk_ceil_div(2 * rows->runs, lanes);
+    return rows->rereads && !wk_is_brief(rows, 4) && lanes > 1 && longer < 2 * runs &&
+           longer <= wk_most_runs(rows);
+}
+
 static bool hold_along(const wk_rows *rows, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
-    const int lanes = wk_usual_lanes(rows);
+    int lanes = wk_usual_lanes(rows);
+    if (device->family == WK_FAMILY_CDNA && fits_half_the_lanes_better(rows, lanes))
+        lanes /= 2;
     return lanes <= most_lanes_along(rows) &&
            wk_hold_in_registers(rows, (int)wk_max(lanes, wk_pointwise_block(device)), lanes, 1, out);
 }
@@ -177,6 +187,16 @@ bool wk_hold_in_tile(const wk_rows *rows, wk_config *out) {
            wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device);
 }
 
+/* A block that is alone on its compute unit loads, computes and stores in turn, with nothing to fill the
+ * gaps. That pays only if the row would otherwise come from memory twice. Derived. */
+static bool is_worth_a_whole_unit(const wk_rows *rows, const wk_config *held) {
+    const wk_device_props *const device = rows->problem->device;
+    const int64_t registers = device->registers_per_unit / (2 * held->block);
+    const bool two_fit = 4 * held->runs * rows->run_words <= registers &&
+                         2 * held->block <= device->waves_per_unit * device->wave_size;
+    return two_fit || (rows->rereads && rows->bytes > wk_longest_cached_row(device));
+}
+
 bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
     const wk_device_props *const device = rows->problem->device;
     if (!rows->length)
@@ -189,5 +209,6 @@ bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
         return true;
     /* Where LDS is small, the registers of a full block are the larger store. */
     return rows->along_rows && !rows->awkward && device->max_cluster == 1 &&
-           wk_hold_in_registers(rows, device->max_block, device->max_block, 1, out);
+           wk_hold_in_registers(rows, device->max_block, device->max_block, 1, out) &&
+           (device->vendor != WK_VENDOR_AMD || is_worth_a_whole_unit(rows, out));
 }

@@ -1,5 +1,6 @@
 /* Writes a launch of wk::reduce for any reduce configuration. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "algorithms/cache_order.h"
 #include "algorithms/reduce/launch.h"
@@ -258,6 +259,11 @@ static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out)
         plan_lds(out, false);
     for (int i = 0; wk_has_lengths(stage) && i < stage->elements.input_count; i++)
         out->element_accesses[i].limited = !(stage->read_past >> i % 64 & 1);
+    /* A row that is streamed is read again, up to the launch that applies its results. */
+    const bool comes_back = launch->rows->rereads && !launch->config->resident_chunks &&
+                            !(launch->step && strcmp(launch->step, "apply") == 0);
+    for (int i = 0; comes_back && i < stage->elements.input_count; i++)
+        out->element_accesses[i].nontemporal = false;
     for (int i = 0; launch->fold && i < wk_operand_count(&stage->elements); i++) {
         const wk_stage *const original = launch->fold->original->stage;
         out->element_accesses[i].unfolded =

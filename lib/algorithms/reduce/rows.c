@@ -97,9 +97,11 @@ static bool is_awkward(const wk_rows *rows, int widest) {
     const int64_t in_group = rows->along_rows ? rows->length : rows->count;
     if (in_group != length && bytes < (rows->along_rows ? WK_LINE_BYTES : WK_LINE_BYTES / 2))
         return true;
-    /* Masking the ends of peeled rows costs less than staging, if little else is computed. Measured. */
+    /* Masking the ends of peeled rows costs less than staging, if little else is computed. Measured. On CDNA
+     * the masks of a few runs alone take more arithmetic than there is. Counted. */
+    const bool is_lean = rows->problem->device->family == WK_FAMILY_CDNA && rows->element_size < 4;
     if (rows->along_rows && !rows->rereads && rows->state_words == 1 && rows->element_size > 1 &&
-        length >= widest - widest / 4)
+        length >= (is_lean ? 4 * widest : widest - widest / 4))
         return false;
     return rows->aligned_width < widest && rows->aligned_width < length && bytes < LEAST_DIRECT_BYTES;
 }

@@ -106,6 +106,9 @@ int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
 void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
+/* spread.c: a streamed configuration with parts, or one like it that loads the compute units alike. */
+wk_config wk_spread_evenly(const wk_rows *rows, wk_config usual);
+
 /* split.c: the thresholds in force for a stage, which explain shows. */
 typedef struct {
     int64_t from, always_from, most_rows;

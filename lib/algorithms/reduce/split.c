@@ -125,6 +125,8 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     config.parts = (int)wk_clamp(filling, folded ? 1 : 2, WK_MOST_PARTS);
+    if (rows->problem->device->vendor == WK_VENDOR_AMD && !list->count && !rows->awkward)
+        config = wk_spread_evenly(rows, config);
     config.completion = completion;
     config.folded = folded;
     wk_offer_reduce(rows, list, &config);

@@ -165,11 +165,16 @@ static wk_status check_launch(const wk_device_props *props, const wk_launch *lau
     return WK_OK;
 }
 
+enum { MOST_PARAMETERS = 8 }; /* preloaded words, and the one after them */
+
 static wk_status gpu_launch(wk_device *device, wk_function *function, const wk_launch *launch,
                             const void *arguments, size_t argument_bytes, void *stream) {
     const wk_gpu *const gpu = device->state;
     WK_TRY(check_launch(&device->props, launch, argument_bytes));
-    void *parameters[] = {(void *)arguments};
+    /* A driver takes as many of these as the kernel has parameters: the whole, or one for each word. */
+    void *parameters[MOST_PARAMETERS] = {(void *)arguments};
+    for (size_t i = 1; i < MOST_PARAMETERS && 8 * i < argument_bytes; i++)
+        parameters[i] = (char *)arguments + 8 * i;
     wk_gpu_scope scope;
     int error = wk_gpu_enter(gpu, &scope);
     if (!error && (launch->cluster > 1 || (launch->dependent && device->props.dependent_launch)))

@@ -16,18 +16,21 @@ enum { EXIT_SKIPPED = 77 };
 typedef struct {
     const char *name;
     const char *release, *acquire;
-    unsigned converts;
+    const char *nontemporal;
+    unsigned has; /* traits that depend on the target */
 } amd_target;
 
 /* The fences are those of "Memory Model" in LLVM's AMDGPUUsage, for agent scope. With one L2 for the whole
- * device, a release only has to wait for its stores. */
+ * device, a release only has to wait for its stores; and so it does with several, if they wrote through. */
 static const amd_target targets[] = {
-    {"gfx90a", "s_waitcnt vmcnt(0)*", "buffer_wbinvl1_vol"},
-    {"gfx942", "buffer_wbl2 sc1", "buffer_inv sc1", CONVERTS_FNUZ},
-    {"gfx950", "buffer_wbl2 sc1", "buffer_inv sc1", CONVERTS_OCP | CONVERTS_BF16},
-    {"gfx1030", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv"},
-    {"gfx1100", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv"},
-    {"gfx1201", "s_wait_storecnt* 0x0", "global_inv scope:SCOPE_DEV", CONVERTS_OCP},
+    {"gfx90a", "s_waitcnt vmcnt(0)*", "buffer_wbinvl1_vol", "global_* slc", PAIRED_F32},
+    {"gfx942", "s_waitcnt vmcnt(0)*", "buffer_inv sc1", "global_* nt",
+     CONVERTS_FNUZ | PAIRED_F32 | PRELOADED},
+    {"gfx950", "s_waitcnt vmcnt(0)*", "buffer_inv sc1", "global_* nt",
+     CONVERTS_OCP | CONVERTS_BF16 | PAIRED_F32 | PRELOADED},
+    {"gfx1030", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv", "global_* slc"},
+    {"gfx1100", "s_waitcnt_vscnt null, 0x0", "buffer_gl1_inv", "global_* slc dlc"},
+    {"gfx1201", "s_wait_storecnt* 0x0", "global_inv scope:SCOPE_DEV", "global_*_NT", CONVERTS_OCP},
 };
 
 static const char loads[] = "global_load_*", wide_loads[] = "global_load_dwordx4 *|global_load_b128 *";
@@ -126,6 +129,25 @@ static void check_accesses(const listing *code, unsigned traits) {
         assert_in_range(longest_run(code, wide_loads, load_waits), 2, INT_MAX);
 }
 
+static void check_economies(const listing *code, const wk_step *step, unsigned traits) {
+    if (traits & NONTEMPORAL)
+        assert_int_equal(count_matches(code, target->nontemporal),
+                         count_matches(code, wide_loads) + count_matches(code, wide_stores));
+    else if (!strstr(step->source, "nontemporal("))
+        assert_none(code, target->nontemporal);
+    /* The first 256 bytes are for firmware that cannot preload. */
+    for (int i = 0; traits & target->has & PRELOADED && i < code->count; i++)
+        assert_false(
+            matches(&code->instructions[i], code->instructions[i].address < 256 ? "v_*" : "s_load_*"));
+    if (traits & target->has & PAIRED_F32)
+        assert_some(code, "v_pk_mul_f32 *");
+    if (traits & FEW_SELECTS && strcmp(target->name, "gfx1201") != 0 && strcmp(target->name, "gfx950") != 0)
+        assert_in_range(longest_run(code, "v_max3_f32 *", "s_cbranch*"), 4, INT_MAX);
+    if (traits & READS_AT_ONCE)
+        assert_in_range(longest_run(code, "ds_read_u16*|ds_load_u16*", "s_cbranch*|s_and_saveexec*"), 4,
+                        INT_MAX);
+}
+
 static void check_lanes(const listing *code, unsigned traits) {
     if (traits & CROSS_LANE)
         assert_some(code, "v_*_dpp *");
@@ -138,12 +160,15 @@ static void check_lanes(const listing *code, unsigned traits) {
 
 /* The writers release and meet; one lane counts; the block meets again, acquires, and only then reads. */
 static void check_fences(const listing *code, unsigned traits) {
+    assert_none(code, "buffer_wbl2*");
     if (!(traits & FENCED)) {
         assert_none(code, target->acquire);
         assert_none(code, "global_atomic*");
         return;
     }
-    const char *const order[] = {"global_store_*|global_atomic_*",
+    const bool has_chiplets = wk_device_props_of(context->device)->chiplets > 1;
+    const char *const order[] = {has_chiplets ? "global_store_* sc1|global_atomic_*"
+                                              : "global_store_*|global_atomic_*",
                                  target->release,
                                  barriers,
                                  counter_adds,
@@ -159,10 +184,13 @@ static void check_fences(const listing *code, unsigned traits) {
 
 /* The fp8 instructions have one name for both formats, so using them for the wrong one would be silent. */
 static void check_conversions(const listing *code, unsigned traits) {
-    const unsigned in_hardware = traits & target->converts;
+    const unsigned in_hardware = traits & target->has;
     if (in_hardware & (CONVERTS_OCP | CONVERTS_FNUZ)) {
         assert_some(code, "v_cvt_f32_fp8*|v_cvt_pk_f32_fp8*");
         assert_some(code, "v_cvt_pk_fp8_f32*");
+    } else if (traits & CONVERTS_OCP && target->has & CONVERTS_FNUZ) {
+        assert_none(code, "v_cvt_f32_fp8*|v_cvt_pk_f32_fp8*");
+        assert_some(code, "v_cvt_pk_fp8_f32*"); /* on half the value */
     } else {
         assert_none(code, "v_cvt*_fp8*");
     }
@@ -185,6 +213,7 @@ static void check_sample(void **state) {
         const listing code = compile(&steps->steps[i]);
         check_resources(&code, &steps->steps[i], traits);
         check_accesses(&code, traits);
+        check_economies(&code, &steps->steps[i], traits);
         check_lanes(&code, traits);
         check_fences(&code, traits);
         check_conversions(&code, traits);

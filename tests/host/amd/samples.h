@@ -18,6 +18,11 @@ typedef enum {
     AT_ONCE = 1 << 11,       /* every load is issued before any is waited for */
     PACKED = 1 << 12,        /* f16 is computed in pairs, and never converted */
     CALLS = 1 << 13,         /* its body is a function that is called */
+    NONTEMPORAL = 1 << 14,   /* every wide access asks the caches not to keep it */
+    PRELOADED = 1 << 15,     /* where the target can, its arguments are in registers from the start */
+    PAIRED_F32 = 1 << 16,    /* where the target can, f32 is multiplied in pairs */
+    FEW_SELECTS = 1 << 17,   /* a maximum does not look for a NaN at each step */
+    READS_AT_ONCE = 1 << 18, /* single elements come from LDS with no branch between them */
 } trait;
 
 typedef struct {

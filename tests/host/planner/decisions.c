@@ -78,11 +78,11 @@ typedef struct {
 /* clang-format off */
 static const sweep sweeps[] = {
     /* Many rows, by their length. */
-    {GFX942, ROW_SUMS, 16384, 0, 8, {{8, "subwave"}, {2568, "block"}, {65544, "large_block"}, {2097160, "split"}}},
-    {GFX1100, ROW_SUMS, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {65544, "large_block"}, {2097160, "split"}}},
+    {GFX942, ROW_SUMS, 16384, 0, 8, {{8, "subwave"}, {2568, "block"}, {32776, "large_block"}, {2097160, "split"}}},
+    {GFX1100, ROW_SUMS, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {10248, "large_block"}, {2097160, "split"}}},
     {SM_90, ROW_SUMS, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {10248, "large_block"}, {2097160, "split"}}},
-    {GFX942, SOFTMAX, 16384, 0, 8, {{8, "subwave"}, {2568, "block"}, {65544, "large_block"}, {2097160, "split"}}},
-    {GFX1100, SOFTMAX, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {65544, "large_block"}, {2097160, "split"}}},
+    {GFX942, SOFTMAX, 16384, 0, 8, {{8, "subwave"}, {2568, "block"}, {32776, "large_block"}, {2097160, "split"}}},
+    {GFX1100, SOFTMAX, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {20488, "large_block"}, {2097160, "split"}}},
     {SM_90, SOFTMAX, 16384, 0, 8, {{8, "subwave"}, {1288, "block"}, {36872, "cluster"}, {130048, "large_block"},
                                    {2097160, "split"}}},
     /* Odd rows. */

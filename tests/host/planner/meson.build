@@ -5,6 +5,7 @@ planner_helpers = static_library(
   dependencies: planner_dependencies,
 )
 names = [
+  'amd',
   'axes',
   'decisions',
   'fusion',
