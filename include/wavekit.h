@@ -175,6 +175,24 @@ WK_API wk_status wk_concat(wk_context *context, const wk_tensor *inputs, size_t 
 WK_API wk_status wk_evaluate(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
                              const char *options, void *stream);
 
+/* ---- Replays: many calls as one graph, for callers with no GPU runtime of their own. ---- */
+
+typedef struct wk_replay wk_replay;
+
+/* Queues plans and one-call operators on `stream`: the same ones, on the same memory, whenever it is called.
+ */
+typedef wk_status (*wk_queue_callback)(void *user, void *stream);
+
+/* Captures what `queue` queues, and runs none of it. A status other than WK_OK from `queue` is returned. The
+ * emulator has no graphs and calls `queue` in each run instead, so `user` must last as long as the replay. */
+WK_API wk_status wk_replay_create(wk_context *context, wk_queue_callback queue, void *user, wk_replay **out);
+
+/* Queues all of that work with one launch. The runs of one replay follow each other. */
+WK_API wk_status wk_replay_run(wk_replay *replay, void *stream);
+
+/* Before its plans and its context, and once its runs have ended. NULL does nothing. */
+WK_API void wk_replay_destroy(wk_replay *replay);
+
 /* ---- Shape inference. It needs no device. ---- */
 
 typedef struct {

@@ -15,6 +15,7 @@ GIVEN = """#include <wavekit_dlpack.h>
 wk_context *context; wk_plan *plan; DLManagedTensor *managed;
 wk_tensor x, y, g, u, slope, pooled, joined, *parts;
 void *stream, *workspace, **data;
+wk_status queue_step(void *user, void *stream); int model;
 size_t part_count; int64_t heads, longest, length;
 """
 

@@ -112,6 +112,36 @@ static void a_first_run_and_a_destroy_leave_a_capture_whole(void **state) {
     wk_device_recording_destroy(r->context->device, recording);
 }
 
+static wk_status queue_two_runs(void *user, void *stream) {
+    const rig *const r = user;
+    WK_TRY(wk_plan_run(r->plan, data, stream));
+    return wk_reduce(r->context, WK_REDUCE_SUM, &tensors[2], NULL, 0, &tensors[1], stream);
+}
+
+static wk_status queue_and_fail(void *user, void *stream) {
+    WK_TRY(queue_two_runs(user, stream));
+    return wk_plan_run(NULL, data, stream);
+}
+
+static void a_replay_runs_what_was_queued_once(void **state) {
+    rig *const r = *state;
+    wk_replay *replay;
+    assert_refused(wk_replay_create(r->context, NULL, r, &replay), WK_ERROR_ARGUMENT, "queue is NULL");
+    assert_refused(wk_replay_create(r->context, queue_and_fail, r, &replay), WK_ERROR_ARGUMENT,
+                   "plan is NULL");
+    assert_refused(wk_replay_run(replay, NULL), WK_ERROR_ARGUMENT, "replay is NULL");
+    assert_ok(wk_replay_create(r->context, queue_two_runs, r, &replay));
+    assert_int_equal(kernels_run, 0);
+    wk_plan *const plan = r->plan;
+    r->plan = NULL; /* so queueing it again would fail */
+    assert_ok(wk_replay_run(replay, r->stream));
+    assert_ok(wk_replay_run(replay, r->stream));
+    r->plan = plan;
+    assert_ok(wk_synchronize(r->context, r->stream));
+    assert_int_equal(kernels_run, 2 * (step_count(r) + 1));
+    wk_replay_destroy(replay);
+}
+
 static wk_status run_every_way(const rig *r) {
     WK_TRY(wk_plan_run(r->plan, data, r->stream));
     WK_TRY(wk_plan_run(r->plan, (void *[]){places[0] + 4, places[1], places[2], places[2]}, r->stream));
@@ -365,6 +395,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         on_rig(a_run_joins_its_forks),
         on_rig(a_first_run_and_a_destroy_leave_a_capture_whole),
+        on_rig(a_replay_runs_what_was_queued_once),
         on_rig(warm_runs_allocate_nothing),
         on_rig(a_long_concat_is_a_few_launches),
         on_rig(a_resized_run_must_fit_its_plan),

@@ -99,6 +99,79 @@ static void plans_feed_each_other_between_strangers(void **state) {
     wk_plan_destroy(plans[1]);
 }
 
+/* ---- Weights that are loaded early, in plans whose weights are each other's results. ---- */
+
+enum { FILTERS = 64, DEPTH = 512 };
+
+/* The first plan sets all of w to one more than y's elements, and the second sets those to w's. */
+typedef struct {
+    wk_plan *plans[2];
+    void *data[2];
+} relay;
+
+static wk_plan *plan_of_weights(wk_context *context, const char *program) {
+    wk_plan *plan;
+    assert_ok(wk_plan_create(context, program,
+                             TENSORS(TENSOR("w", WK_F16, FILTERS, DEPTH), TENSOR("y", WK_F32, 1, FILTERS)),
+                             NULL, &plan));
+    return plan;
+}
+
+static wk_status queue_relay(void *user, void *stream) {
+    const relay *const r = user;
+    for (int i = 0; i < 4; i++)
+        WK_TRY(wk_plan_run(r->plans[i % 2], r->data, stream));
+    return WK_OK;
+}
+
+static void check_relay(wk_context *context, wk_plan *writer, wk_plan *reader) {
+    const int rounds = wk_device_kind_of(context->device) == WK_DEVICE_GPU ? 200 : 1;
+    float y[FILTERS] = {0};
+    relay r = {{writer, reader}};
+    wk_replay *replay;
+    assert_ok(wk_alloc(context, (size_t)FILTERS * DEPTH * 2, &r.data[0]));
+    assert_ok(wk_alloc(context, sizeof y, &r.data[1]));
+    assert_ok(wk_upload(context, r.data[1], y, sizeof y));
+    assert_ok(wk_replay_create(context, queue_relay, &r, &replay));
+    for (int round = 0; round < rounds; round++) {
+        assert_ok(queue_relay(&r, NULL));
+        assert_ok(wk_replay_run(replay, NULL));
+    }
+    assert_ok(wk_download(context, y, r.data[1], sizeof y));
+    for (int i = 0; i < FILTERS; i++)
+        assert_true(y[i] == (float)(4 * rounds));
+    wk_replay_destroy(replay);
+    wk_free(context, r.data[0]);
+    wk_free(context, r.data[1]);
+}
+
+static bool loads_early(const wk_plan *plan, int step) {
+    return strstr(plan->variants->steps.steps[step].source, "few_rows<tiling, true>");
+}
+
+#define MEAN_OF_W "(cast(arange(512) >= 0, f16)[None] / 512) @ w.T"
+
+static void early_loads_see_what_the_plan_before_wrote(void **state) {
+    wk_plan *const writer = plan_of_weights(*state, "w = broadcast_to(y.T + 1, (64, 512))");
+    wk_plan *const first = plan_of_weights(*state, "y = " MEAN_OF_W);
+    wk_plan *const later = plan_of_weights(*state, "one = max(w[0] > 0); y = " MEAN_OF_W " * one");
+    assert_true(loads_early(first, 0));
+    assert_true(loads_early(later, 1));
+    check_relay(*state, writer, first);
+    check_relay(*state, writer, later);
+    wk_plan_destroy(writer);
+    wk_plan_destroy(first);
+    wk_plan_destroy(later);
+}
+
+static void weights_that_the_run_writes_are_not_loaded_early(void **state) {
+    wk_plan *const plan =
+        plan_of_weights(*state, "w = put(arange(512)[None], arange(1)[None], 0); y = " MEAN_OF_W);
+    assert_non_null(strstr(plan->variants->steps.steps[1].source, "few_rows<"));
+    assert_false(loads_early(plan, 1));
+    wk_plan_destroy(plan);
+}
+
 /* ---- What each launch is told: '<' if it follows a kernel of the run, '>' if it precedes one. ---- */
 
 static char told[256];
@@ -169,6 +242,8 @@ static void a_kernel_on_another_stream_is_no_neighbour(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plans_feed_each_other_between_strangers),
+        cmocka_unit_test(early_loads_see_what_the_plan_before_wrote),
+        cmocka_unit_test(weights_that_the_run_writes_are_not_loaded_early),
         cmocka_unit_test(a_kernel_is_told_which_neighbours_are_of_its_run),
         cmocka_unit_test(a_kernel_on_another_stream_is_no_neighbour),
     };
