@@ -19,4 +19,6 @@ test(
   suite: 'examples',
   timeout: 120,
 )
+subdir('models')
 subdir('gpt2')
+subdir('llama')

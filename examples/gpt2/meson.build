@@ -1,6 +1,2 @@
-gpt2 = executable(
-  'gpt2',
-  'main.c', 'weights.c',
-  dependencies: [wavekit_dep, dependency('jansson'), cc.find_library('m', required: false)],
-)
+gpt2 = executable('gpt2', 'main.c', dependencies: model_dep)
 test('gpt2', python, args: ['-B', files('check.py'), gpt2], suite: 'examples', timeout: 300)
