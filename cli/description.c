@@ -36,8 +36,54 @@ static double number_at(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
-static void print_kernel(const json_t *kernel, size_t position, bool with_source) {
+static void print_bytes(double bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1000;
+    printf("%.3g %s", bytes, units[unit]);
+}
+
+static void print_transfers(const json_t *kernel, const char *key) {
+    size_t i;
+    const json_t *moved;
+    printf("  %-11s %s", key, json_array_size(json_object_get(kernel, key)) ? "" : "nothing");
+    json_array_foreach(json_object_get(kernel, key), i, moved) {
+        printf("%s%s ", i ? ", " : "", string_at(moved, "name"));
+        print_bytes(number_at(moved, "bytes"));
+    }
+    printf("\n");
+}
+
+static void print_story(const json_t *kernel, double plan_bytes) {
+    size_t i;
+    const json_t *statement;
+    json_array_foreach(json_object_get(kernel, "computes"), i, statement) {
+        printf("  %-11s line %.0f: %s\n", i ? "" : "computes", number_at(statement, "line"),
+               string_at(statement, "text"));
+    }
+    print_transfers(kernel, "reads");
+    print_transfers(kernel, "writes");
+    printf("  moves       ");
+    print_bytes(number_at(kernel, "bytes"));
+    printf(", %.0f%% of the plan's\n", plan_bytes > 0 ? 100 * number_at(kernel, "bytes") / plan_bytes : 0);
+    printf("  ends as     %s\n", string_at(kernel, "fusion_stops"));
+}
+
+static void print_traffic(const json_t *description) {
+    const double bytes = number_at(description, "bytes"), least = number_at(description, "least_bytes");
+    if (least <= 0)
+        return;
+    printf("it moves ");
+    print_bytes(bytes);
+    printf(", %.3f times the least possible: ", bytes / least);
+    print_bytes(least);
+    printf(", each byte of its tensors once\n");
+}
+
+static void print_kernel(const json_t *kernel, size_t position, double plan_bytes, bool with_source) {
     printf("\nkernel %zu: %s\n", position + 1, string_at(kernel, "algorithm"));
+    print_story(kernel, plan_bytes);
     printf("  config      %s\n", string_at(kernel, "config"));
     printf("  launch      %.0f blocks of %.0f threads, %.0f bytes of LDS\n", number_at(kernel, "grid"),
            number_at(kernel, "block"), number_at(kernel, "lds_bytes"));
@@ -61,11 +107,14 @@ wk_status print_plan(const wk_plan *plan, bool with_source) {
     printf("%zu kernel%s on %s, chosen by %s, with %.0f bytes of workspace\n", json_array_size(kernels),
            json_array_size(kernels) == 1 ? "" : "s", string_at(description, "device"),
            string_at(description, "chosen_by"), number_at(description, "workspace_bytes"));
+    print_traffic(description);
     size_t i;
     json_array_foreach(json_object_get(description, "notes"), i, item) {
         printf("note: %s\n", json_string_value(item));
     }
-    json_array_foreach(kernels, i, item) { print_kernel(item, i, with_source); }
+    json_array_foreach(kernels, i, item) {
+        print_kernel(item, i, number_at(description, "bytes"), with_source);
+    }
 
     json_t *const thresholds = json_object_get(description, "thresholds");
     const char *name;

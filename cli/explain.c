@@ -58,7 +58,8 @@ const command explain_command = {
     "explain",
     "show the kernels that a program becomes, and why",
     "usage: wavekit explain [FLAGS] PROGRAM TENSOR...\n\n"
-    "Plans the program, and shows each kernel with its reason and the other candidates.\n\n" HELP_DEVICE
+    "Plans the program, and shows each kernel: the lines that it computes, the bytes that it moves, why it\n"
+    "ends where it does, its algorithm's reason and the other candidates.\n\n" HELP_DEVICE
     "  -a, --arch ARCH      any architecture, with no GPU: compile:ARCH, or cpu:ARCH without its "
     "compiler\n" HELP_OPTIONS "      --source         also each kernel's source\n"
     "      --json           the plan's description, as wk_plan_describe gives it\n\n" HELP_TENSORS

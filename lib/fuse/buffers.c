@@ -63,7 +63,7 @@ wk_status wk_temporary_for(wk_fuser *fuser, int node, int *buffer) {
     if (!facts->buffer) {
         const wk_affine place = place_of_temporary(fuser, node);
         facts->buffer = fuser->pipeline->buffer_count;
-        WK_TRY(add_buffer(fuser, (wk_buffer){facts->exact_type, WK_VECTOR_BYTES},
+        WK_TRY(add_buffer(fuser, (wk_buffer){facts->exact_type, WK_VECTOR_BYTES, .node = node},
                           (wk_shape){fuser->graph->nodes[node].shape}, &place));
     }
     *buffer = facts->buffer;

@@ -13,6 +13,7 @@ typedef struct {
     wk_extent address;   /* unless a run's, which this is, says otherwise */
     wk_extent low, high; /* the offsets [low, high) lie inside it */
     bool is_input;       /* no stage writes it */
+    int node;            /* that a temporary holds */
 
     /* Of one that stays in a chain's LDS: the elements of a slice, or else 0, and the bytes of those before
      * it. */

@@ -1,8 +1,9 @@
 /* The JSON of wk_plan_describe, which is written when it is first asked for. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "algorithms/reduce/rows.h"
-#include "plan/plan.h"
+#include "plan/story/story.h"
 
 static void put_member(wk_text *text, const char *key, const char *string) {
     wk_text_printf(text, "\"%s\": ", key);
@@ -10,16 +11,29 @@ static void put_member(wk_text *text, const char *key, const char *string) {
     wk_text_put(text, ", ");
 }
 
-static void describe_kernel(wk_text *text, const wk_variant *variant, int index) {
+/* A kernel that only serves a library's call is not that library's, and goes by its own name. */
+static bool serves_a_call(const wk_story *story, const wk_step *step) {
+    return !step->call && wk_calls_library(story, step->stage);
+}
+
+static wk_status describe_kernel(wk_text *text, wk_story *story, int index, int64_t *traffic) {
+    const wk_variant *const variant = story->variant;
     const wk_step *const step = &variant->steps.steps[index];
     const wk_choice *const choice = &variant->choices[step->stage];
     const wk_config *const config = &choice->candidates[choice->chosen];
     wk_text_put(text, index ? ",\n  {" : "\n  {");
-    put_member(text, "algorithm", config->algorithm->name);
+    put_member(text, "algorithm",
+               serves_a_call(story, step) ? step->entry + strlen("wk_") : config->algorithm->name);
     put_member(text, "config", config->name);
-    put_member(text, "reason", config->reason);
+    put_member(text, "reason",
+               serves_a_call(story, step)
+                   ? "it converts an operand for the BLAS call, or finishes that call's results"
+                   : config->reason);
     put_member(text, "entry", step->entry);
     put_member(text, "source", step->call ? "" : step->source);
+    WK_TRY(wk_tell_statements(story, step->stage, text));
+    *traffic = wk_saturating_add(*traffic, wk_tell_traffic(story, index, text));
+    wk_tell_stop(story, index, text);
     wk_text_printf(
         text,
         "\"stage\": %d, \"grid\": %" PRId64
@@ -31,6 +45,19 @@ static void describe_kernel(wk_text *text, const wk_variant *variant, int index)
         wk_text_json_string(text, choice->candidates[i].name);
     }
     wk_text_put(text, "]}");
+    return WK_OK;
+}
+
+static wk_status describe_kernels(wk_arena *scratch, wk_text *text, const wk_plan *plan) {
+    wk_story story;
+    int64_t traffic = 0, least;
+    WK_TRY(wk_start_story(scratch, plan, &story));
+    WK_TRY(wk_least_traffic(&story, &least));
+    wk_text_put(text, "\"kernels\": [");
+    for (int i = 0; i < plan->variants->steps.step_count; i++)
+        WK_TRY(describe_kernel(text, &story, i, &traffic));
+    wk_text_printf(text, "],\n \"bytes\": %" PRId64 ", \"least_bytes\": %" PRId64, traffic, least);
+    return WK_OK;
 }
 
 /* Those of the first reduction. */
@@ -72,10 +99,12 @@ static wk_status describe(wk_plan *plan, const char **out) {
     }
     wk_text_put(&text, "], \"thresholds\": {");
     describe_thresholds(&text, plan);
-    wk_text_put(&text, "}, \"kernels\": [");
-    for (int i = 0; i < variant->steps.step_count; i++)
-        describe_kernel(&text, variant, i);
-    wk_text_put(&text, "]}");
+    wk_text_put(&text, "}, ");
+    wk_arena scratch = {0};
+    const wk_status status = describe_kernels(&scratch, &text, plan);
+    wk_arena_release(&scratch);
+    WK_TRY(status);
+    wk_text_put(&text, "}");
     return wk_text_finish(&text, out);
 }
 

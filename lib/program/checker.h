@@ -80,6 +80,8 @@ typedef struct {
     wk_table symbol_index;
     int *assigned; /* symbols, in the program's order */
     int assigned_count;
+    wk_statement *statements; /* one for each of those */
+    const char *counted_to;   /* where the latest starts */
 
     wk_node *nodes;
     int node_count;
@@ -94,6 +96,11 @@ static inline bool wk_term_is_put(const wk_checker *checker, const wk_term *valu
 }
 
 #define wk_refuse(checker, span, ...) wk_fail_at((checker)->program, (span).start, __VA_ARGS__)
+
+/* ---- statements.c ---- */
+
+/* Before it counts as assigned. */
+wk_status wk_keep_statement(wk_checker *checker, wk_span name, const wk_term *value);
 
 /* ---- nodes.c ---- */
 

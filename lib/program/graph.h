@@ -54,6 +54,7 @@ typedef struct {
     bool is_matmul;       /* a WK_OP_SUM that was written as `@` */
     wk_dtype from;        /* WK_OP_BITCAST */
     const struct wk_formula *const *formulas; /* of its shape; or NULL */
+    int statement;                            /* the first that has it */
 } wk_node;
 
 static inline wk_extent wk_node_length(const wk_node *node, int axis) {
@@ -75,6 +76,7 @@ typedef struct {
     int given_rank;                 /* before it was padded */
     const struct wk_formula *const *length_formulas, *const *stride_formulas; /* or NULL */
     wk_extent address; /* 0, unless each run may align it in its own way */
+    int statement;     /* that assigns an output */
 } wk_graph_tensor;
 
 static inline wk_extent wk_tensor_length(const wk_graph_tensor *tensor, int axis) {
@@ -86,10 +88,18 @@ static inline wk_extent wk_tensor_stride(const wk_graph_tensor *tensor, int axis
 }
 
 typedef struct {
+    const char *text; /* of its first line, which starts with the name that it assigns */
+    int name_length, line;
+    int value; /* its node; or -1 if it is a constant or leads to no output */
+} wk_statement;
+
+typedef struct {
     int rank;
     int node_count, tensor_count;
     const wk_node *nodes;           /* arguments first; every node leads to an output */
     const wk_graph_tensor *tensors; /* in the caller's order */
+    int statement_count;
+    const wk_statement *statements;
 } wk_graph;
 
 /* Parses and checks the program and the tensors. The graph lives in the arena and keeps no pointer to

@@ -20,6 +20,7 @@ lib_sources += files(
   'ranges.c',
   'rearrange.c',
   'scalar.c',
+  'statements.c',
   'structure.c',
   'subscripts.c',
   'table.c',

@@ -166,6 +166,9 @@ wk_status wk_names_assign(wk_checker *checker, wk_span name, wk_term *value) {
                          WK_QUOTE(name));
     symbol->is_named = true;
     symbol->value = *value;
+    if (symbol->tensor >= 0)
+        checker->tensors[symbol->tensor].statement = checker->assigned_count;
+    WK_TRY(wk_keep_statement(checker, name, value));
     WK_APPEND(checker->arena, checker->assigned, checker->assigned_count, (int)(symbol - checker->symbols));
     return WK_OK;
 }

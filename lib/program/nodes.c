@@ -83,6 +83,7 @@ wk_status wk_node_intern(wk_checker *checker, wk_node node, int *out) {
         if (matches(&checker->nodes[*out], &node, &own))
             return WK_OK;
 
+    node.statement = checker->assigned_count;
     node.shape = keep_shape(checker, &node);
     node.args = wk_arena_copy(checker->arena, node.args, (size_t)node.arg_count, sizeof *node.args);
     if (node.formulas)
@@ -162,6 +163,11 @@ wk_status wk_nodes_finish(wk_checker *checker, wk_graph *out) {
         }
         tensor->value = tensor->value < 0 ? -1 : moved_to[tensor->value];
     }
-    *out = (wk_graph){checker->rank, count, checker->tensor_count, checker->nodes, checker->tensors};
+    for (wk_statement *at = checker->statements; at < checker->statements + checker->assigned_count; at++)
+        at->value = at->value >= 0 && is_live[at->value] ? moved_to[at->value] : -1;
+    *out = (wk_graph){checker->rank,         count,
+                      checker->tensor_count, checker->nodes,
+                      checker->tensors,      checker->assigned_count,
+                      checker->statements};
     return WK_OK;
 }

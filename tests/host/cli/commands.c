@@ -172,6 +172,9 @@ static void explain_shows_kernels(void **state) {
     assert_exits(0, "explain", "--source", "y = sum(x, axis=1)", "x=f16[4,64]");
     assert_has(printed, "output  y: f16 (4, 1)");
     assert_has(printed, "1 kernel on cpu:gfx942, chosen by rule");
+    assert_has(printed, "it moves 520 B, 1.000 times the least possible");
+    assert_has(printed,
+               "computes    line 1: y = sum(x, axis=1)\n  reads       x 512 B\n  writes      y 8 B\n");
     assert_has(printed, "candidates  0  ");
     assert_has(printed, "#include <kernels/");
 }

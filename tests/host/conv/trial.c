@@ -121,6 +121,8 @@ static void check_description(rig *r, const json_t *description) {
     const json_t *item;
     json_array_foreach(json_object_get(description, "kernels"), i, item) {
         wk_text_printf(&entries, "%s%s", i ? " " : "", json_string_value(json_object_get(item, "entry")));
+        if (json_string_length(json_object_get(item, "source")))
+            assert_string_not_equal(json_string_value(json_object_get(item, "algorithm")), "blas");
     }
     if (r->given->entries)
         assert_string_equal(entries.length ? entries.data : "", r->given->entries);
