@@ -1,5 +1,6 @@
 /* Runs the steps of fusion, and builds a stage for each group that writes something. */
 #include "fuse/fuser.h"
+#include "fuse/pairing.h"
 
 static wk_status build_stage(wk_fuser *fuser, int index, wk_stage *stage) {
     const wk_group *const group = &fuser->groups[index];
@@ -33,6 +34,7 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
     WK_TRY(wk_study_nodes(&fuser));
     wk_choose_cuts(&fuser, bindings);
     WK_TRY(wk_partition(&fuser, bindings));
+    WK_TRY(wk_store_epilogues(&fuser));
 
     /* Last to first, so that a stage knows which of its results a later one reads. */
     WK_NEW(arena, out->stages, (size_t)fuser.group_count);
@@ -47,6 +49,8 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
             out->stage_count++;
         }
     }
+    if (order == WK_ORDER_BY_MEMORY)
+        WK_TRY(wk_absorb_followers(arena, out));
     /* Whether products are bundled depends on their rows, which must have no say in the order of a sum. */
     if (order != WK_ORDER_BY_ROWS)
         WK_TRY(wk_bundle_products(arena, out));

@@ -135,6 +135,12 @@ wk_status wk_reshape_coordinates(const wk_fuser *fuser, const wk_axes *axes, con
 /* partition.c: puts every reduction, stored node and output in a group. */
 wk_status wk_partition(wk_fuser *fuser, const wk_binding *bindings);
 
+/* Afterwards: stores a node from the stage whose results it needs, if that can take it. */
+wk_status wk_store_with_results(wk_fuser *fuser, int node);
+
+/* epilogues.c: stores the values that would be more bytes to recompute in a later product. */
+wk_status wk_store_epilogues(wk_fuser *fuser);
+
 /* buffers.c */
 wk_status wk_list_tensors(wk_fuser *fuser, const wk_binding *bindings);
 wk_status wk_temporary_for(wk_fuser *fuser, int node, int *buffer);

@@ -8,7 +8,9 @@ lib_sources += files(
   'contraction.c',
   'cuts.c',
   'domain.c',
+  'epilogues.c',
   'facts.c',
+  'followers.c',
   'frames.c',
   'fuse.c',
   'hoist.c',
@@ -21,6 +23,7 @@ lib_sources += files(
   'nest/search.c',
   'operand.c',
   'operands.c',
+  'pairing.c',
   'partition.c',
   'pieces.c',
   'product.c',
@@ -29,6 +32,7 @@ lib_sources += files(
   'relations.c',
   'stage.c',
   'statistics.c',
+  'substitute.c',
   'weighted.c',
 )
 lib_sources += files('attention/expand.c', 'attention/expressions.c', 'attention/factor.c', 'attention/stage.c')

@@ -108,6 +108,17 @@ static wk_status place_store(wk_fuser *fuser, wk_store store, wk_shape shape, in
     return WK_OK;
 }
 
+wk_status wk_store_with_results(wk_fuser *fuser, int node) {
+    wk_node_facts *const facts = &fuser->facts[node];
+    const wk_shape shape = wk_shape_of(&fuser->graph->nodes[node]);
+    const newcomer next = {shape, 0, node, facts->latest, facts->direct, 0, facts->given_rank};
+    if (!can_join(fuser, facts->latest, &next))
+        return WK_OK;
+    WK_TRY(place_store(fuser, (wk_store){node, -1}, shape, 0, &facts->group));
+    facts->stored = true;
+    return WK_OK;
+}
+
 static wk_status place_node(wk_fuser *fuser, int node) {
     const wk_node *const at = &fuser->graph->nodes[node];
     wk_node_facts *const facts = &fuser->facts[node];

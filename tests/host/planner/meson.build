@@ -12,6 +12,7 @@ names = [
   'heavy',
   'includes',
   'invariance',
+  'layers',
   'limits',
   'literals',
   'maps',
