@@ -1,6 +1,7 @@
 subdir('baselines')
 subdir('conv')
 
-foreach name : ['calls', 'huge', 'planning', 'soak']
+foreach name : ['calls', 'huge', 'soak']
   executable(name, name + '.c', dependencies: wavekit_internal_dep)
 endforeach
+executable('planning', 'planning.c', 'cold_plans.c', dependencies: wavekit_internal_dep)

@@ -1,6 +1,7 @@
-/* How planning's time and memory grow with the program, with no device and no compiles.
- * It fails if ten times the program costs over twenty times as much. */
+/* How planning's time and memory grow with the program. It fails if ten times the program costs over twenty
+ * times as much. With no argument nothing is compiled; with a device, cold_plans.c times its compiler. */
 #include "../tests/host/plan/no_compiler.h"
+#include "cold_plans.h"
 #include "serving.h"
 
 enum { GROWTH = 10, TRIES = 5 };
@@ -77,7 +78,9 @@ static cost measure(wk_context *context, void (*write)(problem *, int), int size
 }
 
 int main(int argc, char **argv) {
-    check_usage(argc, argv, 0, "planning");
+    check_usage(argc, argv, 1, "planning [DEVICE]");
+    if (argc > 1)
+        return time_cold_plans(argv[1]) ? EXIT_SUCCESS : EXIT_FAILURE;
     const struct {
         const char *name;
         void (*write)(problem *, int);

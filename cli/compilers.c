@@ -1,7 +1,8 @@
-/* Run-time compilers hold a lock for much of their work, so it takes processes to use many cores. Each is
+/* hipRTC holds a lock for all of its work, so it takes processes to use many cores. Each is
  * sent the architecture, takes the next jobs that are free, and sends back a byte for each once compiled. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -71,6 +72,7 @@ void compilers_fork(compilers *c, int count, const job_list *jobs, bool every_ca
         if (id == 0) {
             close(ends[0]);
             dup2(open("/dev/null", O_RDONLY), STDIN_FILENO); /* a program there can be read only once */
+            setenv("WAVEKIT_COMPILE_THREADS", "1", 1); /* the processes take all the cores between them */
             serve(c, ends[1], every_candidate);
             _exit(0);
         }

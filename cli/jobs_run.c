@@ -1,6 +1,5 @@
 /* Works through the jobs, with compilers running ahead, progress on a terminal, and a time limit. */
 #include <limits.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
+#include "base/processors.h"
 #include "jobs.h"
 #include "plan/context.h"
 
@@ -21,11 +21,6 @@ static wk_status parse_count(const char *flag, const char *text, long most, long
         return wk_fail(WK_ERROR_ARGUMENT, "--%s takes a whole number from 0 to %ld, not '%s'", flag, most,
                        text);
     return WK_OK;
-}
-
-static long spare_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) - 1 : 0;
 }
 
 /* The library's own "line 1, column 5" is a place in the program, not in the list. */
@@ -69,7 +64,8 @@ static wk_status run_each(wk_context *context, const job_list *jobs, const job_r
 }
 
 wk_status jobs_run(const arguments *given, const job_list *jobs, const job_runner *runner) {
-    long processes = wk_min(wk_min(spare_cores(), MOST_COMPILERS), jobs->count - 1), seconds = INT_MAX;
+    long processes = wk_min(wk_min(wk_allowed_processors() - 1, MOST_COMPILERS), jobs->count - 1),
+         seconds = INT_MAX;
     WK_TRY(parse_count("jobs", given->jobs, MOST_COMPILERS, &processes));
     WK_TRY(parse_count("seconds", given->seconds, INT_MAX, &seconds));
     const time_t deadline = time(NULL) + seconds;

@@ -20,6 +20,7 @@ extern "C" {
 #define WK_MAX_TENSORS 4096
 #define WK_MAX_PROGRAM_BYTES (1 << 20)
 #define WK_MAX_NESTING 256
+#define WK_MAX_REQUESTS 65536
 #define WK_MAX_ELEMENTS ((int64_t)1 << 62)
 
 /* Only WK_ERROR_DEVICE can leave a context unusable. */
@@ -78,6 +79,10 @@ WK_API const char *wk_last_error(void);
  *   "compile:ARCH"     plans and compiles for that architecture; cannot run */
 WK_API wk_status wk_context_create(const char *device, wk_context **out);
 
+/* After a fork, the child may go on with "cpu" and "compile" contexts and their plans, and make new ones. It
+ * cannot use a GPU whose driver its parent has started: such calls fail. A fork waits for the compiles in
+ * flight. */
+
 /* The context's plans stay usable. NULL does nothing. */
 WK_API void wk_context_destroy(wk_context *context);
 
@@ -87,6 +92,19 @@ WK_API void wk_context_destroy(wk_context *context);
  * the tensors' `data` (NULL: aligned and distinct). `options` is NULL or "key=value,key=value". */
 WK_API wk_status wk_plan_create(wk_context *context, const char *program, const wk_tensor *tensors,
                                 size_t count, const char *options, wk_plan **out);
+
+/* The arguments of one wk_plan_create. */
+typedef struct {
+    const char *program;
+    const wk_tensor *tensors;
+    size_t count;
+    const char *options;
+} wk_request;
+
+/* Makes a plan in `out` for each request, and compiles all their kernels at the same time. If one fails, none
+ * is made, and the message starts "request N: ", counting from 0. */
+WK_API wk_status wk_plan_create_many(wk_context *context, const wk_request *requests, size_t count,
+                                     wk_plan **out);
 
 /* Queues the plan on `stream`, a hipStream_t or cudaStream_t (NULL: the default stream). `data` has one
  * pointer for each of the plan's tensors, in their order. Safe from any thread and inside graph capture.

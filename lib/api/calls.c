@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
+#include "base/fork.h"
 #include "plan/context.h"
 
 typedef struct entry {
@@ -23,6 +24,7 @@ typedef struct entry {
 
 struct wk_call_cache {
     pthread_mutex_t lock;
+    wk_fork_watch fork_watch;
     LIST_HEAD(, entry) buckets[WK_CACHED_CALLS];
     TAILQ_HEAD(, entry) by_age; /* oldest first */
     int aging;                  /* its length */
@@ -40,6 +42,7 @@ static void release(entry *e) {
 }
 
 static void destroy_cache(struct wk_call_cache *cache) {
+    wk_unwatch_forks(&cache->fork_watch);
     for (int i = 0; i < WK_CACHED_CALLS; i++)
         for (entry *e = LIST_FIRST(&cache->buckets[i]), *next; e; e = next) {
             next = LIST_NEXT(e, in_bucket);
@@ -57,6 +60,8 @@ static wk_status cache_of(wk_context *context, struct wk_call_cache **out) {
         return wk_out_of_memory();
     pthread_mutex_init(&fresh->lock, NULL);
     TAILQ_INIT(&fresh->by_age);
+    fresh->fork_watch.lock = &fresh->lock;
+    wk_watch_forks(&fresh->fork_watch);
     if (atomic_compare_exchange_strong(&context->calls, out, fresh)) {
         context->destroy_calls = destroy_cache;
         *out = fresh;

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fork.h"
+
 static const char *const level_names[] = {"off", "warning", "info", "debug"};
 
 /* One for the process, since lines come from where there is no context yet, such as loading a driver. */
@@ -16,6 +18,16 @@ static struct {
     wk_log_callback callback;
     void *user;
 } sink = {PTHREAD_RWLOCK_INITIALIZER};
+
+static void recover_sink(void *unused) {
+    (void)unused;
+    sink.lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    static wk_fork_watch watch = {.recover = recover_sink};
+    wk_watch_forks(&watch);
+}
 
 void wk_set_log_callback(wk_log_level level, wk_log_callback callback, void *user) {
     pthread_rwlock_wrlock(&sink.lock);

@@ -43,13 +43,15 @@ wk_status wk_read_requests(wk_arena *arena, const char *path, const wk_request *
 }
 
 void wk_plan_log_open(wk_plan_log *log) {
-    *log = (wk_plan_log){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *log = (wk_plan_log){.lock = PTHREAD_MUTEX_INITIALIZER, .fork_watch = {&log->lock}};
+    wk_watch_forks(&log->fork_watch);
     const char *const path = secure_getenv("WAVEKIT_PLAN_LOG");
     if (!path || snprintf(log->path, PATH_MAX, "%s", path) >= PATH_MAX)
         log->path[0] = '\0';
 }
 
 void wk_plan_log_close(wk_plan_log *log) {
+    wk_unwatch_forks(&log->fork_watch);
     wk_line_set_clear(&log->lines);
     pthread_mutex_destroy(&log->lock);
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include "base/fork.h"
 #include "choose/line_set.h"
 #include "choose/request.h"
 
@@ -16,6 +17,7 @@ enum { WK_MOST_PLAN_LOG_BYTES = 8 << 20 };
 typedef struct {
     char path[PATH_MAX]; /* empty where there is none */
     pthread_mutex_t lock;
+    wk_fork_watch fork_watch;
     ino_t inode;
     off_t known_bytes; /* the whole lines that have been read */
     wk_line_set lines;

@@ -5,14 +5,6 @@
 
 #include "base/text.h"
 
-/* The arguments of wk_plan_create. The tensors' `data` are only ever compared, never followed. */
-typedef struct {
-    const char *program;
-    const wk_tensor *tensors;
-    size_t count;
-    const char *options;
-} wk_request;
-
 /* Of a request that has been planned, and so is valid. It does not end the line. */
 void wk_write_request(wk_text *text, const wk_request *request);
 

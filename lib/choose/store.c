@@ -79,7 +79,7 @@ static wk_status read_if_there(wk_arena *arena, const char *path, wk_tuned_list 
 wk_status wk_store_refresh(wk_store *store) {
     wk_arena arena = {0};
     wk_tuned_list entries = {0};
-    pthread_rwlock_wrlock(&store->lock); /* from the start, or an older reading could replace a newer */
+    pthread_mutex_lock(&store->lock); /* from the start, or an older reading could replace a newer */
     const wk_status status = read_if_there(&arena, store->path, &entries);
     wk_arena_release(status == WK_OK ? &store->arena : &arena);
     if (status == WK_OK) {
@@ -87,13 +87,14 @@ wk_status wk_store_refresh(wk_store *store) {
         store->arena = arena;
         store->entries = entries;
     }
-    pthread_rwlock_unlock(&store->lock);
+    pthread_mutex_unlock(&store->lock);
     return status;
 }
 
 void wk_store_open(wk_store *store, const wk_device *device) {
     const wk_device_props *const props = wk_device_props_of(device);
-    *store = (wk_store){.lock = PTHREAD_RWLOCK_INITIALIZER};
+    *store = (wk_store){.lock = PTHREAD_MUTEX_INITIALIZER, .fork_watch = {&store->lock}};
+    wk_watch_forks(&store->fork_watch);
     snprintf(store->device, sizeof store->device, "%s%s/%d",
              wk_device_kind_of(device) == WK_DEVICE_EMULATED ? "cpu:" : "", props->arch,
              props->compute_units);
@@ -110,27 +111,28 @@ void wk_store_open(wk_store *store, const wk_device *device) {
 }
 
 void wk_store_close(wk_store *store) {
+    wk_unwatch_forks(&store->fork_watch);
     wk_arena_release(&store->arena);
-    pthread_rwlock_destroy(&store->lock);
+    pthread_mutex_destroy(&store->lock);
 }
 
 bool wk_store_is_empty(wk_store *store) {
-    pthread_rwlock_rdlock(&store->lock);
+    pthread_mutex_lock(&store->lock);
     const bool is_empty = !store->entries.count;
-    pthread_rwlock_unlock(&store->lock);
+    pthread_mutex_unlock(&store->lock);
     return is_empty;
 }
 
 bool wk_store_find(wk_store *store, uint64_t stage, char *config, size_t room) {
     const wk_tuned wanted = {store->device, stage};
-    pthread_rwlock_rdlock(&store->lock);
+    pthread_mutex_lock(&store->lock);
     const wk_tuned *const found =
         store->entries.count
             ? bsearch(&wanted, store->entries.at, (size_t)store->entries.count, sizeof wanted, compare_keys)
             : NULL;
     if (found)
         snprintf(config, room, "%s", found->config);
-    pthread_rwlock_unlock(&store->lock);
+    pthread_mutex_unlock(&store->lock);
     return found != NULL;
 }
 

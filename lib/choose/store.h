@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "base/arena.h"
+#include "base/fork.h"
 #include "device/device.h"
 
 typedef struct {
@@ -32,7 +33,8 @@ typedef struct {
     char path[PATH_MAX]; /* empty where there is none */
     bool is_named;       /* by WAVEKIT_TUNING_FILE, so others may be meant to share it */
     char device[64];     /* as the file names it */
-    pthread_rwlock_t lock;
+    pthread_mutex_t lock;
+    wk_fork_watch fork_watch;
     wk_arena arena;
     wk_tuned_list entries; /* sorted */
 } wk_store;

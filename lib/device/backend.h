@@ -57,6 +57,7 @@ struct wk_device {
     int driver_minor;
     uint64_t context_id;  /* of its CUDA context, and never of a later one; 0 on any other device */
     struct wk_blas *blas; /* NULL until a plan needs it */
+    int generation;       /* of the process that opened it, as base/fork.h counts them */
     pthread_mutex_t loading_blas;
 };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fork.h"
 #include "base/log.h"
 #include "device/backend.h"
 #include "device/blas/blas.h"
@@ -90,6 +91,7 @@ wk_status wk_device_open(const char *spec, wk_device **out) {
         return status;
     }
     device->props.has_blas = device->kind != WK_DEVICE_EMULATED;
+    device->generation = wk_fork_generation();
     device->loading_blas = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     wk_log(WK_LOG_INFO, "opened %s: %s (%s)", device->spec, device->props.name, device->props.target);
     *out = device;
@@ -99,9 +101,23 @@ wk_status wk_device_open(const char *spec, wk_device **out) {
 void wk_device_close(wk_device *device) {
     if (!device)
         return;
-    wk_blas_close(device);
+    if (!wk_device_is_lost(device))
+        wk_blas_close(device);
     device->backend->close(device);
     free(device);
+}
+
+bool wk_device_is_lost(const wk_device *device) {
+    return device->kind == WK_DEVICE_GPU && device->generation != wk_fork_generation();
+}
+
+wk_status wk_device_check(const wk_device *device) {
+    return wk_device_is_lost(device)
+               ? wk_fail(
+                     WK_ERROR_DEVICE,
+                     "cannot use %s: this process was forked after it was opened; fork before opening a GPU",
+                     device->spec)
+               : WK_OK;
 }
 
 const char *wk_device_spec(const wk_device *device) { return device->spec; }

@@ -16,6 +16,10 @@ typedef enum { WK_DEVICE_GPU, WK_DEVICE_EMULATED, WK_DEVICE_COMPILE_ONLY } wk_de
 wk_status wk_device_open(const char *spec, wk_device **out);
 void wk_device_close(wk_device *device);
 
+/* Whether it is a GPU that was opened before a fork, of which this is the child. The check fails if so. */
+bool wk_device_is_lost(const wk_device *device);
+wk_status wk_device_check(const wk_device *device);
+
 const char *wk_device_spec(const wk_device *device); /* resolved: "cuda:0", "cpu:gfx942" */
 wk_device_kind wk_device_kind_of(const wk_device *device);
 const wk_device_props *wk_device_props_of(const wk_device *device);

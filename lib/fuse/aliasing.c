@@ -41,10 +41,15 @@ wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline) {
     return WK_OK;
 }
 
+bool wk_is_read_before(const wk_pipeline *pipeline, int input, int output) {
+    const wk_last_use write = pipeline->last_uses[output];
+    return write.stage < 0 || pipeline->last_uses[input].stage < write.first_stage;
+}
+
 bool wk_may_overwrite(const wk_pipeline *pipeline, int input, int output) {
     const wk_last_use read = pipeline->last_uses[input], write = pipeline->last_uses[output];
     if (write.stage < 0 || read.stage != write.stage || write.first_stage != write.stage)
-        return write.stage < 0 || read.stage < write.first_stage;
+        return wk_is_read_before(pipeline, input, output);
     return read.place && write.place && read.per_row == write.per_row &&
            pipeline->buffers[input].dtype == pipeline->buffers[output].dtype &&
            wk_affine_equal(&pipeline->stages[read.stage].axes, read.place, write.place);

@@ -33,3 +33,6 @@ wk_status wk_find_last_uses(wk_arena *arena, wk_pipeline *pipeline);
 
 /* Whether the program still sees the input's old values if the output is the same memory. */
 bool wk_may_overwrite(const wk_pipeline *pipeline, int input, int output);
+
+/* The same wherever the two overlap: the input is done with before any of the output is written. */
+bool wk_is_read_before(const wk_pipeline *pipeline, int input, int output);

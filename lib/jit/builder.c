@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/fork.h"
 #include "base/log.h"
 
 wk_digest wk_unit_key(const wk_unit *unit, const char *options, const char *arch) {
@@ -37,11 +38,11 @@ static void dump(const char *entry, wk_digest key, const char *suffix, const voi
         close(file);
 }
 
-/* Takes over the code's bytes. */
-static wk_status load(const wk_builder *builder, const char *entry, wk_digest key, wk_code *code,
-                      wk_kernel *out) {
-    dump(entry, key, builder->compiler->code_suffix, code->bytes, code->size);
-    *out = (wk_kernel){.registers = code->registers, .scratch_bytes = code->scratch_bytes};
+wk_status wk_load_code(const wk_builder *builder, const char *entry, wk_built_code *built, wk_kernel *out) {
+    const wk_code *const code = &built->code;
+    dump(entry, built->key, builder->compiler->code_suffix, code->bytes, code->size);
+    *out = (wk_kernel){
+        .registers = code->registers, .scratch_bytes = code->scratch_bytes, .code_bytes = code->size};
     wk_status status = WK_OK;
     if (wk_device_kind_of(builder->device) != WK_DEVICE_COMPILE_ONLY)
         status = wk_device_load(builder->device, code->bytes, code->size, &out->module);
@@ -55,38 +56,58 @@ static wk_status load(const wk_builder *builder, const char *entry, wk_digest ke
     return status;
 }
 
-static wk_status build_unit(const wk_builder *builder, const wk_unit *unit, wk_kernel *out, bool *compiled) {
+static wk_status build_unit(const wk_builder *builder, const wk_unit *unit, bool reads_disk,
+                            wk_built_code *out) {
     const wk_device_props *const props = wk_device_props_of(builder->device);
     wk_compiler *const compiler = builder->compiler;
     const wk_disk_name name = {wk_unit_key(unit, compiler->options, props->arch), compiler->identity,
                                props->target};
+    out->key = name.key;
     dump(unit->entry, name.key, "cpp", unit->source, strlen(unit->source));
-
-    wk_code code;
-    if (wk_disk_cache_read(&builder->disk, &name, &code)) {
+    if (reads_disk && wk_disk_cache_read(&builder->disk, &name, &out->code)) {
         wk_log(WK_LOG_DEBUG, "found %s-%016" PRIx64 " on disk", unit->entry, name.key.high);
-        const wk_status status = load(builder, unit->entry, name.key, &code, out);
-        if (status == WK_OK || status == WK_ERROR_OUT_OF_MEMORY || !compiler->identity)
-            return status;
-        wk_log(WK_LOG_WARNING, "compiling a cached kernel again: %s", wk_last_error());
+        return WK_OK;
     }
 
-    WK_TRY(compiler->compile(compiler, unit, &code));
-    *compiled = true;
+    wk_hold_off_forks();
+    const wk_status status = compiler->compile(compiler, unit, &out->code);
+    wk_allow_forks();
+    WK_TRY(status);
+    out->compiled = true;
     wk_log(WK_LOG_INFO, "compiled %s-%016" PRIx64 " for %s: %d registers, %d bytes of scratch", unit->entry,
-           name.key.high, props->target, code.registers, code.scratch_bytes);
-    wk_disk_cache_write(&builder->disk, &name, &code);
-    return load(builder, unit->entry, name.key, &code, out);
+           name.key.high, props->target, out->code.registers, out->code.scratch_bytes);
+    wk_disk_cache_write(&builder->disk, &name, &out->code);
+    return WK_OK;
 }
 
-wk_status wk_build_kernel(const wk_builder *builder, const char *source, const char *entry, wk_kernel *out,
-                          bool *compiled) {
-    *compiled = false;
+static wk_status build_code(const wk_builder *builder, const char *source, const char *entry, bool reads_disk,
+                            wk_built_code *out) {
+    *out = (wk_built_code){.compiled = false};
     const wk_header **const headers = calloc((size_t)wk_header_count + 1, sizeof(const wk_header *));
     if (!headers)
         return wk_out_of_memory();
     const wk_unit unit = {source, entry, headers, wk_headers_reached(source, headers)};
-    const wk_status status = build_unit(builder, &unit, out, compiled);
+    const wk_status status = build_unit(builder, &unit, reads_disk, out);
     free(headers);
     return status;
+}
+
+wk_status wk_build_code(const wk_builder *builder, const char *source, const char *entry,
+                        wk_built_code *out) {
+    return build_code(builder, source, entry, true, out);
+}
+
+wk_status wk_build_kernel(const wk_builder *builder, const char *source, const char *entry, wk_kernel *out,
+                          bool *compiled) {
+    wk_built_code built;
+    *compiled = false;
+    WK_TRY(wk_build_code(builder, source, entry, &built));
+    *compiled = built.compiled;
+    const wk_status status = wk_load_code(builder, entry, &built, out);
+    if (status == WK_OK || status == WK_ERROR_OUT_OF_MEMORY || built.compiled || !builder->compiler->identity)
+        return status;
+    wk_log(WK_LOG_WARNING, "compiling a cached kernel again: %s", wk_last_error());
+    WK_TRY(build_code(builder, source, entry, false, &built));
+    *compiled = true;
+    return wk_load_code(builder, entry, &built, out);
 }

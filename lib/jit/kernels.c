@@ -7,6 +7,8 @@
 #include <sys/queue.h>
 
 #include "base/error.h"
+#include "base/fork.h"
+#include "base/workers.h"
 #include "jit/builder.h"
 
 enum { BUCKETS = 2048, DEFAULT_MAX_IDLE = 1024 };
@@ -27,7 +29,22 @@ struct wk_kernel_cache {
     int idle_count, max_idle;
     LIST_HEAD(, slot) buckets[BUCKETS];
     wk_builder builder;
+    wk_fork_watch fork_watch;
 };
+
+/* The threads that were building kernels, or waiting for them, are gone. */
+static void recover_from_fork(void *owner) {
+    wk_kernel_cache *const cache = owner;
+    cache->build_ended = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (int i = 0; i < BUCKETS; i++)
+        for (slot *s = LIST_FIRST(&cache->buckets[i]), *next; s; s = next) {
+            next = LIST_NEXT(s, in_bucket);
+            if (!s->ready) {
+                LIST_REMOVE(s, in_bucket);
+                free(s);
+            }
+        }
+}
 
 wk_status wk_kernel_cache_create_with(wk_device *device, wk_compiler *compiler, int max_idle,
                                       wk_kernel_cache **out) {
@@ -45,6 +62,8 @@ wk_status wk_kernel_cache_create_with(wk_device *device, wk_compiler *compiler, 
     cache->builder.device = device;
     cache->builder.compiler = compiler;
     wk_disk_cache_init(&cache->builder.disk);
+    cache->fork_watch = (wk_fork_watch){&cache->lock, recover_from_fork, cache};
+    wk_watch_forks(&cache->fork_watch);
     return WK_OK;
 }
 
@@ -64,6 +83,7 @@ static void discard(const wk_kernel_cache *cache, slot *unlisted) {
 void wk_kernel_cache_destroy(wk_kernel_cache *cache) {
     if (!cache)
         return;
+    wk_unwatch_forks(&cache->fork_watch);
     for (int i = 0; i < BUCKETS; i++)
         for (slot *s = LIST_FIRST(&cache->buckets[i]), *next; s; s = next) {
             next = LIST_NEXT(s, in_bucket);
@@ -102,9 +122,7 @@ static slot *claim(wk_kernel_cache *cache, wk_digest key) {
 }
 
 /* A failure is not remembered: each thread that waited tries for itself, and so gets its own message. */
-static wk_status build(wk_kernel_cache *cache, slot *s, const char *source, const char *entry,
-                       bool *compiled) {
-    const wk_status status = wk_build_kernel(&cache->builder, source, entry, &s->kernel, compiled);
+static void end_build(wk_kernel_cache *cache, slot *s, wk_status status) {
     pthread_mutex_lock(&cache->lock);
     if (status == WK_OK) {
         s->ready = true;
@@ -114,24 +132,77 @@ static wk_status build(wk_kernel_cache *cache, slot *s, const char *source, cons
     }
     pthread_cond_broadcast(&cache->build_ended);
     pthread_mutex_unlock(&cache->lock);
-    return status;
+}
+
+wk_digest wk_kernel_key(const char *source, const char *entry) {
+    return wk_digest_add_string(wk_digest_add_string((wk_digest){0}, source), entry);
 }
 
 wk_status wk_kernel_acquire(wk_kernel_cache *cache, const char *source, const char *entry,
                             const wk_kernel **out, bool *compiled) {
     *out = NULL;
     *compiled = false;
-    const wk_digest key = wk_digest_add_string(wk_digest_add_string((wk_digest){0}, source), entry);
+    const wk_digest key = wk_kernel_key(source, entry);
     pthread_mutex_lock(&cache->lock);
     slot *const s = claim(cache, key);
     const bool ready = s && s->ready;
     pthread_mutex_unlock(&cache->lock);
     if (!s)
         return wk_out_of_memory();
-    if (!ready)
-        WK_TRY(build(cache, s, source, entry, compiled));
+    if (!ready) {
+        const wk_status status = wk_build_kernel(&cache->builder, source, entry, &s->kernel, compiled);
+        end_build(cache, s, status);
+        WK_TRY(status);
+    }
     *out = &s->kernel;
     return WK_OK;
+}
+
+const wk_kernel *wk_kernel_find(wk_kernel_cache *cache, wk_digest key) {
+    pthread_mutex_lock(&cache->lock);
+    const slot *const s = find(cache, key);
+    const wk_kernel *const kernel = s && s->ready ? &claim(cache, key)->kernel : NULL;
+    pthread_mutex_unlock(&cache->lock);
+    return kernel;
+}
+
+typedef struct {
+    wk_kernel_cache *cache;
+    const wk_kernel_order *order;
+    slot *claimed; /* or NULL if the kernel is another's to build */
+    wk_built_code built;
+    wk_status status;
+} job;
+
+/* It never waits for another builder, so two threads with orders in common cannot block each other. */
+static void do_job(void *jobs, int index) {
+    job *const j = (job *)jobs + index;
+    const wk_digest key = wk_kernel_key(j->order->source, j->order->entry);
+    pthread_mutex_lock(&j->cache->lock);
+    j->claimed = find(j->cache, key) ? NULL : claim(j->cache, key);
+    pthread_mutex_unlock(&j->cache->lock);
+    if (j->claimed)
+        j->status = wk_build_code(&j->cache->builder, j->order->source, j->order->entry, &j->built);
+}
+
+void wk_kernel_acquire_together(wk_kernel_cache *cache, wk_kernel_order *orders, int count) {
+    job *const jobs = count > 1 ? calloc((size_t)count, sizeof *jobs) : NULL;
+    if (!jobs)
+        return;
+    for (int i = 0; i < count; i++)
+        jobs[i] = (job){cache, &orders[i]};
+    wk_share_tasks(count, wk_most_workers(), do_job, jobs);
+    for (int i = 0; i < count; i++) {
+        job *const j = &jobs[i];
+        if (!j->claimed)
+            continue;
+        if (j->status == WK_OK)
+            j->status = wk_load_code(&cache->builder, orders[i].entry, &j->built, &j->claimed->kernel);
+        orders[i].kernel = j->status == WK_OK ? &j->claimed->kernel : NULL;
+        orders[i].compiled = j->built.compiled;
+        end_build(cache, j->claimed, j->status);
+    }
+    free(jobs);
 }
 
 void wk_kernel_release(wk_kernel_cache *cache, const wk_kernel *kernel) {

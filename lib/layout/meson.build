@@ -1,1 +1,1 @@
-lib_sources += files('axes.c', 'index_map.c')
+lib_sources += files('axes.c', 'index_map.c', 'overlap.c')

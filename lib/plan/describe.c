@@ -91,8 +91,9 @@ static wk_status describe(wk_plan *plan, const char **out) {
     wk_text_printf(&text, "\"streams\": %d, \"forks_only_in_capture\": %s, ", variant->schedule.stream_count,
                    variant->schedule.forks_only_in_capture ? "true" : "false");
     wk_text_printf(&text,
-                   "\"candidates\": %d, \"compiled\": %d, \"workspace_bytes\": %" PRId64 ", \"notes\": [",
-                   candidates, variant->compiled, variant->schedule.workspace_bytes);
+                   "\"candidates\": %d, \"compiled\": %d, \"retries\": %d, \"workspace_bytes\": %" PRId64
+                   ", \"notes\": [",
+                   candidates, variant->compiled, variant->retries, variant->schedule.workspace_bytes);
     for (int i = 0; i < variant->steps.note_count; i++) {
         wk_text_put(&text, i ? ", " : "");
         wk_text_json_string(&text, variant->steps.notes[i]);

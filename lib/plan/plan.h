@@ -3,9 +3,12 @@
 
 #include <pthread.h>
 
+#include "base/fork.h"
 #include "choose/choose.h"
 #include "fuse/fuse.h"
+#include "plan/aliases.h"
 #include "plan/context.h"
+#include "plan/drafts.h"
 #include "plan/resize/resize.h"
 #include "schedule/schedule.h"
 
@@ -26,9 +29,6 @@ typedef struct wk_workspace {
     wk_event *events[WK_MOST_EVENTS];
 } wk_workspace;
 
-/* For the planned lengths; for any that fulfil its hopes; and, if that one has some, for any at all. */
-typedef enum { WK_VARIANT_EXACT, WK_VARIANT_HOPEFUL, WK_VARIANT_GENERAL } wk_variant_kind;
-
 typedef struct wk_variant {
     _Atomic(struct wk_variant *) next;
     wk_arena arena;
@@ -38,7 +38,8 @@ typedef struct wk_variant {
     wk_choice *choices; /* by stage */
     wk_steps steps;
     const wk_kernel **kernels; /* by step */
-    int kernel_count, compiled;
+    int kernel_count, compiled, retries;
+    wk_variant_draft *draft; /* while it is being planned */
     wk_schedule schedule;
     _Atomic(wk_workspace *) workspaces;
 } wk_variant;
@@ -47,6 +48,7 @@ struct wk_plan {
     wk_context *context;
     wk_arena arena;
     wk_graph graph;
+    const wk_byte_span *byte_spans; /* of its tensors */
     wk_options options;
     const char *program;     /* with dynamic=1, as it was given, */
     const wk_tensor *bounds; /* and so are the tensors */
@@ -54,15 +56,19 @@ struct wk_plan {
     wk_variant *variants;
     _Atomic(wk_variant *) resizable_variants, general_variants;
     const char *description;
+    wk_fork_watch fork_watch;
 };
+
+static inline wk_places wk_places_of(const wk_plan *plan, void *const *data, const wk_tensor *resized) {
+    return (wk_places){&plan->graph, plan->byte_spans, data, resized};
+}
 
 static inline wk_axis_order wk_axis_order_of(const wk_plan *plan) {
     return plan->options.batch_invariant ? WK_ORDER_BY_ROWS : WK_ORDER_BY_MEMORY;
 }
 
-/* variant.c. The variant copies the bindings. */
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
-                            wk_variant **out);
+/* variant.c. One round of a draft, which gives it its variant unless it is left waiting. */
+wk_status wk_try_variant(wk_variant_draft *draft);
 void wk_variant_destroy(wk_plan *plan, wk_variant *variant);
 wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage);
 wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem);
@@ -82,13 +88,18 @@ wk_status wk_plan_resizable_stage(wk_plan *plan, wk_variant *variant, int stage)
 wk_status wk_check_pointers(const wk_plan *plan, void *const *data, bool allows_null);
 uint8_t wk_alignment_of(const wk_graph_tensor *tensor, const void *data);
 
-/* Whether a variant can run on some pointers. Its streams are ordered for tensors that are distinct. */
-typedef enum { WK_MATCH_NONE, WK_MATCH_ON_ONE_STREAM, WK_MATCH_FULL } wk_match;
-wk_match wk_match_variant(const wk_plan *plan, const wk_variant *variant, void *const *data);
+/* Whether a variant can run on some pointers. Its streams are ordered for tensors that are distinct. No
+ * variant can where two outputs overlap, which wk_refuse_clash then says. */
+typedef enum { WK_MATCH_NONE, WK_MATCH_ON_ONE_STREAM, WK_MATCH_FULL, WK_MATCH_NEVER } wk_match;
+wk_match wk_match_variant(const wk_variant *variant, const wk_places *places);
+wk_status wk_refuse_clash(const wk_places *places);
 
-/* Makes a variant that accepts these pointers, and all that `before`, which may be NULL, accepts. */
-wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, void *const *data, wk_variant_kind kind,
-                         wk_variant **out);
+/* Bindings that accept these pointers, and all that `before`, which may be NULL, accepts; and their variant.
+ */
+wk_status wk_bind(const wk_plan *plan, const wk_variant *before, const wk_places *places,
+                  wk_variant_kind kind, wk_binding *bindings);
+wk_status wk_variant_for(wk_plan *plan, const wk_variant *before, const wk_places *places,
+                         wk_variant_kind kind, wk_variant **out);
 
 /* notes.c. Of each output that is larger than its value. */
 wk_status wk_note_broadcasts(const wk_graph *graph, wk_variant *variant);

@@ -22,33 +22,40 @@ static _Atomic(wk_variant *) *resizable_list(wk_plan *plan, wk_variant_kind kind
 }
 
 /* Past its first variant, each accepts all that the one before does. */
-static finding find_variant(wk_plan *plan, void *const *data, wk_variant_kind kind) {
+static finding find_variant(wk_plan *plan, const wk_places *places, wk_variant_kind kind) {
     finding found = {0};
     for (wk_variant *next = kind == WK_VARIANT_EXACT ? plan->variants : *resizable_list(plan, kind);
          next && !found.match; next = next->next)
-        found = (finding){next, wk_match_variant(plan, next, data)};
+        found = (finding){next, wk_match_variant(next, places)};
     return found;
 }
 
-static wk_status add_variant(wk_plan *plan, void *const *data, wk_variant_kind kind, finding *found) {
-    *found = find_variant(plan, data, kind);
+static wk_status add_variant(wk_plan *plan, const wk_places *places, wk_variant_kind kind, finding *found) {
+    *found = find_variant(plan, places, kind);
     if (found->match)
         return WK_OK;
     wk_variant *const last = found->variant;
-    WK_TRY(wk_variant_for(plan, last, data, kind, &found->variant));
-    found->match = wk_match_variant(plan, found->variant, data);
+    WK_TRY(wk_variant_for(plan, last, places, kind, &found->variant));
+    found->match = wk_match_variant(found->variant, places);
     *(last ? &last->next : resizable_list(plan, kind)) = found->variant;
     return WK_OK;
 }
 
-static wk_status choose_variant(wk_plan *plan, void *const *data, wk_variant_kind kind, finding *found) {
-    *found = find_variant(plan, data, kind);
+static wk_status choose_variant(wk_plan *plan, const wk_places *places, wk_variant_kind kind,
+                                finding *found) {
+    *found = find_variant(plan, places, kind);
     if (found->match)
         return WK_OK;
     pthread_mutex_lock(&plan->growing);
-    const wk_status status = add_variant(plan, data, kind, found);
+    const wk_status status = add_variant(plan, places, kind, found);
     pthread_mutex_unlock(&plan->growing);
     return status;
+}
+
+static wk_status choose_for_run(wk_plan *plan, const request *asked, wk_variant_kind kind, finding *found) {
+    const wk_places places = wk_places_of(plan, asked->data, asked->resized);
+    WK_TRY(choose_variant(plan, &places, kind, found));
+    return found->match == WK_MATCH_NEVER ? wk_refuse_clash(&places) : WK_OK;
 }
 
 static wk_status launch_on_own_memory(wk_run *run, wk_workspace *workspace, bool capturing) {
@@ -108,7 +115,7 @@ static wk_status launch(wk_plan *plan, const request *asked, finding found, cons
 static wk_status launch_resized(wk_plan *plan, const request *asked, wk_variant_kind kind,
                                 bool *dashes_hopes) {
     finding found;
-    WK_TRY(choose_variant(plan, asked->data, kind, &found));
+    WK_TRY(choose_for_run(plan, asked, kind, &found));
     wk_resizing *const resizing = found.variant->resizing;
     int64_t stacked[MOST_STACKED_VALUES];
     int64_t *const values =
@@ -128,6 +135,7 @@ static wk_status serve(wk_plan *plan, const request *asked) {
     if (wk_device_kind_of(plan->context->device) == WK_DEVICE_COMPILE_ONLY)
         return wk_fail(WK_ERROR_UNSUPPORTED, "device '%s' only compiles, and cannot run",
                        wk_device_spec(plan->context->device));
+    WK_TRY(wk_device_check(plan->context->device));
     WK_TRY(wk_check_pointers(plan, asked->data, asked->resized));
     if (asked->resized) {
         bool dashes_hopes = false;
@@ -135,7 +143,7 @@ static wk_status serve(wk_plan *plan, const request *asked) {
         return dashes_hopes ? launch_resized(plan, asked, WK_VARIANT_GENERAL, &dashes_hopes) : status;
     }
     finding found;
-    WK_TRY(choose_variant(plan, asked->data, WK_VARIANT_EXACT, &found));
+    WK_TRY(choose_for_run(plan, asked, WK_VARIANT_EXACT, &found));
     return launch(plan, asked, found, NULL);
 }
 
@@ -163,14 +171,15 @@ wk_status wk_plan_workspace_bytes(wk_plan *plan, void *const *data, size_t *out)
     if (!plan || !out)
         return wk_fail(WK_ERROR_ARGUMENT, "wk_plan_workspace_bytes: %s is NULL", plan ? "out" : "plan");
     finding found;
+    const wk_places places = wk_places_of(plan, data, NULL);
     if (data) {
         WK_TRY(wk_check_pointers(plan, data, true));
-        WK_TRY(choose_variant(plan, data, WK_VARIANT_EXACT, &found));
+        WK_TRY(choose_variant(plan, &places, WK_VARIANT_EXACT, &found));
     }
     int64_t bytes = largest_workspace(plan->variants);
     for (wk_variant_kind kind = WK_VARIANT_HOPEFUL; kind <= WK_VARIANT_GENERAL; kind++) {
         if (data && *resizable_list(plan, kind))
-            WK_TRY(choose_variant(plan, data, kind, &found));
+            WK_TRY(choose_variant(plan, &places, kind, &found));
         bytes = wk_max(bytes, largest_workspace(*resizable_list(plan, kind)));
     }
     *out = (size_t)bytes;
@@ -183,14 +192,14 @@ static wk_status check_resizable(const wk_plan *plan, const char *function) {
     return plan->bounds ? WK_OK : wk_fail(WK_ERROR_ARGUMENT, "%s needs a plan made with dynamic=1", function);
 }
 
-static wk_status prepare(wk_plan *plan, void *const *data, wk_variant_kind kind) {
+static wk_status prepare(wk_plan *plan, const wk_places *places, wk_variant_kind kind) {
     finding found;
-    WK_TRY(choose_variant(plan, data, kind, &found));
+    WK_TRY(choose_variant(plan, places, kind, &found));
     pthread_mutex_lock(&plan->growing);
     const wk_status status = wk_reserve_workspace(plan, found.variant);
     pthread_mutex_unlock(&plan->growing);
     return status == WK_OK && found.variant->resizing->formulas.has_hopes
-               ? prepare(plan, data, WK_VARIANT_GENERAL)
+               ? prepare(plan, places, WK_VARIANT_GENERAL)
                : status;
 }
 
@@ -199,7 +208,8 @@ wk_status wk_plan_prepare_resizing(wk_plan *plan) {
     void *data[WK_MAX_TENSORS];
     for (int i = 0; i < plan->graph.tensor_count; i++)
         data[i] = plan->bounds[i].data;
-    return prepare(plan, data, WK_VARIANT_HOPEFUL);
+    const wk_places places = wk_places_of(plan, data, NULL);
+    return prepare(plan, &places, WK_VARIANT_HOPEFUL);
 }
 
 wk_status wk_plan_run_resized(wk_plan *plan, const wk_tensor *tensors, void *workspace, size_t bytes,

@@ -9,6 +9,10 @@
 /* A kernel that spills is given up for the next candidate, but each try costs a compile. */
 enum { MOST_TRIES = 4 };
 
+/* Nor is there another try once those given up come to this much code, which is a few seconds of either
+ * vendor's compiler. Measured. A clock would let the machine's load choose the kernel. */
+enum { MOST_DISCARDED_BYTES = 192 << 10 };
+
 static const wk_kernel no_kernel;
 
 wk_problem wk_problem_of(const wk_plan *plan, wk_variant *variant, int stage) {
@@ -38,11 +42,10 @@ static wk_status load_kernels(wk_plan *plan, wk_variant *variant, int stage, int
             kernels[variant->kernel_count++] = &no_kernel;
             continue;
         }
-        bool compiled;
-        WK_TRY(wk_kernel_acquire(plan->context->kernels, step->source, step->entry,
-                                 &kernels[variant->kernel_count], &compiled));
-        *scratch_bytes += kernels[variant->kernel_count++]->scratch_bytes;
-        variant->compiled += compiled;
+        const wk_kernel *kernel;
+        WK_TRY(wk_kernel_or_order(variant->draft, step, &kernel));
+        kernels[variant->kernel_count++] = kernel ? kernel : &no_kernel;
+        *scratch_bytes += kernel ? kernel->scratch_bytes : 0;
     }
     return WK_OK;
 }
@@ -66,13 +69,33 @@ static wk_status note_last_error(wk_variant *variant, wk_steps *steps) {
     return note ? wk_add_note(&variant->arena, steps, note) : wk_out_of_memory();
 }
 
+static size_t code_bytes_from(const wk_variant *variant, int first) {
+    size_t bytes = 0;
+    for (int i = first; i < variant->kernel_count; i++)
+        bytes += variant->kernels[i]->code_bytes;
+    return bytes;
+}
+
+static wk_status note_spill(wk_variant *variant, int stage, int scratch_bytes, int tries) {
+    wk_text text = {&variant->arena};
+    const char *note;
+    wk_text_printf(&text,
+                   "stage %d spills %d bytes a lane to scratch memory, which is slow (candidates tried: %d); "
+                   "a smaller expression, or fewer tensors in one program, may not",
+                   stage, scratch_bytes, tries);
+    WK_TRY(wk_text_finish(&text, &note));
+    return wk_add_note(&variant->arena, &variant->steps, note);
+}
+
 wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_problem *problem) {
     wk_choice *const choice = &variant->choices[stage];
     WK_TRY(wk_choose(&plan->context->experience, problem, stage, choice));
 
     /* Another candidate would add in another order, so under batch_invariant a spill is lived with. */
     const bool is_final = choice->by == WK_CHOSEN_BY_OPTION || plan->options.batch_invariant;
-    const int tries = is_final ? 1 : (int)wk_min(choice->count, MOST_TRIES), first = choice->chosen;
+    const int first = choice->chosen;
+    int tries = is_final ? 1 : (int)wk_min(choice->count, MOST_TRIES);
+    size_t discarded_bytes = 0;
     wk_steps before = variant->steps;
     int least = INT32_MAX, scratch_bytes;
     for (int tried = 0; tried < tries; tried++) {
@@ -81,12 +104,18 @@ wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_
             add_stage(plan, variant, stage, problem, &choice->candidates[index], &scratch_bytes);
         if (status != WK_OK && (status != WK_ERROR_UNSUPPORTED || (tried + 1 == tries && least == INT32_MAX)))
             return status;
+        variant->retries += tried > 0;
+        if (status == WK_OK &&
+            (discarded_bytes += code_bytes_from(variant, before.step_count)) > MOST_DISCARDED_BYTES)
+            tries = tried + 1;
         if (status == WK_OK && scratch_bytes < least) {
             least = scratch_bytes;
             choice->chosen = index;
             choice->by = tried ? WK_CHOSEN_BY_RULE : choice->by;
-            if (!least || tried + 1 == tries || choice->by == WK_CHOSEN_BY_TUNING) /* which timed the spill */
+            if (!least || choice->by == WK_CHOSEN_BY_TUNING) /* which timed the spill */
                 return WK_OK;
+            if (tried + 1 == tries)
+                return note_spill(variant, stage, least, tries);
         }
         wk_log(WK_LOG_DEBUG, "%s spills or does not fit; trying the next candidate",
                choice->candidates[index].name);
@@ -95,7 +124,8 @@ wk_status wk_plan_stage(wk_plan *plan, wk_variant *variant, int stage, const wk_
         release_kernels(plan, variant, before.step_count);
         variant->steps = before;
     }
-    return add_stage(plan, variant, stage, problem, &choice->candidates[choice->chosen], &scratch_bytes);
+    WK_TRY(add_stage(plan, variant, stage, problem, &choice->candidates[choice->chosen], &scratch_bytes));
+    return note_spill(variant, stage, least, tries);
 }
 
 static wk_status plan_stages(wk_plan *plan, wk_variant *variant) {
@@ -141,6 +171,10 @@ static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bin
         WK_NEW(arena, variant->resizing->values, (size_t)variant->resizing->formulas.needed_count + 1);
     if (arena->failed)
         return wk_out_of_memory();
+    if (variant->draft->is_waiting)
+        return WK_OK;
+    if (variant->retries)
+        wk_log(WK_LOG_INFO, "gave up %d candidates, which spill or do not fit", variant->retries);
     for (int i = 0; i < variant->steps.note_count; i++)
         wk_log(WK_LOG_WARNING, "%s", variant->steps.notes[i]);
     /* The bounds say nothing of whether a fork pays in a smaller run. */
@@ -149,16 +183,18 @@ static wk_status build(wk_plan *plan, wk_variant *variant, const wk_binding *bin
                             &variant->steps, &variant->schedule);
 }
 
-wk_status wk_variant_create(wk_plan *plan, const wk_binding *bindings, wk_variant_kind kind,
-                            wk_variant **out) {
+wk_status wk_try_variant(wk_variant_draft *draft) {
+    WK_TRY(wk_device_check(draft->plan->context->device));
     wk_variant *const variant = calloc(1, sizeof *variant);
     if (!variant)
         return wk_out_of_memory();
-    const wk_status status = build(plan, variant, bindings, kind);
-    if (status == WK_OK)
-        *out = variant;
+    variant->draft = draft;
+    const wk_status status = build(draft->plan, variant, draft->bindings, draft->kind);
+    variant->draft = NULL;
+    if (status == WK_OK && !draft->is_waiting)
+        draft->variant = variant;
     else
-        wk_variant_destroy(plan, variant);
+        wk_variant_destroy(draft->plan, variant);
     return status;
 }
 

@@ -36,9 +36,13 @@ const wk_allocation *wk_allocation_near(const wk_allocations *allocations, uintp
     return address < last->start + last->bytes + WK_HEAP_MARGIN ? last : NULL;
 }
 
-void wk_heap_init(wk_heap *heap) { *heap = (wk_heap){PTHREAD_MUTEX_INITIALIZER}; }
+void wk_heap_init(wk_heap *heap) {
+    *heap = (wk_heap){PTHREAD_MUTEX_INITIALIZER, {&heap->lock}};
+    wk_watch_forks(&heap->fork_watch);
+}
 
 void wk_heap_destroy(wk_heap *heap) {
+    wk_unwatch_forks(&heap->fork_watch);
     for (size_t i = 0; i < heap->live.count; i++)
         release(&heap->live.items[i]);
     free(heap->live.items);

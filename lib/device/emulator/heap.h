@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "base/fork.h"
 
 enum {
     WK_POISON = 0xff,      /* as a float of any standard width, NaN */
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t lock;
+    wk_fork_watch fork_watch;
     wk_allocations live;
     size_t capacity;
 } wk_heap;

@@ -37,11 +37,23 @@ static void unmap_slabs(wk_stack_pool *pool) {
     pool->idle = NULL;
 }
 
+/* The launches in flight were lost with their threads. */
+static void recover_from_fork(void *owner) {
+    wk_stack_pool *const pool = owner;
+    pool->left = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    if (pool->admitted_lanes)
+        unmap_slabs(pool);
+    pool->admitted_lanes = 0;
+}
+
 void wk_stack_pool_init(wk_stack_pool *pool) {
-    *pool = (wk_stack_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    *pool = (wk_stack_pool){
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, {&pool->lock, recover_from_fork, pool}};
+    wk_watch_forks(&pool->fork_watch);
 }
 
 void wk_stack_pool_destroy(wk_stack_pool *pool) {
+    wk_unwatch_forks(&pool->fork_watch);
     unmap_slabs(pool);
     pthread_cond_destroy(&pool->left);
     pthread_mutex_destroy(&pool->lock);

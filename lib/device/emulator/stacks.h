@@ -6,6 +6,7 @@
 #include <kernels/platform/emulated_abi.hpp>
 
 #include "base/error.h"
+#include "base/fork.h"
 
 /* The top of a stack, which grows down from here. */
 typedef struct wk_stack {
@@ -25,6 +26,7 @@ enum { WK_MOST_LANES_AT_ONCE = 16 * 1024, WK_SLAB_STACKS = 64 };
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t left;
+    wk_fork_watch fork_watch;
     wk_stack *idle;
     size_t admitted_lanes, slab_count;
     char *slabs[WK_MOST_LANES_AT_ONCE / WK_SLAB_STACKS];

@@ -1,6 +1,7 @@
 /* The back end of `hip:N` and `cuda:N`: opening, memory, modules and launches. */
 #include "device/gpu/gpu.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -14,13 +15,17 @@ typedef struct {
 wk_status wk_gpu_check(const wk_gpu *gpu, int error, const char *action) {
     if (!error)
         return WK_OK;
+    if (wk_gpu_is_lost(gpu))
+        return wk_fail(WK_ERROR_DEVICE,
+                       "cannot %s: this process was forked after %s had started; fork before opening a GPU",
+                       action, gpu->vendor->title);
     return wk_fail(error == WK_DRIVER_OUT_OF_MEMORY ? WK_ERROR_OUT_OF_MEMORY : WK_ERROR_DEVICE,
                    "cannot %s: %s (%s error %d)", action, gpu->vendor->explain(gpu, error),
                    gpu->vendor->title, error);
 }
 
 void wk_gpu_release(const wk_gpu *gpu, int (*destroy)(void *), void *handle) {
-    if (!handle)
+    if (!handle || wk_gpu_is_lost(gpu))
         return;
     wk_gpu_scope scope;
     wk_gpu_enter_relaxed(gpu, &scope); /* even if this fails: there is no later chance */
@@ -192,13 +197,20 @@ static wk_status gpu_launch(wk_device *device, wk_function *function, const wk_l
 static void gpu_close(wk_device *device) {
     wk_gpu *const gpu = device->state;
     wk_gpu_release(gpu, gpu->api.stream_destroy, gpu->side_stream);
-    if (gpu->context)
+    if (gpu->context && !wk_gpu_is_lost(gpu))
         gpu->vendor->detach(gpu);
     free(gpu);
 }
 
 wk_status wk_gpu_start_driver(wk_gpu *gpu, wk_vendor vendor) {
+    static atomic_int hip_generation, cuda_generation;
+    atomic_int *const started_in = vendor == WK_VENDOR_AMD ? &hip_generation : &cuda_generation;
     gpu->vendor = vendor == WK_VENDOR_AMD ? &wk_hip_vendor : &wk_cuda_vendor;
+    gpu->generation = *started_in ? *started_in : wk_fork_generation();
+    if (wk_gpu_is_lost(gpu)) {
+        wk_gpu_check(gpu, WK_DRIVER_LOST_IN_FORK, "start the driver");
+        return WK_ERROR_NO_DEVICE;
+    }
     WK_TRY(gpu->vendor->load(gpu));
     wk_status status = wk_gpu_check(gpu, gpu->api.version(&gpu->version), "read the driver's version");
     const int major = gpu->version / gpu->vendor->major_unit;
@@ -209,6 +221,8 @@ wk_status wk_gpu_start_driver(wk_gpu *gpu, wk_vendor vendor) {
         status = wk_gpu_check(gpu, gpu->api.init(0), "start the driver");
     if (status == WK_OK)
         status = wk_gpu_check(gpu, gpu->api.device_count(&gpu->device_count), "count the GPUs");
+    if (status == WK_OK)
+        *started_in = gpu->generation;
     return status == WK_ERROR_DEVICE ? WK_ERROR_NO_DEVICE : status;
 }
 

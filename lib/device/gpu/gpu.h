@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "device/backend.h"
 #include "device/gpu/cuda_api.h"
 #include "device/gpu/hip_api.h"
@@ -41,6 +42,7 @@ typedef struct {
 struct wk_gpu {
     const wk_gpu_vendor *vendor;
     int ordinal, handle;
+    int generation;    /* of the process that started the driver */
     void *context;     /* CUDA's primary context */
     void *side_stream; /* for calls that block: it is never captured, and waits for no other stream */
     wk_driver_api api;
@@ -62,9 +64,14 @@ wk_status wk_gpu_start_driver(wk_gpu *gpu, wk_vendor vendor);
 /* The status of a driver's error; the message is "cannot <action>: <the driver's words>". */
 wk_status wk_gpu_check(const wk_gpu *gpu, int error, const char *action);
 
+/* A driver's threads and mappings do not survive a fork, and a call into it may then hang. So none is made.
+ */
+enum { WK_DRIVER_LOST_IN_FORK = -1 };
+static inline bool wk_gpu_is_lost(const wk_gpu *gpu) { return gpu->generation != wk_fork_generation(); }
+
 static inline int wk_gpu_enter(const wk_gpu *gpu, wk_gpu_scope *scope) {
     *scope = (wk_gpu_scope){0};
-    return gpu->vendor->enter(gpu, scope);
+    return wk_gpu_is_lost(gpu) ? WK_DRIVER_LOST_IN_FORK : gpu->vendor->enter(gpu, scope);
 }
 
 /* For calls that allocate, free or block. In any other mode they would end a capture on this thread, or a

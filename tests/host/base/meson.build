@@ -1,4 +1,4 @@
-foreach name : ['basics', 'formulas']
+foreach name : ['basics', 'formulas', 'processors']
   test(
     'base/' + name,
     executable(name, name + '.c', dependencies: host_test_dependencies),

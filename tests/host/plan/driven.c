@@ -1,6 +1,8 @@
 /* Plans on a double of the driver that the argument names, whose kernels only count themselves: what a run
  * asks of the driver and the heap, and what happens when either fails. */
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "doubles.h"
 #include "heap.h"
@@ -33,8 +35,8 @@ static wk_status compile_counter(wk_compiler *compiler, const wk_unit *unit, wk_
     return WK_OK;
 }
 
-/* No kernel touches a tensor, so any distinct addresses will do. */
-static _Alignas(256) char places[4][256];
+/* No kernel touches a tensor, so any addresses that keep them apart will do. */
+static _Alignas(256) char places[4][1 << 17];
 static void *const data[] = {places[0], places[1], places[2], places[3]};
 static const wk_tensor tensors[] = {
     TENSOR_AT("a", places[0], WK_F32, 20000), TENSOR_AT("s", places[1], WK_F32, 1),
@@ -388,14 +390,35 @@ static void every_driver_call_may_fail(void **state) {
     fail_each(&machine.calls, &machine.failing_call, WK_ERROR_DEVICE);
 }
 
+static void the_child_of_a_fork_keeps_away_from_the_driver(void **state) {
+    rig *const r = *state;
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+    const pid_t child = fork();
+    if (!child) {
+        const int calls = machine.calls;
+        wk_context *fresh;
+        const bool is_refused =
+            wk_plan_run(r->plan, data, r->stream) == WK_ERROR_DEVICE && strstr(wk_last_error(), "forked") &&
+            wk_context_create(vendor, &fresh) == WK_ERROR_NO_DEVICE && strstr(wk_last_error(), "forked");
+        close_rig(r);
+        _exit(!is_refused + 2 * (machine.calls != calls));
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_ok(wk_plan_run(r->plan, data, r->stream));
+}
+
 #define on_rig(test) cmocka_unit_test_setup_teardown(test, start, stop)
 
 int main(int argc, char **argv) {
+    setenv("WAVEKIT_COMPILE_THREADS", "1", 1); /* the heap's counts are not shared between threads */
     vendor = argc > 1 ? argv[1] : "hip";
     const struct CMUnitTest tests[] = {
         on_rig(a_run_joins_its_forks),
         on_rig(a_first_run_and_a_destroy_leave_a_capture_whole),
         on_rig(a_replay_runs_what_was_queued_once),
+        on_rig(the_child_of_a_fork_keeps_away_from_the_driver),
         on_rig(warm_runs_allocate_nothing),
         on_rig(a_long_concat_is_a_few_launches),
         on_rig(a_resized_run_must_fit_its_plan),

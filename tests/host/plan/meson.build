@@ -4,7 +4,7 @@ plan_helpers = static_library(
   'job.c', '../api/generator.c', '../api/view_generator.c',
   dependencies: plan_dependencies,
 )
-foreach name : ['notes', 'overlap', 'resizing', 'scheduling', 'serving', 'sizes', 'story']
+foreach name : ['aliasing', 'compiling', 'forking', 'notes', 'overlap', 'resizing', 'scheduling', 'serving', 'sizes', 'story']
   test(
     'plan/' + name,
     executable(name, name + '.c', link_with: plan_helpers, dependencies: plan_dependencies),

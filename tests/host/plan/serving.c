@@ -57,6 +57,11 @@ static void the_callers_workspace_may_be_dirty(void **state) {
     job_end(&shifted);
 }
 
+static wk_match match_of(const wk_plan *plan, void *const *data) {
+    const wk_places places = wk_places_of(plan, data, NULL);
+    return wk_match_variant(plan->variants, &places);
+}
+
 /* z comes after y only because it overwrites what y reads. */
 static void an_output_may_overwrite_another_streams_input(void **state) {
     static const char crossing[] = "y = softmax(x, 0); z = softmax(w, 1)";
@@ -68,12 +73,10 @@ static void an_output_may_overwrite_another_streams_input(void **state) {
     wk_plan *plan;
     assert_ok(wk_plan_create(*state, crossing, j.tensors, 4, "streams=2", &plan));
     assert_int_equal(plan->variants->schedule.stream_count, 2);
-    assert_int_equal(wk_match_variant(plan, plan->variants, j.data), WK_MATCH_FULL);
-    assert_int_equal(
-        wk_match_variant(plan, plan->variants, (void *[]){j.data[0], j.data[0], j.data[2], j.data[2]}),
-        WK_MATCH_FULL);
+    assert_int_equal(match_of(plan, j.data), WK_MATCH_FULL);
+    assert_int_equal(match_of(plan, (void *[]){j.data[0], j.data[0], j.data[2], j.data[2]}), WK_MATCH_FULL);
     job_alias(&j, 3, 0);
-    assert_int_equal(wk_match_variant(plan, plan->variants, j.data), WK_MATCH_ON_ONE_STREAM);
+    assert_int_equal(match_of(plan, j.data), WK_MATCH_ON_ONE_STREAM);
     assert_ok(wk_plan_run(plan, j.data, NULL));
     assert_right(&j, NULL);
     wk_plan_destroy(plan);
