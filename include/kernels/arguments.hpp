@@ -25,8 +25,8 @@ struct arguments {
     // Whether the kernel before and the kernel after, on the stream, belong to the same run of a plan.
     u32 follows_own, precedes_own;
 
-    // A kernel's first step, unless that is begin_early(). Every lane takes it, and may then touch any
-    // memory.
+    // A kernel's first step that bears on memory, unless that is begin_early(). Every lane takes it, and may
+    // then touch any memory.
     template <successor Starts = successor::at_once>
     WK_DEVICE argument_view begin() const {
         if constexpr (Starts == successor::at_once)

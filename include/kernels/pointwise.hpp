@@ -92,10 +92,17 @@ WK_DEVICE flat_walker<Width, ShortRows, Ragged, Lengths> flat_walk(const Lengths
     return {lengths};
 }
 
-// The group handles up to Unroll runs a lane, from run `first` on and before run `end`.
-template <class Group, int Unroll, class Walk, class Inputs, class Outputs, class Body>
+struct already_begun {
+    WK_DEVICE void begin() const {}
+};
+
+// The group handles up to Unroll runs a lane, from run `first` on and before run `end`. It finds them before
+// `kernel.begin()`, and so while the kernel before it still runs.
+template <class Group, int Unroll, class Walk, class Inputs, class Outputs, class Body,
+          class Kernel = already_begun>
 WK_DEVICE void pointwise(typename Walk::index_type first, typename Walk::index_type end, const Walk &walk,
-                         const Inputs &inputs, const Outputs &outputs, const Body &body) {
+                         const Inputs &inputs, const Outputs &outputs, const Body &body,
+                         const Kernel &kernel = {}) {
     using Index = typename Walk::index_type;
     array<decltype(walk.run(first, true, outputs)), Unroll> runs;
     WK_UNROLL
@@ -103,6 +110,7 @@ WK_DEVICE void pointwise(typename Walk::index_type first, typename Walk::index_t
         const Index number = first + Index(i * Group::size() + Group::id());
         runs.items[i] = walk.run(number, number < end, outputs);
     }
+    kernel.begin();
     map_runs<Unroll>(runs, inputs, outputs, body);
 }
 

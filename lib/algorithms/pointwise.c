@@ -100,13 +100,14 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     const wk_extent grid = wk_covered(walk.run_count, runs_a_block);
     wk_writer writer = wk_writer_for(problem, wk_max(wk_saturating_mul(grid.value, config->block),
                                                      wk_saturating_mul(walk.run_count.value, 2)));
+    writer.begins_later = true;
     wk_write_ordered_block(&writer, problem, grid.value, 1, wk_starts_at_end(problem, 1, steps));
     wk_write(&writer, "    pointwise<per_block<%d>, %d>(\n        block * %d, ", config->block, config->runs,
              runs_a_block);
     wk_write_number(&writer, walk.run_count);
     wk_write(&writer, ", ");
     WK_TRY(wk_write_pointwise(&writer, problem, problem->stage, &walk, steps));
-    wk_write(&writer, ");\n");
+    wk_write(&writer, ", given);\n");
     return wk_add_kernel(steps, &writer, "pointwise.hpp",
                          (wk_step){.entry = "wk_pointwise", WK_GRID(grid), .block = config->block});
 }

@@ -139,6 +139,8 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
     write_parameters(&text, writer);
     if (writer->begins_early)
         wk_text_put(&text, "    const argument_view a = given.begin_early();\n");
+    else if (writer->begins_later)
+        wk_text_put(&text, "    const argument_view a{given.word};\n");
     else
         wk_text_printf(&text, "    const argument_view a = given.begin<successor::%s>();\n",
                        writer->successor ? writer->successor : "at_once");
