@@ -8,6 +8,7 @@
 
 #include <kernels/body.hpp>
 #include <kernels/index.hpp>
+#include <kernels/platform/prefetch.hpp>
 
 namespace wk {
 
@@ -22,6 +23,7 @@ struct sliding {
     static constexpr int axis = Axis, tap_axis = TapAxis, outputs = Outputs, taps = Taps;
     static constexpr int slot_axis = Dilation == 1 ? TapAxis : Axis;
     static constexpr int slots = (Outputs - 1) * Step + (Taps - 1) * Dilation + 1;
+    static constexpr int advance = Outputs * Step; // from one tile to the next
 
     WK_DEVICE static constexpr int slot(int output, int tap) { return output * Step + tap * Dilation; }
 
@@ -77,9 +79,25 @@ struct patch {
     }
 };
 
-template <int Width, int Lead, class Input>
+// For blocks that start later, the cache is asked for what lies this many elements past a tile's own, if that
+// is within the tensor. Their patches then wait for the cache, and not for memory.
+template <class Index>
+struct look_ahead {
+    Index distance;
+    bounds<Index> tensor;
+};
+
+template <class Index>
+WK_DEVICE look_ahead<Index> ahead_by(i64 distance, const bounds<Index> &tensor) {
+    return {Index(distance), tensor};
+}
+
+struct no_look_ahead {};
+
+template <int Width, int Lead, class Input, class Ahead>
 struct sliding_input {
     Input input;
+    Ahead ahead;
 
     template <class Tile>
     WK_DEVICE auto fetch(const Tile &tile) const {
@@ -95,10 +113,26 @@ struct sliding_input {
             load<false>(tile, values);
         else
             load<true>(tile, values);
+        if constexpr (!is_same<Ahead, no_look_ahead>)
+            prefetch<loaded>(tile);
         return values;
     }
 
 private:
+    template <class Patch, class Tile>
+    WK_DEVICE void prefetch(const Tile &tile) const {
+        constexpr int rows = Tile::down::advance,
+                      vectors = greater(Tile::across::advance / Patch::slots_a_vector, 1);
+        const auto later = [&](int row, int i) {
+            return input.locator.offset(Patch::spot_of(tile, row, i)) + ahead.distance;
+        };
+        if (!ahead.tensor.hold(later(0, 0), later(rows - 1, vectors - 1) + 1))
+            return;
+        WK_UNROLL
+        for (int i = 0; i < rows * vectors; i++)
+            platform::prefetch(input.data + later(i / vectors, i % vectors));
+    }
+
     template <bool AtEdge, class Tile, class Patch>
     WK_DEVICE void load(const Tile &tile, Patch &values) const {
         using vector = vec<typename Input::element_type, Width>;
@@ -115,9 +149,9 @@ private:
     }
 };
 
-template <int Width, int Lead, class Input>
-WK_DEVICE sliding_input<Width, Lead, Input> slides(const Input &input) {
-    return {input};
+template <int Width, int Lead, class Input, class Ahead = no_look_ahead>
+WK_DEVICE sliding_input<Width, Lead, Input, Ahead> slides(const Input &input, const Ahead &ahead = {}) {
+    return {input, ahead};
 }
 
 // In LDS from byte Offset on, with a row of the block's Columns channels for each tap.

@@ -5,8 +5,9 @@
 #include "codegen/body.h"
 #include "codegen/reductions.h"
 
-/* A tile's outputs, down and across. With no ROWS, the taps down a window are a loop. */
-enum { ROWS, COLUMNS };
+/* A tile's outputs, down and across. With no ROWS, the taps down a window are a loop. Then how far
+ * ahead to prefetch, in KiB. */
+enum { ROWS, COLUMNS, AHEAD };
 
 /* A tile's patches and states take no more registers than this, and its unrolled terms compile in a second.
  */
@@ -133,6 +134,14 @@ static wk_fit applies(const wk_problem *problem) {
     return fills_device ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
 }
 
+/* Lanes with a filter to apply spend too little of their time waiting to keep memory busy. What is prefetched
+ * from much further ahead is gone from the cache before it is used. Measured. */
+static int kibibytes_ahead(const wk_problem *problem) {
+    const int64_t distance = problem->device->l2_bytes / 16;
+    const int64_t written = wk_operand_bytes(problem->stage, problem->stage->rows.outputs);
+    return problem->device->vendor == WK_VENDOR_NVIDIA && written > 4 * distance ? (int)(distance >> 10) : 0;
+}
+
 /* Tables are filled once a block, so it takes as many turns as pay for that and still leave blocks to spare.
  */
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int width, int rows,
@@ -145,6 +154,8 @@ static void offer(const wk_problem *problem, wk_candidates *list, int block, int
         config.runs = (int)wk_floor_pow2(
             wk_min(config.demand.blocks / (LEAST_ROUNDS * wk_resident_blocks(problem->device, 2 * block)),
                    MOST_TURNS));
+    if (config.demand.lds_bytes && rows)
+        config.own[AHEAD] = kibibytes_ahead(problem);
     wk_offer(problem, list, config);
 }
 
@@ -197,6 +208,17 @@ static void write_geometry(wk_writer *writer, const layout *l) {
     wk_write_lengths(writer, writer->wide, axes->rank, l->steps, 0, ~0u);
 }
 
+static void write_look_ahead(wk_writer *writer, const wk_operand *input, int kibibytes) {
+    const wk_buffer buffer = wk_buffer_of(writer->buffers, input);
+    /* Narrow indices have this much room to spare. */
+    const int64_t distance = wk_min(((int64_t)kibibytes << 10) / wk_operand_size(input), 1 << 23);
+    wk_write(writer, ", ahead_by(%d, within<%s>(", (int)distance, wk_index_type(writer));
+    wk_write_number(writer, wk_minus(buffer.low, wk_offset(&input->map.affine)));
+    wk_write(writer, ", ");
+    wk_write_number(writer, wk_minus(buffer.high, wk_offset(&input->map.affine)));
+    wk_write(writer, "))");
+}
+
 static void write_inputs(wk_writer *writer, const layout *l) {
     const wk_stage *const stage = l->problem->stage;
     int64_t lds_bytes = 0;
@@ -212,7 +234,9 @@ static void write_inputs(wk_writer *writer, const layout *l) {
         else
             wk_write(writer, "direct(");
         wk_write_operand(writer, stage->axes.rank, input, false, &(wk_access){WK_ACCESS_SINGLE});
-        if (is_tabulated(l, input)) {
+        if (wk_slides(stage, &l->windows, input) && l->config->own[AHEAD] && wk_is_large(stage, input)) {
+            write_look_ahead(writer, input, l->config->own[AHEAD]);
+        } else if (is_tabulated(l, input)) {
             wk_write(writer, ", ");
             wk_write_lengths(writer, writer->wide, stage->axes.rank, l->taps, 0, ~0u);
         }
@@ -284,6 +308,7 @@ const wk_algorithm wk_windows_algorithm = {
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("width", width, WK_VECTOR_BYTES, WK_KNOB_POWER_OF_TWO),
              WK_NUMBER_KNOB("rows", own[ROWS], 16, WK_KNOB_OPTIONAL),
-             WK_NUMBER_KNOB("columns", own[COLUMNS], 64), WK_NUMBER_KNOB("turns", runs, 64)),
+             WK_NUMBER_KNOB("columns", own[COLUMNS], 64), WK_NUMBER_KNOB("turns", runs, 64),
+             WK_NUMBER_KNOB("ahead", own[AHEAD], 1 << 15, WK_KNOB_OPTIONAL)),
     .configure = configure,
     .resizes = WK_RESIZES_BATCH};

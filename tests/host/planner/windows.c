@@ -40,7 +40,7 @@ static void rules(void **state) {
 
 /* No length is whole tiles, and the channels are two groups of which the last is short. */
 static void channels_last(void **state) {
-    static const char *const configs[] = {"config=windows:block=64:width=2:rows=2:columns=4:turns=1",
+    static const char *const configs[] = {"config=windows:block=64:width=2:rows=2:columns=4:turns=1:ahead=1",
                                           "config=windows:block=128:width=1:columns=3:turns=3"};
     for (int i = 0; i < WK_COUNT(configs); i++)
         check_job(*state, DEPTHWISE,
