@@ -87,7 +87,7 @@ static double count_work(const wk_nest *nest, const wk_config *config, wk_nest_e
         const double merging = (move->state_words > 1 ? 6 : 3) * log2((double)lanes / waves);
         if (move->kind == WK_MOVE_REDUCE)
             work += (double)states * (merging + (waves > 1 ? 4 : 0)) + (waves > 1 ? PASSING_A_BARRIER : 0) +
-                    (double)(states / move->state_words * USING_A_RESULT);
+                    (double)states / move->state_words * USING_A_RESULT;
     }
     out->lds_bytes = out->table_bytes + wk_round_up(partial_bytes, WK_VECTOR_BYTES);
     return work;
@@ -192,6 +192,8 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
     const double moving =
         bytes / count * WK_INSTRUCTIONS_A_BYTE * memory_slowdown(nest, config, lanes_a_unit);
     out.work = work * (double)out.tiles * (double)out.chunks * config->block / count;
+    /* It takes some eight waves to keep a compute unit issuing. */
+    out.work *= fmax(8.0 * device->wave_size / lanes_a_unit, 1);
     /* A block loads, computes and stores in turn, and only other blocks and waves fill the gaps. */
     const double overlap = fmin(lanes_a_unit / device->wave_size / 32, 1) * (blocks_a_unit > 1 ? 0.8 : 0.5);
     out.time = (fmax(moving, out.work) + (1 - overlap) * fmin(moving, out.work)) / units_busy;

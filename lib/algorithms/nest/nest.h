@@ -54,7 +54,7 @@ int64_t wk_lane_elements(const wk_nest *nest, const wk_tiling *tiling, uint32_t 
 wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_access *accesses);
 
 /* lower.c */
-wk_status wk_lower_nest(const wk_problem *problem, const wk_config *config, wk_steps *steps);
+wk_status wk_lower_nest(const wk_problem *problem, const wk_config *chosen, wk_steps *steps);
 
 /* nest.c: makes the nests that pay on the device. */
 wk_status wk_make_nests(wk_arena *arena, const wk_device_props *device, const wk_options *options,

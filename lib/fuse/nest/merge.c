@@ -16,9 +16,7 @@ static bool values_equal(const wk_value *a, const wk_value *b) {
     if (a->kind != b->kind || a->type != b->type)
         return false;
     switch (a->kind) {
-    case WK_VALUE_CONSTANT:
-        return a->constant.integer == b->constant.integer &&
-               !memcmp(&a->constant.real, &b->constant.real, sizeof a->constant.real);
+    case WK_VALUE_CONSTANT: return a->constant.integer == b->constant.integer; /* a real's bits too */
     case WK_VALUE_OPERATION:
         return a->op == b->op &&
                !memcmp(a->args, b->args, (size_t)wk_operators[a->op].arity * sizeof *a->args);
