@@ -10,11 +10,11 @@ foreach name : ['cudart', 'cublas', 'cudnn']
   conv_libraries += cc.find_library(name, dirs: conv_cuda_root / 'lib64', required: false)
   conv_found = conv_found and conv_libraries[-1].found()
 endforeach
-if conv_found
+foreach name, main : conv_found ? {'conv': 'main.c', 'rows': 'rows.c'} : {}
   executable(
-    'conv',
-    'main.c', 'vendors.c',
+    name,
+    main, 'problem.c', 'vendors.c',
     c_args: conv_args + '-Wno-deprecated-declarations',
     dependencies: [wavekit_internal_dep, reference_dep] + conv_libraries,
   )
-endif
+endforeach

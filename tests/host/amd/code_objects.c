@@ -3,6 +3,7 @@
  *   code_objects TARGET OBJDUMP READELF */
 #include <fnmatch.h>
 
+#include "device/matrix_core.h"
 #include "jit/fake_compiler.h"
 #include "jit/scratch_folder.h"
 #include "listing.h"
@@ -151,6 +152,8 @@ static void check_economies(const listing *code, const wk_step *step, unsigned t
 static void check_lanes(const listing *code, unsigned traits) {
     if (traits & CROSS_LANE)
         assert_some(code, "v_*_dpp *");
+    if (traits & MATRIX)
+        assert_some(code, "v_mfma_*|v_wmma_*");
     if (traits & NO_LDS)
         assert_none(code, "ds_read*|ds_write*|ds_load*|ds_store*|s_barrier*");
     /* Only gfx90a and gfx942 need the LDS crossbar to cross a row of 16 lanes. */
@@ -204,6 +207,8 @@ static void check_conversions(const listing *code, unsigned traits) {
 
 static void check_sample(void **state) {
     const sample *const chosen = *state;
+    if (chosen->traits & MATRIX && wk_matrix_core_of(wk_device_props_of(context->device)) == WK_MATRIX_NONE)
+        skip();
     wk_plan *const plan = plan_sample(chosen, find_candidate(chosen));
     const wk_steps *const steps = &plan->variants->steps;
     if (!strstr(steps->steps[0].source, chosen->written))

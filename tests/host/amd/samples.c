@@ -10,7 +10,11 @@
 #define ROWS(from, to, rows, columns) TENSORS(TENSOR("x", from, rows, columns), TENSOR("y", to, rows, 1))
 #define CHANNELS_LAST(name, dtype, channels) \
     STRIDED(name, dtype, LENGTHS(4096L * (channels), 1, channels), 8, channels, 4096)
+#define LINEAR(rows, filters)                                                      \
+    TENSORS(TENSOR("x", WK_BF16, rows, 4096), TENSOR("w", WK_BF16, filters, 4096), \
+            TENSOR("y", WK_BF16, rows, filters))
 
+static const char normed_product[] = "y = cast(x * rsqrt(mean(x * x, -1)), bf16) @ w.T";
 static const char softmax[] = "y = softmax(x, axis=-1)", row_sum[] = "y = sum(x, axis=-1)";
 
 const sample samples[] = {
@@ -86,10 +90,19 @@ const sample samples[] = {
      TENSORS(TENSOR("x", WK_BF16, 8192, 32, 128), TENSOR("y", WK_BF16, 8192, 32, 128))},
     {"weighted", "one_pass:*", "softmax_weighted", WIDE_LOADS | CROSS_LANE, "y = sum(softmax(x, 1) * x, 1)",
      ROWS(WK_F16, WK_F32, 4096, 1 << 15)},
-    {"few_positions", "dot:*", "reduce<", WIDE_LOADS | CROSS_LANE, "y = conv1x1(x, w)",
+    {"few_positions", "dot:*block:block=*", "reduce<", WIDE_LOADS | CROSS_LANE, "y = conv1x1(x, w)",
      TENSORS(TENSOR("x", WK_F16, 1, 4096), TENSOR("w", WK_F16, 8192, 4096), TENSOR("y", WK_F16, 1, 8192))},
     {"many_positions", "tiled_product:*", "gemm.hpp", 0, "y = conv1x1(x, w)",
      TENSORS(CHANNELS_LAST("x", WK_F16, 64), TENSOR("w", WK_F16, 128, 64), CHANNELS_LAST("y", WK_F16, 128))},
+    {"many_rows", "many_rows:tiled_product:*", "matrix_gemm<", WIDE_LOADS | MATRIX, "y = x @ w.T",
+     LINEAR(512, 1024)},
+    {"few_rows", "few_rows:*", "stored_code", STREAMS | ONLY_WIDE | MATRIX, "y = x @ w.T", LINEAR(8, 8192)},
+    {"four_bits", "few_rows:*", "integer_field", STREAMS | MATRIX,
+     "y = x @ reshape((bitcast(w, u4) - 8) * s, (8192, -1)).T",
+     TENSORS(TENSOR("x", WK_BF16, 1, 4096), TENSOR("w", WK_U8, 8192, 32, 64),
+             TENSOR("s", WK_F16, 8192, 32, 1), TENSOR("y", WK_BF16, 1, 8192))},
+    {"normed", "bundle:*", "reduce_first", STREAMS | MATRIX, normed_product, LINEAR(1, 8192)},
+    {"norm_apart", "unbundled:*", "reduce<", WIDE_LOADS, normed_product, LINEAR(1, 8192)},
     {"picks", "held:*", "pick_held", WIDE_LOADS | NO_LDS, "y = argtopk(x, 8, 1)",
      TENSORS(TENSOR("x", WK_F32, 8192, 128), TENSOR("y", WK_I32, 8192, 8))},
     {"router", "chain:*", "reduce_held", WIDE_LOADS, "y = softmax(topk(x, 8, 1), 1)",

@@ -23,6 +23,7 @@ typedef enum {
     PAIRED_F32 = 1 << 16,    /* where the target can, f32 is multiplied in pairs */
     FEW_SELECTS = 1 << 17,   /* a maximum does not look for a NaN at each step */
     READS_AT_ONCE = 1 << 18, /* single elements come from LDS with no branch between them */
+    MATRIX = 1 << 19,        /* it multiplies on matrix cores, and is no sample where there are none */
 } trait;
 
 typedef struct {
