@@ -2,14 +2,16 @@
 // LDS and the matrix cores; the activations stay in registers.
 //
 //   product/tiling.hpp    which lane meets which weight
-//   product/streams.hpp   memory to LDS, several steps ahead
+//   product/streams.hpp   memory to LDS
+//   product/ring.hpp      several steps ahead
 //   product/codes.hpp     stored bits to packed pairs
 //   product/factors.hpp   the multiplication, with each group's scale and offset
 //   product/totals.hpp    the sums of waves, and of blocks
 #pragma once
 
 #include <kernels/body.hpp>
-#include <kernels/product/streams.hpp>
+#include <kernels/platform/lone.hpp>
+#include <kernels/product/ring.hpp>
 #include <kernels/product/totals.hpp>
 
 namespace wk {
@@ -37,6 +39,8 @@ WK_DEVICE void sum_products(const Share &share, Ring &ring, const Weights &weigh
         WK_NO_UNROLL
         for (int round = 0; round < share.rounds; round++, turn ^= 1) {
             const u8 *const slot = ring.take();
+            // The next kernel's first weights then come while memory would be idle, and no sooner.
+            platform::release_successor(ring.has_started_all());
             if (totals::merges_each_step && (panel || round))
                 totals::merge(turn ^ 1, (round ? round : share.rounds) - 1, panel == (round ? 0 : 1));
             products.each([&](auto i, const auto &product) {
@@ -84,7 +88,7 @@ struct no_prologue {
     WK_DEVICE void operator()() const {}
 };
 
-// `launch` is the kernel's arguments, which have only begun early. With LoadsEarly, nothing in the run writes
+// `launch` is the kernel's arguments, which have not begun. With LoadsEarly, nothing in the run writes
 // what the streams read. `weights` and `activations` are the inputs of the products' lambdas. The last three
 // are the body that takes the results.
 template <class Tiling, bool LoadsEarly, class Launch, class Share, class Streams, class Weights,
@@ -96,12 +100,12 @@ WK_DEVICE void few_rows(const Launch &launch, const Share &share, const Streams 
                         const Outputs &outputs, const Body &body) {
     using totals = product_totals<Tiling, Products::size>;
     weight_ring<Tiling, Share, Streams> ring(share, streams);
-    // The activations would queue behind a full ring, unless that has had the time to land.
-    if constexpr (LoadsEarly)
-        ring.start_up_to(launch.follows_own ? Tiling::slots - 1 : 1);
-    launch.template begin<successor::once_running>();
-    if constexpr (!LoadsEarly)
-        ring.start_up_to(1);
+    if (LoadsEarly && launch.follows_own)
+        ring.start_up_to(Tiling::slots - 1);
+    else
+        ring.prefetch();
+    launch.template begin<successor::at_end>();
+    ring.start_up_to(1); // the activations would queue behind any more
 
     const auto inputs_of = [&](int result) {
         const auto run = detail::result_run<Tiling>(share, result);

@@ -22,7 +22,7 @@ wk_status wk_lower_part(const wk_problem *whole, const wk_stage *part, wk_steps 
     int count;
     WK_TRY(wk_problem_of_part(whole, steps, part, &problem));
     WK_TRY(wk_list_candidates(&problem, &configs, &count));
-    return configs->algorithm->lower(&problem, configs, steps);
+    return wk_lower(&problem, configs, steps);
 }
 
 wk_status wk_place_in_scratch(wk_arena *arena, wk_steps *steps, int64_t elements, wk_operand *operand) {

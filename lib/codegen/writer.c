@@ -135,11 +135,10 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
     WK_TRY(wk_text_finish(&writer->text, &statements));
     wk_text text = {writer->text.arena};
     wk_write_includes(&text, header, writer->needs);
-    wk_text_printf(&text, "using namespace wk;\n\nWK_KERNEL(%d) %s(", block, entry);
+    wk_text_printf(&text, "using namespace wk;\n\nWK_%sKERNEL(%d) %s(", writer->is_alone ? "LONE_" : "",
+                   block, entry);
     write_parameters(&text, writer);
-    if (writer->begins_early)
-        wk_text_put(&text, "    const argument_view a = given.begin_early();\n");
-    else if (writer->begins_later)
+    if (writer->begins_later)
         wk_text_put(&text, "    const argument_view a{given.word};\n");
     else
         wk_text_printf(&text, "    const argument_view a = given.begin<successor::%s>();\n",

@@ -127,6 +127,36 @@ struct field_code : slice_by_slice {
     }
 };
 
+// A field that the program scales and then rounds to the matrix cores' type, with one FMA for a pair. `body`
+// gives what it is multiplied by, what is added after that, and perhaps what is added before, which is exact.
+template <class Field, class Body>
+struct rounded_code : Field {
+    static constexpr bool is_finite = false;
+    Body body;
+
+    template <class Tiling, class Inputs, class Site>
+    WK_DEVICE array<piece_pairs<Tiling>, 1> unpack(const Inputs &inputs, const Site &site) const {
+        using T = typename Tiling::element;
+        const auto given =
+            inputs.apply([&](const auto &...input) { return body(read_first(input, site)...); })
+                .map([](auto, f32 value) { return exact_pair<T>(value, value); });
+        auto pairs = Field::template unpack<Tiling>(inputs, site);
+        WK_UNROLL
+        for (u32 &pair : pairs[0].word) {
+            if constexpr (decltype(given)::size > 2)
+                pair = platform::pair_fma<T>(pair, detail::power_of_two<T>(0) * detail::both_halves,
+                                             get<2>(given));
+            pair = platform::pair_fma<T>(pair, get<0>(given), get<1>(given));
+        }
+        return pairs;
+    }
+};
+
+template <class Field, class Body>
+WK_DEVICE rounded_code<Field, Body> rounded(const Field &field, const Body &body) {
+    return {field, body};
+}
+
 // Any function of a byte and its slice, such as a codebook's: a table in LDS, with a pair of slices in a
 // word. Lanes have Copies of it in neighbouring banks. `inputs` take the coordinate on the run axis as the
 // byte.

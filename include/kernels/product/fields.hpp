@@ -39,6 +39,21 @@ struct integer_field {
                 return platform::pair_fma<T>(raised, one * both_halves, (0x8000 + base + Zero) * both_halves);
             };
             return {{pair(bytes >> shift), pair(bytes >> (shift + 8))}};
+        } else if constexpr (platform::has_pair_fma<T> && Bits == mantissa + 1 && Zero >= 0 &&
+                             Zero <= int(mask)) {
+            // The top bit lands on the exponent's last, and so gives -2 or -1 times the base.
+            constexpr u32 base = power_of_two<T>(mantissa), one = power_of_two<T>(0) * both_halves,
+                          top = 1u << mantissa;
+            const auto pair = [](u32 word) {
+                const u32 low =
+                    platform::mask_and_flip(word, (top - 1) * both_halves, (base | Flip % top) * both_halves);
+                const u32 high = platform::mask_and_flip(word, top * both_halves,
+                                                         (0x8000 | base | (~Flip & top)) * both_halves);
+                const u32 centred = platform::pair_fma<T>(low, one, high);
+                constexpr f32 rest = int(top) - Zero;
+                return rest == 0 ? centred : platform::pair_fma<T>(centred, one, exact_pair<T>(rest, rest));
+            };
+            return {{pair(bytes), pair(bytes >> 8)}};
         } else {
             constexpr u32 base = 0x4b000000;
             const u32 fields = platform::mask_and_flip(bytes >> shift, mask * all_bytes, Flip * all_bytes);

@@ -1,12 +1,16 @@
-// Brings the weights to LDS as they lie in memory, whatever their format, through a ring of slots.
+// Brings the weights to LDS as they lie in memory, whatever their format, into a slot of the ring.
 //
 // A stream is the lines of contiguous bytes that a step's box has in one tensor. Neighbouring lanes copy
 // neighbouring granules of a line:
 //
 //   memory   | d q q q q d q q q q | ...        a line: whole blocks, of a scale d and codes q
 //   lanes      0   1   2   3   4
+//
+// Where the device has bulk copies, a long line is one of those, and the first lane of a wave starts it.
 #pragma once
 
+#include <kernels/locator.hpp>
+#include <kernels/platform/bulk.hpp>
 #include <kernels/product/tiling.hpp>
 #include <kernels/vec.hpp>
 
@@ -25,11 +29,14 @@ struct weight_stream {
     Operand operand;
 
     static constexpr bool is_async = platform::has_async_copies && Line::granule == widest_access;
-    // As many as leaves no lane two lines to find, but enough to fill a cache line.
+    static constexpr bool is_bulk =
+        is_async && platform::has_bulk_copies && Line::span >= 512 && is_linear<decltype(Operand::locator)>;
+    // As many as leaves no lane two lines to find, but enough for a long burst.
     static constexpr int lanes = [] {
-        int count = 1;
-        while (count < Line::granules && count < Tiling::block && Tiling::block % (2 * count) == 0 &&
-               (2 * count * Lines::count <= Tiling::block || count * Line::granule < 128))
+        int count = is_bulk ? platform::wave_size : 1;
+        while (!is_bulk && count < Line::granules && count < Tiling::block &&
+               Tiling::block % (2 * count) == 0 &&
+               (2 * count * Lines::count <= Tiling::block || count * Line::granule < 512))
             count *= 2;
         return count;
     }();
@@ -41,7 +48,8 @@ struct weight_stream {
     using in_flight = array<words<(Line::granule + 3) / 4>, is_async ? 1 : line_turns * turns>;
 
     template <class Share, class Coordinates>
-    WK_DEVICE in_flight start(const Share &share, const Coordinates &origin, u8 *slot) const {
+    WK_DEVICE in_flight start(const Share &share, const Coordinates &origin, u8 *slot,
+                              [[maybe_unused]] u64 *arrival) const {
         using Index = typename Share::Index;
         in_flight held{};
         const int bytes = live_bytes(share, origin);
@@ -57,14 +65,37 @@ struct weight_stream {
             }
             const u8 *const from = reinterpret_cast<const u8 *>(operand.data + operand.locator.offset(at)) +
                                    (first_byte() - Line::lead);
+            if constexpr (is_bulk) {
+                if (first_byte() == 0)
+                    platform::bulk_copy_to_lds(place_in(slot, line), from, (bytes + 15) & -16, arrival);
+                return;
+            }
             each_granule(bytes, [&](int byte, int turn) {
                 if constexpr (is_async)
                     platform::copy_to_lds(place_in(slot, line) + byte, from + byte);
                 else
-                    held[first + turn] = platform::load<Line::granule>(from + byte);
+                    held[first + turn] = load_words<Line::granule, Operand::hint>(from + byte);
             });
         });
         return held;
+    }
+
+    // Only if finding a line takes no load.
+    template <class Share, class Coordinates>
+    WK_DEVICE void prefetch([[maybe_unused]] const Share &share,
+                            [[maybe_unused]] const Coordinates &origin) const {
+        if constexpr (is_linear<decltype(Operand::locator)>) {
+            constexpr int cache_line = 128, across = (Line::span + cache_line - 1) / cache_line;
+            each_of_block<Tiling, Lines::count * across>([&](int i) {
+                const spot<typename Share::Index, Tiling::rank> at{moved(origin, Lines::unravel(i / across)),
+                                                                   0};
+                const int byte = i % across * cache_line;
+                if (share.has_filter(at.at) && share.has_depth(at.at) && byte < live_bytes(share, origin))
+                    platform::prefetch(
+                        reinterpret_cast<const u8 *>(operand.data + operand.locator.offset(at)) +
+                        (byte - Line::lead));
+            });
+        }
     }
 
     WK_DEVICE static void finish([[maybe_unused]] const in_flight &held, [[maybe_unused]] u8 *slot) {
@@ -121,65 +152,5 @@ template <class Tiling, class Line, class Lines, int Offset, int Pitch, class Op
 WK_DEVICE weight_stream<Tiling, Line, Lines, Offset, Pitch, Operand> stream(const Operand &operand) {
     return {operand};
 }
-
-// Keeps all slots but one in flight. Steps are started, and then taken, in the order of the block's walk.
-template <class Tiling, class Share, class Streams>
-class weight_ring {
-    struct start_all {
-        const Share &share;
-        typename Share::coordinates origin;
-        u8 *slot;
-        template <class Number, class Stream>
-        WK_DEVICE auto operator()(Number, const Stream &stream) const {
-            return stream.start(share, origin, slot);
-        }
-    };
-
-    const Share &share;
-    const Streams &streams;
-    decltype(declval<Streams>().map(declval<start_all>())) held{};
-    int started = 0;
-    int panel = 0, round = 0, filling = Tiling::slots - 1; // the next to start, and the slot of the last
-
-    WK_DEVICE static u8 *slot(int number) {
-        return platform::lds() + Tiling::ring_offset + number * Tiling::slot_bytes;
-    }
-    WK_DEVICE static int after(int number) { return number + 1 < Tiling::slots ? number + 1 : 0; }
-
-    WK_DEVICE void start_next() {
-        filling = after(filling);
-        if (panel < share.panels)
-            held = streams.map(start_all{share, share.weights_origin(panel, round), slot(filling)});
-        platform::close_copy_group();
-        if (++round == share.rounds)
-            round = 0, panel++;
-    }
-
-    WK_DEVICE void finish_last() const {
-        streams.each([&](auto i, const auto &stream) { stream.finish(get<i.value>(held), slot(filling)); });
-    }
-
-public:
-    WK_DEVICE weight_ring(const Share &own, const Streams &all) : share(own), streams(all) {}
-
-    // Until that many steps have been started. All slots but one must be, before the first is taken.
-    WK_DEVICE void start_up_to(int steps) {
-        WK_NO_UNROLL
-        for (; started < steps; started++) {
-            if (started)
-                finish_last();
-            start_next();
-        }
-    }
-
-    // The next step's slot. The block meets here, and gives up the slot before.
-    WK_DEVICE const u8 *take() {
-        finish_last();
-        platform::await_copy_groups<Tiling::slots - 2>();
-        platform::barrier();
-        start_next();
-        return slot(after(filling));
-    }
-};
 
 } // namespace wk

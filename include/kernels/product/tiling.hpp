@@ -104,6 +104,15 @@ struct product_tiling {
     }
 };
 
+// f(i) for each i below Count, dealt to the block's lanes.
+template <class Tiling, int Count, class F>
+WK_DEVICE void each_of_block(const F &f) {
+    WK_UNROLL
+    for (int first = 0; first < Count; first += Tiling::block)
+        if (first + Tiling::block <= Count || first + int(platform::thread_id()) < Count)
+            f(first + int(platform::thread_id()));
+}
+
 // A block's part of the stage. `row_lengths` and `round_lengths` are 1 along the axes that are not theirs,
 // and along the filter axis the second counts rounds.
 template <class Tiling, class Lengths, class RowLengths, class RoundLengths>
@@ -114,22 +123,24 @@ struct product_share {
     RowLengths row_lengths;
     RoundLengths round_lengths;
     coordinates batch;
-    Index first_row, first_round, first_panel;
+    Index first_row, first_round, round_step, first_panel;
     int rounds, panels;
     Index team; // the blocks that split one depth have the same
     int part, parts;
 
+    WK_DEVICE Index depth_of(int panel) const { return (first_panel + panel) * Tiling::panel_depth; }
+
     WK_DEVICE coordinates weights_origin(int panel, int round) const {
-        coordinates at = round_lengths.unravel(first_round + round);
+        coordinates at = round_lengths.unravel(first_round + round * round_step);
         at[Tiling::filter_axis] *= Tiling::filters;
-        at[Tiling::depth_axis] = (first_panel + panel) * Tiling::panel_depth;
+        at[Tiling::depth_axis] = depth_of(panel);
         return moved(at, batch);
     }
 
     // The last row stands in for those past it.
     WK_DEVICE coordinates row_origin(int row, int panel = 0) const {
         coordinates at = row_lengths.unravel(lesser(Index(first_row + row), Index(row_lengths.count() - 1)));
-        at[Tiling::depth_axis] = (first_panel + panel) * Tiling::panel_depth;
+        at[Tiling::depth_axis] = depth_of(panel);
         return moved(at, batch);
     }
 
@@ -150,7 +161,8 @@ struct product_share {
 };
 
 // `grid` counts batches, sets of rounds, parts of the depth and sets of rows. The last are neighbours, as
-// they read the same weights.
+// they read the same weights. The sets take turns at the rounds, so the device reads one stretch of memory at
+// a time.
 template <class Tiling, class Grid, class Lengths, class Batches, class RowLengths, class RoundLengths>
 WK_DEVICE auto deal_product(typename Grid::index_type block, const Grid &grid, const Lengths &lengths,
                             const Batches &batches, const RowLengths &rows, const RoundLengths &rounds) {
@@ -159,16 +171,16 @@ WK_DEVICE auto deal_product(typename Grid::index_type block, const Grid &grid, c
     const auto at = grid.unravel(block);
     const Index panels = group_count<Index>(lengths[Tiling::depth_axis], Tiling::panel_depth);
     const Index first_panel = Index(i64(at[part]) * panels / grid[part]);
-    const Index first_round = at[round_set] * Tiling::rounds;
     return product_share<Tiling, Lengths, RowLengths, RoundLengths>{
         lengths,
         rows,
         rounds,
         batches.unravel(at[batch]),
         at[row_set] * Tiling::rows,
-        first_round,
+        at[round_set],
+        grid[round_set],
         first_panel,
-        Tiling::rounds == 1 ? 1 : int(lesser(Index(rounds.count() - first_round), Index(Tiling::rounds))),
+        Tiling::rounds == 1 ? 1 : int(group_count<Index>(rounds.count() - at[round_set], grid[round_set])),
         grid[part] == 1 ? int(panels) : int(i64(at[part] + 1) * panels / grid[part] - first_panel),
         (at[batch] * grid[round_set] + at[round_set]) * grid[row_set] + at[row_set],
         int(at[part]),

@@ -6,15 +6,6 @@
 
 namespace wk {
 
-// f(i) for each i below Count, dealt to the block's lanes.
-template <class Tiling, int Count, class F>
-WK_DEVICE void each_of_block(const F &f) {
-    WK_UNROLL
-    for (int first = 0; first < Count; first += Tiling::block)
-        if (first + Tiling::block <= Count || first + int(platform::thread_id()) < Count)
-            f(first + int(platform::thread_id()));
-}
-
 template <class Tiling, int Products>
 struct product_totals {
     using Sum = typename Tiling::sum;
@@ -94,7 +85,11 @@ struct split_depth {
         constexpr int count = Products * totals::results;
         Sum *const team = platform::global_pointer<Sum>(partials) + i64(share.team) * share.parts * count;
         stride<per_block<Tiling::block>>(count, [&](int i) {
-            store_element(team + share.part * count + i, load_element(totals::total(0, i)));
+            const auto sum = bit_cast<words<sizeof(Sum) / 4>>(load_element(totals::total(0, i)));
+            WK_UNROLL
+            for (int word = 0; word < int(sizeof sum / 4); word++)
+                platform::publish(reinterpret_cast<u32 *>(team + share.part * count + i) + word,
+                                  sum.word[word]);
         });
         if (!is_last<Tiling>(platform::global_pointer<u32>(counters) + share.team, share.parts))
             return false;
@@ -112,7 +107,7 @@ private:
     template <class Tiling>
     WK_DEVICE static bool is_last(u32 *counter, int parts) {
         u32 *const verdict = reinterpret_cast<u32 *>(platform::lds() + Tiling::ring_offset);
-        platform::release();
+        platform::release_published();
         platform::barrier();
         if (platform::thread_id() == 0) {
             const bool last = platform::atomic_add(counter, 1u) == u32(parts - 1);

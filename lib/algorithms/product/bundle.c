@@ -76,16 +76,17 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     if (!tile(problem, config, &all))
         return wk_out_of_memory();
     wk_writer writer = wk_writer_for(problem, wk_saturating_mul(all.blocks.value, config->block));
-    writer.begins_early = true;
     wk_write_block_number(&writer);
     if (all.prologue.stage)
         WK_TRY(wk_write_prologue(&writer, problem, &all.prologue, config->block, steps));
     WK_TRY(write_products(&writer, problem, &all, steps));
-    return wk_add_kernel(steps, &writer, all.prologue.stage ? "product/prologue.hpp" : "few_rows.hpp",
-                         (wk_step){.entry = "wk_bundle",
-                                   WK_GRID(all.blocks),
-                                   .block = config->block,
-                                   .lds_bytes = (int)all.lds_bytes});
+    return wk_add_product_kernel(problem, &writer,
+                                 all.prologue.stage ? "product/prologue.hpp" : "few_rows.hpp",
+                                 (wk_step){.entry = "wk_bundle",
+                                           WK_GRID(all.blocks),
+                                           .block = config->block,
+                                           .lds_bytes = (int)all.lds_bytes},
+                                 steps);
 }
 
 const wk_algorithm wk_bundle_algorithm = {

@@ -19,6 +19,11 @@ typedef struct {
     const wk_operand *source; /* the input or the byte, unless it is WK_CODE_ANY */
     int first_bit, step;      /* slice s has the field from first_bit + s * step */
     int bits, flip, zero;     /* an integer is (field ^ flip) - zero */
+
+    /* The code may be (field + before) * times + after, rounded once to its type. Then these are values,
+     * which that type holds exactly; `before` may still be -1, for 0. */
+    bool is_rounded;
+    int times, after, before;
 } wk_weight_code;
 
 /* The weights of a stage, whose body grows by their scales and offsets. */
@@ -33,6 +38,9 @@ typedef struct {
 
 /* factors.c: fills in the code's three values and its precision. */
 wk_status wk_factor_weight(wk_weight_study *study, int weight, bool may_factor, wk_weight_code *out);
+
+/* factors.c: finds whether a code that is no field is one that was scaled and then rounded to `type`. */
+wk_status wk_find_rounding(wk_weight_study *study, wk_dtype type, wk_weight_code *code);
 
 /* bytes.c: the one byte of memory that the value is a function of, along with its slice; or NULL. */
 const wk_operand *wk_byte_behind(const wk_weight_study *study, int value);

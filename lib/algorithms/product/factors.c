@@ -93,3 +93,49 @@ wk_status wk_factor_weight(wk_weight_study *study, int weight, bool may_factor, 
         WK_TRY(peel(study, which, out));
     }
 }
+
+static bool fits_type(const wk_weight_study *study, int value, wk_dtype type) {
+    return type == WK_F16 ? study->precisions[value].fits_f16 : wk_bf16_terms(study->precisions[value]) == 1;
+}
+
+/* If the value is this operation on one that varies and one that the type holds, it becomes the first, and
+ * `*other` the second as an f32. A subtraction counts as an addition. */
+static wk_status peel_exact(wk_weight_study *study, wk_op op, wk_dtype type, int *value, int *other) {
+    const wk_value at = study->body.values[*value];
+    const int which = linear_argument(study, *value);
+    const bool subtracts = op == WK_OP_ADD && at.op == WK_OP_SUBTRACT && which == 0;
+    *other = -1;
+    if (which < 0 || (at.op != op && !subtracts) || !fits_type(study, at.args[!which], type))
+        return WK_OK;
+    *value = wk_before_exact_casts(&study->body, study->precisions, at.args[which]);
+    WK_TRY(add_operation(study, WK_OP_CAST, at.args[!which], 0, other));
+    return subtracts ? add_operation(study, WK_OP_NEGATIVE, *other, 0, other) : WK_OK;
+}
+
+static bool is_field(const wk_weight_study *study, wk_weight_code *code) {
+    wk_try_every_byte(study, code);
+    return code->kind != WK_CODE_ANY;
+}
+
+wk_status wk_find_rounding(wk_weight_study *study, wk_dtype type, wk_weight_code *code) {
+    const wk_value cast = study->body.values[code->value];
+    if (cast.kind != WK_VALUE_OPERATION || cast.op != WK_OP_CAST || cast.type != type)
+        return WK_OK;
+    wk_weight_code found = *code;
+    found.value = cast.args[0];
+    found.before = -1;
+    WK_TRY(peel_exact(study, WK_OP_ADD, type, &found.value, &found.after));
+    WK_TRY(peel_exact(study, WK_OP_MULTIPLY, type, &found.value, &found.times));
+    if (found.times < 0)
+        return WK_OK;
+    if (!is_field(study, &found) && fits_type(study, found.value, type))
+        WK_TRY(peel_exact(study, WK_OP_ADD, type, &found.value, &found.before));
+    if (!is_field(study, &found))
+        return WK_OK;
+    if (found.after < 0)
+        WK_TRY(add_value(study, (wk_value){WK_VALUE_CONSTANT, WK_F32, .constant.real = -0.0}, &found.after));
+    found.is_rounded = true;
+    found.precision = code->precision;
+    *code = found;
+    return WK_OK;
+}

@@ -4,6 +4,15 @@
 /* A tile of the matrix cores should be mostly full. */
 enum { LEAST_FILTERS = 16, LEAST_DEPTH = 32 };
 
+static bool follows_a_stage(const wk_problem *problem, const wk_product_form *form) {
+    bool follows = false;
+    for (int i = 0; i < form->activations.input_count; i++) {
+        const wk_operand *const input = &form->activations.inputs[i];
+        follows |= input->kind == WK_OPERAND_MEMORY && !problem->buffers[input->buffer].is_input;
+    }
+    return follows;
+}
+
 static wk_fit applies(const wk_problem *problem) {
     wk_product_form form;
     if (!wk_find_product_form(problem, problem->stage, &form))
@@ -13,7 +22,11 @@ static wk_fit applies(const wk_problem *problem) {
         return sums->is_matmul && sums->depth >= LEAST_DEPTH ? WK_FIT_PREFERRED : WK_FIT_NONE;
     if (form.axes.lengths[form.filter_axis] < LEAST_FILTERS || sums->depth < LEAST_DEPTH)
         return sums->is_matmul ? WK_FIT_POSSIBLE : WK_FIT_NONE;
-    return sums->is_matmul || sums->rows > 1 || form.code_bits < 16 ? WK_FIT_PREFERRED : WK_FIT_POSSIBLE;
+    /* One row of wide weights is at the ceiling as a plain reduction, which only lacks the early loads.
+     * Measured. */
+    const bool is_plain =
+        sums->rows == 1 && form.code_bits >= 16 && !(sums->is_matmul && follows_a_stage(problem, &form));
+    return is_plain ? WK_FIT_POSSIBLE : WK_FIT_PREFERRED;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -41,14 +54,14 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
         !wk_tile_product(problem, &form, config, 0, &tiling))
         return wk_out_of_memory();
     wk_writer writer = wk_writer_for(problem, wk_saturating_mul(tiling.blocks.value, config->block));
-    writer.begins_early = true;
     wk_write_block_number(&writer);
     WK_TRY(wk_write_few_rows(&writer, problem, &tiling, "block", "no_prologue{}", steps));
-    return wk_add_kernel(steps, &writer, "few_rows.hpp",
-                         (wk_step){.entry = "wk_few_rows",
-                                   WK_GRID(tiling.blocks),
-                                   .block = config->block,
-                                   .lds_bytes = (int)tiling.lds_bytes});
+    return wk_add_product_kernel(problem, &writer, "few_rows.hpp",
+                                 (wk_step){.entry = "wk_few_rows",
+                                           WK_GRID(tiling.blocks),
+                                           .block = config->block,
+                                           .lds_bytes = (int)tiling.lds_bytes},
+                                 steps);
 }
 
 const wk_algorithm wk_few_rows_algorithm = {

@@ -70,7 +70,9 @@ static bool choose_axes(wk_product_form *form, const wk_operand *main) {
     form->run_axis = form->depth_axis = form->slice_axis = -1;
     for (int i = 0, count = wk_axes_by_stride(axes, &main->map.affine, order); i < count; i++) {
         if (wk_is_reduced(axes, order[i])) {
-            form->run_axis = form->run_axis < 0 ? order[i] : form->run_axis;
+            /* The lanes of a filter could not share an axis as short as the bytes of a word. */
+            const bool is_short = form->run_axis >= 0 && axes->lengths[form->run_axis] < TILE_DEPTH / 2;
+            form->run_axis = form->run_axis < 0 || is_short ? order[i] : form->run_axis;
             form->depth_axis = order[i];
         }
     }
@@ -131,6 +133,28 @@ static bool choose_types(const wk_problem *problem, const wk_weight_study *study
     return form->sum == WK_F32 || (form->sum == WK_I64 && adds_exactly(problem, form, activation, code));
 }
 
+static bool has_pair_fma(const wk_problem *problem, const wk_product_form *form) {
+    return form->element == WK_F16 || wk_matrix_core_of(problem->device) == WK_MATRIX_MMA;
+}
+
+/* A weight that the program rounds can be scaled in packed pairs, if one scale serves a whole piece. */
+static wk_status try_rounding(const wk_problem *problem, wk_weight_study *study, const wk_product_form *form,
+                              wk_weight_code *code) {
+    if (code->kind != WK_CODE_ANY || !form->contraction.is_matmul || !has_pair_fma(problem, form) ||
+        form->width % 4)
+        return WK_OK;
+    wk_weight_code found = *code;
+    WK_TRY(wk_find_rounding(study, form->element, &found));
+    const uint32_t *const used =
+        found.is_rounded ? wk_value_axes(study->arena, study->axes, &study->body) : NULL;
+    if (!used || !wk_is_streamed(form, found.source))
+        return WK_OK;
+    const uint32_t axes = used[found.times] | used[found.after] | (found.before < 0 ? 0 : used[found.before]);
+    if (form->slices == 1 || !(axes >> form->slice_axis & 1))
+        *code = found;
+    return WK_OK;
+}
+
 /* What the layout and the device allow of the code's kind. */
 static wk_code_kind unpacking_of(const wk_problem *problem, const wk_weight_study *study,
                                  const wk_product_form *form, wk_weight_code *code) {
@@ -144,9 +168,8 @@ static wk_code_kind unpacking_of(const wk_problem *problem, const wk_weight_stud
     }
     if (!code->source || !wk_is_streamed(form, code->source))
         return WK_CODE_ANY;
-    const bool has_pair_fma = form->element == WK_F16 || wk_matrix_core_of(problem->device) == WK_MATRIX_MMA;
-    if (form->width % 4 == 0 &&
-        (code->kind == WK_CODE_INTEGER_FIELD || (code->kind == WK_CODE_FLOAT_FIELD && has_pair_fma)))
+    if (form->width % 4 == 0 && (code->kind == WK_CODE_INTEGER_FIELD ||
+                                 (code->kind == WK_CODE_FLOAT_FIELD && has_pair_fma(problem, form))))
         return code->kind;
     return form->slices > 1 ? WK_CODE_TABLE : WK_CODE_ANY;
 }
@@ -164,22 +187,29 @@ static wk_status add_input_value(wk_weight_study *study, const wk_operand *opera
     return WK_OK;
 }
 
+/* Three values, up to any that is -1, become the numbers of outputs. */
+static void list_outputs(int *const *values, int *outputs, int *count) {
+    for (int i = 0; i < 3 && *values[i] >= 0; i++) {
+        outputs[*count] = *values[i];
+        *values[i] = (*count)++;
+    }
+}
+
 static wk_status make_bodies(const wk_problem *problem, wk_weight_study *study, wk_product_form *form) {
-    int activations[WK_MOST_REDUCTIONS], outputs[3 * WK_MOST_REDUCTIONS], count = 0;
+    int activations[WK_MOST_REDUCTIONS], outputs[6 * WK_MOST_REDUCTIONS], count = 0;
     for (int i = 0; i < form->contraction.count; i++) {
         activations[i] =
             wk_before_exact_casts(&study->body, study->precisions, form->contraction.activations[i]);
         wk_weight_code *const code = &form->products[i].code;
-        code->kind = unpacking_of(problem, study, form, code);
+        WK_TRY(try_rounding(problem, study, form, code));
+        code->kind = code->is_rounded ? code->kind : unpacking_of(problem, study, form, code);
         if (code->kind == WK_CODE_TABLE)
             WK_TRY(wk_table_body(study, code, &form->products[i].table));
         if (code->kind != WK_CODE_ANY)
             WK_TRY(add_input_value(study, code->source, &code->value));
-        int *const values[] = {&code->value, &code->scale, &code->offset};
-        for (int j = 0; j < WK_COUNT(values) && *values[j] >= 0; j++) {
-            outputs[count] = *values[j];
-            *values[j] = count++;
-        }
+        list_outputs((int *const[]){&code->value, &code->scale, &code->offset}, outputs, &count);
+        if (code->is_rounded)
+            list_outputs((int *const[]){&code->times, &code->after, &code->before}, outputs, &count);
     }
     WK_TRY(wk_extract_body(study->arena, &study->body, activations, form->contraction.count,
                            &form->activations));

@@ -121,7 +121,7 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
                                        &form.products[i].y));
         WK_TRY(wk_gemm_stage(problem->arena, &form, i, &stage));
         WK_TRY(wk_problem_of_part(problem, steps, &stage, &product));
-        WK_TRY(own.algorithm->lower(&product, &own, steps));
+        WK_TRY(wk_lower(&product, &own, steps));
     }
     if (!needs_finishing)
         return WK_OK;

@@ -6,7 +6,8 @@
 /* What a candidate aims at. The knobs follow from it. */
 typedef struct {
     int block, blocks_per_unit;
-    int step_bytes; /* of weights */
+    int64_t step_bytes; /* of weights */
+    int slots;
     int held_words; /* of activations, in a lane */
 } aim;
 
@@ -60,8 +61,11 @@ static int choose_rows(const products *all) {
     }
     if (all->problem->options->batch_invariant)
         return INVARIANT_ROWS;
+    /* Rows that fill no more tiles cost next to nothing, and then many counts of rows share a kernel. */
     rows = wk_ceil_div(rows, wk_ceil_div(rows, most));
-    return (int)(all->problem->options->dynamic ? wk_min(wk_round_up(rows, 8), most) : rows);
+    const int terms = all->forms->terms, columns = wk_matrix_columns(all->problem->device);
+    const int64_t filling = wk_min(wk_round_up(rows * terms, columns) / terms, most);
+    return (int)(all->problem->options->dynamic ? filling : wk_min(wk_ceil_pow2(rows), filling));
 }
 
 /* How the block's waves divide a step. Weights whose filters are neighbours in memory need many filters, to
@@ -113,80 +117,90 @@ static void shape_step(const products *all, aim wanted, wk_config *config) {
     }
 }
 
-/* Blocks that all run at once share out the rounds. If even single rounds leave most of the device idle, they
- * split the depth. */
-static void fill_device(const products *all, aim wanted, int64_t lds_bytes, wk_config *config) {
-    enum { MOST_ROUNDS = 64, MOST_PARTS = 64, LEAST_PANELS = 2 };
-    const int64_t units = all->problem->device->compute_units, blocks = block_count(all, config);
-    if (all->problem->options->batch_invariant)
-        return;
-    if (2 * blocks <= units) {
-        const int64_t panel = (int64_t)config->own[WK_SHARE] * config->block /
-                              all->problem->device->wave_size / config->own[WK_FILTER_WAVES];
-        const int64_t parts = wk_min(wk_min(units * wanted.blocks_per_unit / blocks, MOST_PARTS),
-                                     all->forms->contraction.depth / (LEAST_PANELS * panel));
-        config->parts = parts > 1 ? (int)parts : 0;
-        return;
-    }
-    int64_t most = 1;
-    for (int i = 0; i < all->count; i++)
-        most = wk_max(most, wk_round_count(&all->forms[i], config->own[WK_FILTER_WAVES] *
-                                                               config->own[WK_TILES] * WK_TILE_FILTERS)
-                                .value);
-    most = wk_min(most, MOST_ROUNDS);
-    int *const rounds = &config->own[WK_ROUNDS];
-    const int64_t at_once = units * wanted.blocks_per_unit;
-    /* The totals of many rounds may not fit, and then the blocks come in several turns. */
-    for (int64_t turns = wk_ceil_div(blocks, at_once * most);; turns++) {
-        *rounds = (int)wk_ceil_div(blocks, turns * at_once);
-        while (*rounds < most && block_count(all, config) > turns * at_once)
-            ++*rounds;
-        if (*rounds == 1 || fits(all, config, lds_bytes))
-            return;
-        if (*rounds == 2) {
-            *rounds = 1;
-            return;
+static int64_t panel_count(const products *all, const wk_config *config) {
+    const int depth_waves = config->block / all->problem->device->wave_size / config->own[WK_FILTER_WAVES];
+    return wk_ceil_div(all->forms->contraction.depth, (int64_t)config->own[WK_SHARE] * depth_waves);
+}
+
+/* The fewest rounds with which the blocks all run at once; or, if the totals of so many do not fit, those
+ * that end soonest in several turns. Starting and ending a block takes about as long as a step. */
+static void share_out_rounds(const products *all, int64_t at_once, int64_t lds_bytes, wk_config *config) {
+    int *const rounds = &config->own[WK_ROUNDS], best = 1;
+    int64_t least_time = INT64_MAX;
+    for (*rounds = 1; *rounds <= WK_MOST_ROUNDS; ++*rounds) {
+        const int64_t turns = wk_ceil_div(block_count(all, config), at_once);
+        const int64_t time = wk_saturating_mul(turns, *rounds * panel_count(all, config) + 1);
+        if (time < least_time) {
+            if (*rounds > 1 && !fits(all, config, lds_bytes))
+                break;
+            least_time = time;
+            best = *rounds;
         }
-        most = *rounds - 1;
-        turns = wk_ceil_div(blocks, at_once * most) - 1;
+        if (turns == 1)
+            break;
     }
+    *rounds = best;
+}
+
+/* If even single rounds leave most of the device idle, blocks split the depth. */
+static void fill_device(const products *all, aim wanted, int64_t lds_bytes, wk_config *config) {
+    enum { LEAST_PANELS = 2 };
+    const int64_t units = all->problem->device->compute_units, blocks = block_count(all, config);
+    const int64_t at_once = units * wanted.blocks_per_unit;
+    if (blocks > units / 2) {
+        share_out_rounds(all, at_once, lds_bytes, config);
+        return;
+    }
+    const int64_t parts =
+        wk_min(wk_min(at_once / blocks, WK_MOST_DEPTH_PARTS), panel_count(all, config) / LEAST_PANELS);
+    config->parts = parts > 1 ? (int)parts : 0;
 }
 
 static void offer(const products *all, aim wanted, wk_candidates *list) {
-    enum { MOST_SLOTS = 8, RESERVED_BY_THE_DRIVER = 1024 };
-    const wk_device_props *const device = all->problem->device;
-    const int64_t lds_bytes = device->lds_per_unit / wanted.blocks_per_unit - RESERVED_BY_THE_DRIVER;
-    /* Without asynchronous copies, a step in flight is in registers. */
-    const bool is_async = device->vendor == WK_VENDOR_NVIDIA;
+    const int64_t lds_bytes = wk_lds_of_one_in(all->problem->device, wanted.blocks_per_unit);
     wk_config config = {
         .block = wanted.block,
-        .own = {[WK_ROWS] = choose_rows(all), [WK_ROUNDS] = 1, [WK_SLOTS] = is_async ? 3 : 2}};
+        .own = {[WK_ROWS] = choose_rows(all), [WK_ROUNDS] = 1, [WK_SLOTS] = (int)wk_min(wanted.slots, 3)}};
     if (!wk_wants_more(list))
         return;
     shape_step(all, wanted, &config);
-    fill_device(all, wanted, lds_bytes, &config);
+    if (!all->problem->options->batch_invariant)
+        fill_device(all, wanted, lds_bytes, &config);
     const int64_t steps =
-        config.own[WK_ROUNDS] *
-        wk_ceil_div(all->forms->contraction.depth * config.own[WK_FILTER_WAVES] * device->wave_size,
-                    (int64_t)config.own[WK_SHARE] * config.block * wk_max(config.parts, 1));
+        config.own[WK_ROUNDS] * wk_ceil_div(panel_count(all, &config), wk_max(config.parts, 1));
     int *const slots = &config.own[WK_SLOTS];
-    for (*slots = is_async ? (int)wk_min(steps + 1, MOST_SLOTS) : 2;
-         *slots > 2 && !fits(all, &config, lds_bytes);)
+    for (*slots = (int)wk_min(steps + 1, wanted.slots); *slots > 2 && !fits(all, &config, lds_bytes);)
         --*slots;
     wk_offer(all->problem, list, config);
+}
+
+/* With asynchronous copies, one block has a compute unit and a deep ring. The narrower the codes, the more of
+ * the time goes in unpacking them: that wants more waves, and a shorter ring, whose first step lands sooner.
+ * Measured. Without them a step in flight is in registers, so several blocks share a unit. Derived. */
+static aim usual_aim(const products *all) {
+    const wk_device_props *const device = all->problem->device;
+    const int64_t step = wk_floor_pow2(device->lds_per_block / 6);
+    const int bits = all->forms->code_bits;
+    if (device->vendor != WK_VENDOR_NVIDIA)
+        return (aim){256, 3, step, 2, WK_LOAD_WORDS};
+    return (aim){bits < 8 ? 512 : 256, 1, step, bits < 8 ? 3 : bits < 16 ? 4 : 5, WK_LOAD_WORDS};
 }
 
 void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *forms, int count,
                             int64_t reserved, wk_candidates *list) {
     const products all = {problem, forms, count, reserved};
-    const int step = problem->device->lds_per_unit >= 128 << 10 ? 16 << 10 : 8 << 10;
-    offer(&all, (aim){256, 2, step, 32}, list);
-    offer(&all, (aim){512, 1, 2 * step, 32}, list);
-    offer(&all, (aim){256, 1, step, 64}, list);
-    offer(&all, (aim){128, 4, step / 2, 16}, list);
-    offer(&all, (aim){problem->device->wave_size, 1, step / 4, 16}, list);
-    for (int block = 128; block <= 512; block *= 2)
-        for (int blocks = 1; blocks <= 4; blocks++)
-            for (int bytes = step / 2; bytes <= 2 * step; bytes *= 2)
-                offer(&all, (aim){block, blocks, bytes, 64}, list);
+    const aim usual = usual_aim(&all);
+    const int64_t step = usual.step_bytes;
+    const int slots = (int)wk_min(usual.slots, 3);
+    offer(&all, usual, list);
+    offer(&all, (aim){256, 1, 2 * step, slots, 2 * WK_LOAD_WORDS}, list);
+    offer(&all, (aim){256, 2, step / 2, slots, WK_LOAD_WORDS}, list);
+    /* These take the fewest registers and the least LDS. */
+    offer(&all, (aim){128, 4, step / 4, slots, WK_LOAD_WORDS / 2}, list);
+    offer(&all, (aim){problem->device->wave_size, 1, step / 8, 2, WK_LOAD_WORDS / 2}, list);
+    for (int block = 512; block >= 128; block /= 2)
+        for (int blocks = 1; blocks <= 3; blocks++)
+            for (int64_t bytes = step; bytes >= step / 2; bytes /= 2)
+                for (int ring = slots; ring <= usual.slots + (slots > 2); ring += 2)
+                    offer(&all, (aim){block, blocks, bytes, ring, 2 * WK_LOAD_WORDS}, list);
 }

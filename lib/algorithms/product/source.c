@@ -79,7 +79,7 @@ static void write_share(wk_writer *writer, const wk_product_tiling *tiling, cons
     put(writer, ");\n");
 }
 
-static void write_streams(wk_writer *writer, const wk_product_tiling *tiling) {
+static void write_streams(wk_writer *writer, const wk_problem *problem, const wk_product_tiling *tiling) {
     const wk_axes *const axes = &tiling->form->axes;
     put(writer, "pack(");
     for (int i = 0; i < tiling->slot.stream_count; i++) {
@@ -89,7 +89,9 @@ static void write_streams(wk_writer *writer, const wk_product_tiling *tiling) {
                  stream->step);
         write_box(writer, axes, tiling->box, stream->line_axes);
         wk_write(writer, ", %" PRId64 ", %" PRId64 ">(", stream->offset, stream->pitch);
-        wk_write_operand(writer, axes->rank, stream->operand, false, &by_element);
+        const wk_access access = {WK_ACCESS_ALIGNED,
+                                  .nontemporal = problem->is_nontemporal && tiling->row_sets.value == 1};
+        wk_write_operand(writer, axes->rank, stream->operand, false, &access);
         put(writer, ")");
     }
     put(writer, ")");
@@ -176,7 +178,14 @@ static void write_products(wk_writer *writer, const wk_product_tiling *tiling) {
         wk_write(writer, "%sfactors%s(", i ? ",\n        " : "pack(", code->offset < 0 ? "" : "<true>");
         write_lambda(writer, &form->activations, i, 1);
         put(writer, ", ");
+        if (code->is_rounded)
+            put(writer, "rounded(");
         write_code(writer, tiling, i);
+        if (code->is_rounded) {
+            put(writer, ", ");
+            write_lambda(writer, &form->weights, code->times, code->before < 0 ? 2 : 3);
+            put(writer, ")");
+        }
         if (code->scale >= 0) {
             put(writer, ", ");
             write_lambda(writer, &form->weights, code->scale, code->offset < 0 ? 1 : 2);
@@ -234,7 +243,7 @@ wk_status wk_write_few_rows(wk_writer *writer, const wk_problem *problem, const 
     write_tiling(writer, problem, tiling);
     write_share(writer, tiling, block);
     wk_write(writer, "    few_rows<tiling, %s>(\n        given, share, ", early ? "true" : "false");
-    write_streams(writer, tiling);
+    write_streams(writer, problem, tiling);
     put(writer, ",\n        ");
     write_weights(writer, tiling);
     put(writer, ",\n        ");

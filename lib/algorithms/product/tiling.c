@@ -1,5 +1,6 @@
 #include "algorithms/product/tiling.h"
 
+#include "algorithms/thresholds.h"
 #include "device/matrix_core.h"
 
 /* Past these a kernel would spill, or take long to compile. */
@@ -90,6 +91,8 @@ bool wk_tile_product(const wk_problem *problem, const wk_product_form *form, con
     if (wk_lay_out_slot(problem, form, out->box, out->share_depth, &out->slot) != WK_OK)
         return false;
     place_tables(problem, out);
+    /* Before the slots come the counts of their bulk copies. */
+    out->ring_offset += wk_round_up(knobs[WK_SLOTS] * (int64_t)sizeof(uint64_t), WK_LINE_BYTES);
     out->lds_bytes = lds_bytes(out);
     out->panels = wk_ceil_div(axes->lengths[form->depth_axis], out->box[form->depth_axis]);
     out->round_sets = wk_covered(wk_round_count(form, out->filters), knobs[WK_ROUNDS]);
@@ -100,4 +103,26 @@ bool wk_tile_product(const wk_problem *problem, const wk_product_form *form, con
     out->blocks = wk_scaled(out->teams, out->parts);
     return out->lds_bytes <= problem->device->lds_per_block &&
            words_in_flight(problem, out) <= MOST_HELD_WORDS / 2 && out->panels < INT32_MAX;
+}
+
+int64_t wk_lds_of_one_in(const wk_device_props *device, int64_t blocks) {
+    const int64_t reserved = device->vendor == WK_VENDOR_NVIDIA ? 1024 : 0;
+    return wk_min(device->lds_per_unit / blocks - reserved, device->lds_per_block);
+}
+
+/* A dependent launch fills whichever compute units come free first, so some would get twice their share of
+ * long blocks. Asking for more LDS leaves them no room for that. Measured: it saves up to a fifth of the
+ * time. */
+wk_status wk_add_product_kernel(const wk_problem *problem, wk_writer *writer, const char *header,
+                                wk_step step, wk_steps *steps) {
+    enum { MOST_SPREAD_BLOCKS = 3 };
+    const wk_device_props *const device = problem->device;
+    const int64_t share = wk_ceil_div(step.grid, device->compute_units);
+    if (device->dependent_launch && share <= MOST_SPREAD_BLOCKS &&
+        wk_stage_bytes(problem->stage) > wk_brief_bytes(device) / 2)
+        step.lds_bytes =
+            (int)wk_max(step.lds_bytes, wk_round_up(wk_lds_of_one_in(device, share + 1) + 1, WK_LINE_BYTES));
+    writer->is_alone = step.lds_bytes > wk_lds_of_one_in(device, 2);
+    writer->begins_later = true;
+    return wk_add_kernel(steps, writer, header, step);
 }

@@ -6,14 +6,14 @@
 /* The places of the knobs. A share is the elements of the depth that a wave takes in a step. */
 enum { WK_ROWS, WK_FILTER_WAVES, WK_TILES, WK_ROUNDS, WK_SHARE, WK_SLOTS };
 
-enum { WK_TILE_FILTERS = 16, WK_MOST_COLUMNS = 64 };
+enum { WK_TILE_FILTERS = 16, WK_MOST_COLUMNS = 64, WK_MOST_ROUNDS = 64, WK_MOST_DEPTH_PARTS = 64 };
 
 #define WK_PRODUCT_KNOBS                                                                                    \
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("rows", own[WK_ROWS], WK_MOST_COLUMNS),                          \
              WK_NUMBER_KNOB("across", own[WK_FILTER_WAVES], 16), WK_NUMBER_KNOB("tiles", own[WK_TILES], 8), \
-             WK_NUMBER_KNOB("rounds", own[WK_ROUNDS], 64), WK_NUMBER_KNOB("share", own[WK_SHARE], 1024),    \
-             WK_NUMBER_KNOB("slots", own[WK_SLOTS], 16),                                                    \
-             WK_NUMBER_KNOB("parts", parts, 64, WK_KNOB_OPTIONAL))
+             WK_NUMBER_KNOB("rounds", own[WK_ROUNDS], WK_MOST_ROUNDS),                                      \
+             WK_NUMBER_KNOB("share", own[WK_SHARE], 1024), WK_NUMBER_KNOB("slots", own[WK_SLOTS], 16),      \
+             WK_NUMBER_KNOB("parts", parts, WK_MOST_DEPTH_PARTS, WK_KNOB_OPTIONAL))
 
 typedef struct {
     const wk_product_form *form;
@@ -37,6 +37,13 @@ int64_t wk_activation_words(const wk_problem *problem, const wk_product_form *fo
 
 /* The rounds of all filters, in one batch. */
 wk_extent wk_round_count(const wk_product_form *form, int filters);
+
+/* The most LDS that a block may have if so many are to share a compute unit. */
+int64_t wk_lds_of_one_in(const wk_device_props *device, int64_t blocks);
+
+/* Finishes a kernel of such products. `step` has its entry, grid, block and the LDS that it needs. */
+wk_status wk_add_product_kernel(const wk_problem *problem, wk_writer *writer, const char *header,
+                                wk_step step, wk_steps *steps);
 
 /* rules.c: the knobs for products that share a kernel, best first. */
 void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *forms, int count,

@@ -25,6 +25,7 @@ WK_TEST_TYPES(integer_fields_are_exact, T, (f16, bf16), threads(256)) {
     expect_fields<T, integer_field<4, 0, -3>>(test, 4, [](int field) { return field + 3; });
     expect_fields<T, integer_field<4, 8, 8>>(test, 4,
                                              [](int field) { return field < 8 ? field : field - 16; });
+    expect_fields<T, integer_field<8, 0, 0>>(test, 8, [](int field) { return field; });
     expect_fields<T, integer_field<8, 128, 128>>(test, 8, [](int field) { return i8(field); });
 }
 

@@ -70,7 +70,16 @@ static void other_codes_are_tabulated_or_evaluated(void **state) {
                      TENSOR("y", WK_F32, 2, 20)));
 }
 
+static void rounded_weights_are_rounded(void **state) {
+    FEW_ROWS(UNPACKED("cast((bitcast(w, u4) - (p & 15)) * s - z, f16)"),
+             TENSORS(TENSOR("x", WK_F16, 2, 192), BYTES("w", 0, 20, 3, 32), BYTES("p", 0, 20, 3, 1),
+                     TENSOR_AT("s", random_bytes(2), WK_F16, 20, 3, 1), TENSOR("z", WK_F16, 20, 3, 1),
+                     TENSOR("y", WK_F32, 2, 20)));
+}
+
 static void weights_may_lie_any_way(void **state) {
+    FEW_ROWS("y = x @ reshape(bitcast(w, u4).mT, (-1, size(w, 1)))",
+             TENSORS(TENSOR("x", WK_F16, 2, 160), BYTES("w", 0, 20, 24, 4), TENSOR("y", WK_F32, 2, 24)));
     FEW_ROWS("y = x @ w",
              TENSORS(TENSOR("x", WK_F16, 5, 131), TENSOR("w", WK_F16, 131, 53), TENSOR("y", WK_F16, 5, 53)));
     FEW_ROWS("y = x @ w[1:, 3:-1].T",
@@ -155,6 +164,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest for_any[] = {
         cmocka_unit_test(scales_and_zero_points_are_factored),
         cmocka_unit_test(other_codes_are_tabulated_or_evaluated),
+        cmocka_unit_test(rounded_weights_are_rounded),
         cmocka_unit_test(weights_may_lie_any_way),
         cmocka_unit_test(f32_is_not_narrowed),
         cmocka_unit_test(integers_add_exactly),

@@ -37,6 +37,9 @@ static void a_code_is_found_however_it_is_spelled(void **state) {
     expect_source("sm_90", UNPACKED("bitcast(w, i4) * s + s"), GROUPS(64, 128),
                   WORDS("integer_field<4, 8, 8>", "factors<true>"));
     expect_source("sm_90", UNPACKED("bitcast(w, f4e2m1) * s"), GROUPS(16, 32), WORDS("float_field"));
+    expect_source("sm_90", UNPACKED("cast(bitcast(w, u4) * cast(s, bf16) - 1, bf16)"), GROUPS(64, 128),
+                  WORDS("rounded(field_code"));
+    expect_source("sm_90", UNPACKED("cast(bitcast(w, u4) * s, bf16)"), GROUPS(64, 128), WORDS("any_code<1>"));
     expect_source("gfx942", UNPACKED("bitcast(w, f4e2m1) * s"), GROUPS(16, 32), WORDS("tabulated<1"));
     expect_source("sm_90", UNPACKED("(bitcast(w, u4) - 7.5) ** 3 * s"), GROUPS(16, 32), WORDS("tabulated<"));
 }
