@@ -87,6 +87,10 @@ WK_DEVICE C instruction(const A &a, const B &b, const C &c) {
         sums = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(x, y, sums, 0, 0, 0);
 #endif
     }
+#if defined(WK_RDNA)
+    // LLVM 19 sinks a WMMA into a later branch, where the lanes that hold its operands are switched off.
+    asm volatile("" : "+v"(sums));
+#endif
     return __builtin_bit_cast(C, sums);
 }
 

@@ -68,3 +68,17 @@ WK_TEST_TYPES(a_nan_spoils_only_its_column, T, (f16, bf16)) {
     for (int i = 0; i < matrix::lane_columns; i++)
         WK_EXPECT_SAME(sums.back()[i], matrix::sum_column(i) == 3 ? quiet_nan<f32>() : 16);
 }
+
+// A compiler that took the product into the branch would leave it without the other parts' operands.
+WK_TEST_TYPES(one_part_alone_may_use_the_sums, T, (f16, bf16)) {
+    f32 *const firsts = test.scratch<f32>();
+    const auto a = [](int row, int k) { return row + k; };
+    const auto sums = product<T>(a, [](int column, int k) { return 1 + column + k % 3; });
+    if (matrix::part() == 0)
+        firsts[matrix::line()] = sums[0][0];
+    platform::barrier();
+    int want = 0;
+    for (int k = 0; k < matrix::depth; k++)
+        want += a(matrix::line(), k) * (1 + k % 3);
+    WK_EXPECT_EQ(firsts[matrix::line()], f32(want));
+}
