@@ -30,16 +30,6 @@ static void finish(void *argument) {
     workbench_release(&state->bench);
 }
 
-static wk_status list_jobs(wk_arena *arena, const arguments *given, job_list *out) {
-    if (given->suite + !!given->file + !!given->word_count != 1)
-        return wk_fail(WK_ERROR_ARGUMENT, "give one of: a program and its tensors, --file and --suite");
-    if (!given->suite)
-        return jobs_given(arena, given, out);
-    const char *text;
-    WK_TRY(model_operators(arena, &text));
-    return jobs_parse(arena, "the suite", text, given->options, out);
-}
-
 static wk_status parse_format(const char *name, report_format *out) {
     static const char *const names[] = {
         [FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
@@ -54,7 +44,9 @@ static wk_status bench(wk_arena *arena, const arguments *given) {
     report *const r = &state.report;
     WK_TRY(parse_format(given->format ? given->format : given->json ? "json" : "table", &r->format));
     job_list jobs;
-    WK_TRY(list_jobs(arena, given, &jobs));
+    if (given->suite + !!given->file + !!given->word_count != 1)
+        return wk_fail(WK_ERROR_ARGUMENT, "give one of: a program and its tensors, --file and --suite");
+    WK_TRY(jobs_given(arena, given, &jobs));
     for (int i = 0; i < jobs.count; i++)
         r->label_width = (int)wk_max(r->label_width, (int64_t)strlen(jobs.at[i].label));
     return jobs_run(given, &jobs, &(job_runner){run_job, finish, &state, given->sweep});

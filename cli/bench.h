@@ -31,9 +31,6 @@ wk_status benchmark_problem(wk_arena *arena, wk_context *context, workbench *ben
                             const char *options, benchmark *out);
 void workbench_release(workbench *bench);
 
-/* suite.c, as a file of problems would have them. */
-wk_status model_operators(wk_arena *arena, const char **out);
-
 typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } report_format;
 
 /* Rows are written as they come, so a run that is cut short keeps what it has. */

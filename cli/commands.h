@@ -20,7 +20,7 @@ typedef struct {
 } command;
 
 extern const command info_command, explain_command, run_command, bench_command, tune_command, sweep_command,
-    doctor_command;
+    doctor_command, survey_command;
 
 /* device.c. As wk_context_create, but with no device named and no GPU it goes on with `cpu`, and says so. */
 wk_status open_context(const char *device, wk_context **out);

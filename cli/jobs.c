@@ -80,10 +80,14 @@ wk_status jobs_parse(wk_arena *arena, const char *name, const char *text, const 
 }
 
 wk_status jobs_given(wk_arena *arena, const arguments *given, job_list *out) {
+    const char *text;
+    if (given->suite) {
+        WK_TRY(model_operators(arena, &text));
+        return jobs_parse(arena, "the suite", text, given->options, out);
+    }
     if (!given->file == !given->word_count)
         return wk_fail(WK_ERROR_ARGUMENT, "give either a program and its tensors, or --file");
     if (given->file) {
-        const char *text;
         WK_TRY(read_text(arena, given->file, &text));
         return jobs_parse(arena, strcmp(given->file, "-") == 0 ? "standard input" : given->file, text,
                           given->options, out);

@@ -26,6 +26,9 @@ typedef struct {
 wk_status jobs_parse(wk_arena *arena, const char *name, const char *text, const char *options, job_list *out);
 wk_status jobs_given(wk_arena *arena, const arguments *given, job_list *out);
 
+/* suite.c, as a file of problems would have them. */
+wk_status model_operators(wk_arena *arena, const char **out);
+
 /* jobs_run.c */
 typedef struct {
     wk_status (*run)(void *state, wk_arena *arena, wk_context *context, const job *j);

@@ -10,8 +10,9 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&info_command, &explain_command, &run_command,    &bench_command,
-                                          &tune_command, &sweep_command,   &doctor_command, NULL};
+static const command *const commands[] = {&info_command,   &explain_command, &run_command,
+                                          &bench_command,  &tune_command,    &sweep_command,
+                                          &doctor_command, &survey_command,  NULL};
 
 static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},          {"device", required_argument, NULL, 'd'},

@@ -10,10 +10,17 @@ cli_operands_dep = declare_dependency(
   dependencies: reference_dep,
 )
 
+cli_problems_dep = declare_dependency(
+  sources: files('jobs.c', 'problem.c', 'suite.c', 'text_file.c'),
+  dependencies: [cli_operands_dep, jansson_dep],
+)
+
+cli_checks = files('checks.c', 'survey_check.c')
+
 wavekit_tool = executable(
   'wavekit',
-  'bench.c', 'bench_problem.c', 'bench_report.c', 'doctor.c', 'explain.c', 'info.c', 'main.c', 'problem.c',
-  'compilers.c', 'jobs.c', 'jobs_run.c', 'run.c', 'suite.c', 'description.c', 'device.c', 'text_file.c', 'sweep.c', 'tune.c',
-  dependencies: [cli_operands_dep, jansson_dep],
+  'bench.c', 'bench_problem.c', 'bench_report.c', 'compilers.c', 'description.c', 'device.c',
+  'doctor.c', 'explain.c', 'info.c', 'jobs_run.c', 'main.c', 'run.c', 'survey.c', 'sweep.c', 'tune.c', cli_checks,
+  dependencies: cli_problems_dep,
   install: true,
 )

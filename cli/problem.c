@@ -96,6 +96,19 @@ static wk_status count_reached(wk_arena *arena, problem *p) {
     return WK_OK;
 }
 
+/* Random indices of a take or a put cover its axis, as real ones would. */
+static void range_indices(problem *p) {
+    const wk_graph *const graph = &p->graph;
+    for (const wk_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        int64_t length;
+        const wk_node *const index = wk_graph_indices(graph, node, &length);
+        if (!index || p->operands[index->tensor].has_range)
+            continue;
+        p->operands[index->tensor].has_range = true;
+        p->operands[index->tensor].high = (double)wk_max(length - 1, 0);
+    }
+}
+
 wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem *out) {
     if (!count)
         return wk_fail(WK_ERROR_ARGUMENT,
@@ -121,24 +134,11 @@ wk_status problem_parse(wk_arena *arena, char *const *words, int count, problem 
     if (known < (size_t)out->count)
         return wk_fail(WK_ERROR_ARGUMENT, "an output is given twice");
     WK_TRY(count_reached(arena, out));
+    range_indices(out);
     return place(arena, out);
 }
 
-/* Random indices of a take or a put cover its axis, as real ones would. */
-static void range_indices(problem *p) {
-    const wk_graph *const graph = &p->graph;
-    for (const wk_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-        int64_t length;
-        const wk_node *const index = wk_graph_indices(graph, node, &length);
-        if (!index || p->operands[index->tensor].has_range)
-            continue;
-        p->operands[index->tensor].has_range = true;
-        p->operands[index->tensor].high = (double)wk_max(length - 1, 0);
-    }
-}
-
 wk_status problem_fill(wk_arena *arena, problem *p) {
-    range_indices(p);
     for (int i = 0; i < p->count; i++) {
         given_tensor *const o = &p->operands[i];
         if (o->is_output) {

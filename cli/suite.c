@@ -1,7 +1,7 @@
 /* The operators that language and vision models run between their matrix products, at those models' sizes. */
 #include "base/numbers.h"
 #include "base/text.h"
-#include "bench.h"
+#include "jobs.h"
 
 #define RMS_NORM(x) x " * rsqrt(mean(" x " * " x ", axis=-1) + 1e-5) * g"
 #define NORMALIZED(axes) "(x - mean(x, axis=" axes ")) * rsqrt(var(x, axis=" axes ") + 1e-6) * g + b"

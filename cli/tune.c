@@ -78,9 +78,9 @@ static wk_status merge(const char *path) {
 }
 
 static wk_status tune(wk_arena *arena, const arguments *given) {
-    if (!!given->merge + !!given->log + !!given->file + !!given->word_count != 1)
+    if (!!given->merge + !!given->log + !!given->file + given->suite + !!given->word_count != 1)
         return wk_fail(WK_ERROR_ARGUMENT,
-                       "give one of: a program and its tensors, --file, --log and --merge");
+                       "give one of: a program and its tensors, --file, --suite, --log and --merge");
     if (given->merge)
         return merge(given->merge);
     job_list jobs = {0};
@@ -94,13 +94,14 @@ const command tune_command = {
     "tune",
     "measure the candidates, and store the winners for later plans",
     "usage: wavekit tune [FLAGS] PROGRAM TENSOR...\n"
-    "       wavekit tune [FLAGS] --file FILE | --log FILE | --merge FILE\n\n"
+    "       wavekit tune [FLAGS] --file FILE | --suite | --log FILE | --merge FILE\n\n"
     "A candidate that clearly beats a stage's present choice is stored in WAVEKIT_TUNING_FILE, or else in\n"
     "tuning.txt in the cache folder. With --options search=wide it tries many more.\n\n" HELP_DEVICE
         HELP_OPTIONS "  -f, --file FILE      problems, as for bench\n"
+    "      --suite          those of bench --suite\n"
     "      --log FILE       the plans of an application that ran with WAVEKIT_PLAN_LOG=FILE\n"
     "      --merge FILE     measure nothing, and add another store's results to this one\n" HELP_JOBS
     "\n" HELP_TENSORS,
-    "dofjTLM",
+    "dofjTLMU",
     tune,
 };

@@ -135,6 +135,26 @@ static void doctor_reports_a_gpu_whole(void **state) {
     assert_has(printed, "BLAS: none, so conv1x1 is slower: rocBLAS has no kernels for gfx942");
 }
 
+static void a_survey_goes_on_past_failures(void **state) {
+    (void)state;
+    static char report[sizeof printed];
+    assert_exits(1, "survey", "--device", "hip:999", "surveyed");
+    assert_has(complained, "surveyed/report.txt says what failed");
+    FILE *const file = fopen("surveyed/report.txt", "r");
+    assert_non_null(file);
+    read_back(file, report, sizeof report);
+    assert_string_equal(report, printed);
+    assert_has(report, "device: none");
+    assert_has(report, "FAILED    pointwise:");
+    assert_has(report, "FAILED    scatter:");
+    assert_null(strstr(report, "== Tuning"));
+    assert_exits(1, "survey", "--device", "hip:999", "surveyed");
+    assert_has(complained, "cannot create surveyed/report.txt: File exists");
+    assert_int_equal(unlink("surveyed/report.txt") || rmdir("surveyed"), 0);
+    assert_exits(1, "survey");
+    assert_has(complained, "give one folder");
+}
+
 static void run_writes_and_reads_files(void **state) {
     (void)state;
     assert_exits(0, "run", "x = index(like, 0) * 10 + index(like, 1)", "like=u8[2,3]", "x=x.npy:bf16");
@@ -315,6 +335,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(info_shows_the_device),
         cmocka_unit_test(doctor_reports_a_missing_device),
         cmocka_unit_test(doctor_tests_the_device),
+        cmocka_unit_test(a_survey_goes_on_past_failures),
         cmocka_unit_test(run_writes_and_reads_files),
         cmocka_unit_test(run_names_what_is_wrong),
         cmocka_unit_test(explain_shows_kernels),

@@ -13,3 +13,9 @@ test(
   suite: 'host',
   timeout: 300,
 )
+test(
+  'cli/checks',
+  executable('checks', 'checks.c', cli_checks, dependencies: [host_test_dependencies, cli_problems_dep]),
+  env: test_environment,
+  suite: 'host',
+)
