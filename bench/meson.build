@@ -1,4 +1,5 @@
 subdir('baselines')
+subdir('bounds')
 subdir('conv')
 
 foreach name : ['calls', 'huge', 'soak']
