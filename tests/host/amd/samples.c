@@ -102,7 +102,7 @@ const sample samples[] = {
      TENSORS(TENSOR("x", WK_BF16, 1, 4096), TENSOR("w", WK_U8, 8192, 32, 64),
              TENSOR("s", WK_F16, 8192, 32, 1), TENSOR("y", WK_BF16, 1, 8192))},
     {"normed", "bundle:*", "reduce_first", STREAMS | MATRIX, normed_product, LINEAR(1, 8192)},
-    {"norm_apart", "unbundled:*", "reduce<", WIDE_LOADS, normed_product, LINEAR(1, 8192)},
+    {"norm_apart", "unbundled", "reduce<", WIDE_LOADS, normed_product, LINEAR(1, 8192)},
     {"picks", "held:*", "pick_held", WIDE_LOADS | NO_LDS, "y = argtopk(x, 8, 1)",
      TENSORS(TENSOR("x", WK_F32, 8192, 128), TENSOR("y", WK_I32, 8192, 8))},
     {"router", "chain:*", "reduce_held", WIDE_LOADS, "y = softmax(topk(x, 8, 1), 1)",

@@ -85,7 +85,7 @@ static void weights_may_lie_any_way(void **state) {
     FEW_ROWS("y = x @ w[1:, 3:-1].T",
              TENSORS(TENSOR("x", WK_F16, 2, 60), TENSOR("w", WK_F8E4M3, 20, 64), TENSOR("y", WK_F32, 2, 19)));
     FEW_ROWS("y = (x[:, None, None] @ w[ids].mT)[:, :, 0]",
-             TENSORS(TENSOR("x", WK_BF16, 2, 64), TENSOR("w", WK_BF16, 4, 20, 64),
+             TENSORS(TENSOR("x", WK_BF16, 2, 64), TENSOR("w", WK_F8E5M2, 4, 20, 64),
                      TENSOR("ids", WK_I32, 2, 3), TENSOR("y", WK_F32, 2, 3, 20)));
 }
 
