@@ -1,6 +1,7 @@
-"""Prints the names of a build folder's host tests whose own sources start threads."""
+"""Prints the names of a build folder's host tests whose own sources start threads, or have the library do so."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -10,7 +11,8 @@ threaded = {
     for target in json.loads((info / "intro-targets.json").read_text())
     for group in target["target_sources"]
     for source in map(Path, group.get("sources", []))
-    if source.exists() and "pthread_create" in source.read_text()  # a generator's input may be unbuilt
+    if source.exists()  # a generator's input may be unbuilt
+    and re.search("pthread_create|wk_plan_create_many", source.read_text())
 }
 for test in json.loads((info / "intro-tests.json").read_text()):
     if "wavekit:host" in test["suite"] and test["cmd"][0] in threaded:
