@@ -1,4 +1,4 @@
-"""Prints the names of a build folder's host tests whose own sources start threads, or have the library do so."""
+"""Prints the names of a build folder's host tests that start threads, or have the library do so."""
 
 import json
 import re
