@@ -1,8 +1,10 @@
 """Reads an AMD code object, and walks a lane through it as if every lane of its wave did the same."""
 
 import re
+import struct
 from bisect import bisect_left
 from functools import cache
+from typing import NamedTuple
 
 from amd_integers import function_of
 from lane import ARGUMENTS, Instruction, Lane, Value, known, signed
@@ -12,6 +14,13 @@ PRELOAD_HEADER_BYTES = 256  # which the firmware skips once it has loaded the ar
 QUARTER_RATE = re.compile(r"v_(exp|log|rcp|rsq|sqrt|sin|cos)_|v_mul_(lo|hi)_[ui]32$|v_mad(_co)?_[ui]64")
 SIZES = {"byte": 1, "short": 2, "dword": 4}
 SELECTIONS = {f"BYTE_{i}": (8 * i, 8) for i in range(4)} | {f"WORD_{i}": (16 * i, 16) for i in range(2)}
+
+
+class Start(NamedTuple):
+    place: int
+    pointer: int  # the scalar register that points to the arguments
+    preloaded: int  # the registers after it that hold some
+    block_id: int  # its register, before gfx12
 
 
 def decode(text: str) -> Instruction:
@@ -30,15 +39,21 @@ def decode(text: str) -> Instruction:
     return Instruction(name, [*operands, first], pipe, 4 if QUARTER_RATE.match(name) else 1, note=note)
 
 
-def read_code(text: str) -> tuple[list[Instruction], dict[str, int]]:
-    """The instructions of a listing, and what the kernel's descriptor says, with the place of its "entry"."""
-    descriptor = {key: int(value) for key, value in re.findall(r"\.amdhsa_(\w+) (\d+)", text)}
-    lines = re.findall(r"^\t(\S.*?)\s*// (\w+):", text[text.index("section .text") :], re.M)
+def read_start(text: str, places: dict[int, int]) -> Start:
+    """From the bytes of the kernel's descriptor, since objdump will not decode all that LLVM 19 wrote."""
+    address = int(re.findall(r"^(\w+) .*\.kd$", text, re.M)[0], 16)
+    rows = re.findall(r"^ (\w+) (.{35})", text.partition("Contents of section .rodata")[2], re.M)
+    data = bytes.fromhex("".join(digits for at, digits in rows if address <= int(at, 16) < address + 64))
+    to_code, resources, properties, preload = struct.unpack("<16xq28xIHH4x", data)
+    preloaded = preload & 127
+    before = 4 * (properties & 1) + (properties & 2) + (properties >> 1 & 2)
+    entry = places[address + to_code + PRELOAD_HEADER_BYTES * bool(preloaded)]
+    return Start(entry, before, preloaded, resources >> 1 & 31)
+
+
+def read_code(text: str) -> tuple[list[Instruction], Start]:
+    lines = re.findall(r"^\t(\S.*?)\s*// (\w+):", text.partition("Disassembly of section .text")[2], re.M)
     places = {int(address, 16): place for place, (_, address) in enumerate(lines)}
-    name = re.findall(r"\.amdhsa_kernel (\w+)", text)[0]
-    start = int(re.findall(rf"(\w+) <{name}>:", text)[0], 16)
-    is_preloaded = "user_sgpr_kernarg_preload_length" in descriptor
-    descriptor["entry"] = places[start + PRELOAD_HEADER_BYTES * is_preloaded]
     code = []
     for line, address in lines:
         first, _, second = re.sub(r"lit\((\w+)\)", r"\1", line).replace("v_dual_", "v_").partition(" :: ")
@@ -47,7 +62,7 @@ def read_code(text: str) -> tuple[list[Instruction], dict[str, int]]:
         code[-1].note += f"::{second}" * bool(second)
         if re.match(r"s_c?branch", line):
             code[-1].target = places[code[-1].address + 4 + 4 * signed(int(code[-1].operands[0]), 16)]
-    return code, descriptor
+    return code, read_start(text, places)
 
 
 @cache
@@ -79,19 +94,15 @@ def offset_of(instruction: Instruction) -> int:
 class AmdLane(Lane):
     """A mask of lanes is all ones or 0."""
 
-    def start(self, descriptor: dict[str, int], block: int, thread: int, wave_size: int) -> None:
+    def start(self, at: Start, block: int, thread: int, wave_size: int) -> None:
         self.exec, self.vcc = ("exec", "vcc") if wave_size == 64 else ("exec_lo", "vcc_lo")
         self.place_in_wave = thread % wave_size
         self.awaited: dict[str, list[int]] = {"vector": [], "scalar": []}  # the trip of each load in flight
-        first = 4 * descriptor.get("user_sgpr_private_segment_buffer", 0)
-        first += 2 * (descriptor["user_sgpr_dispatch_ptr"] + descriptor["user_sgpr_queue_ptr"])
-        preloaded = descriptor.get("user_sgpr_kernarg_preload_length", 0)
-        self.put(f"s[{first}:{first + 1}]", ARGUMENTS)
-        self.registers |= {f"s{first + 2 + i}": self.argument(4 * i) for i in range(preloaded)}
-        after = descriptor.get("user_sgpr_count", first + 2 + preloaded)
-        self.registers |= {f"s{after}": block, "ttmp9": block, "v0": thread}
+        self.put(f"s[{at.pointer}:{at.pointer + 1}]", ARGUMENTS)
+        self.registers |= {f"s{at.pointer + 2 + i}": self.argument(4 * i) for i in range(at.preloaded)}
+        self.registers |= {f"s{at.block_id}": block, "ttmp9": block, "v0": thread}
         self.put("exec", ALL)
-        self.run(descriptor["entry"])
+        self.run(at.place)
 
     def get(self, operand: str, bits: int = 32) -> Value:
         parsed = parse(operand)

@@ -55,19 +55,17 @@ def sampled_waves(device: Device, launch: Launch) -> Iterator[tuple[int, float, 
 
 
 def count(device: Device, launch: Launch, buffers: list[Buffer], listing: str) -> Counts:
-    code, descriptor = (
-        (nvidia.read_code(listing), {}) if device.family == "nvidia" else amd.read_code(listing)
-    )
+    code, start = (nvidia.read_code(listing), None) if device.family == "nvidia" else amd.read_code(listing)
     lds: defaultdict[int, dict[int, Value]] = defaultdict(dict)
 
     def walk(block: int, thread: int) -> Lane:
-        if device.family == "nvidia":
-            (lane := nvidia.NvidiaLane(code, launch, buffers, lds[block])).start(device.arch, block, thread)
-            return lane
-        (other := amd.AmdLane(code, launch, buffers, lds[block])).start(
-            descriptor, block, thread, device.wave_size
-        )
-        return other
+        if start:
+            on_amd = amd.AmdLane(code, launch, buffers, lds[block])
+            on_amd.start(start, block, thread, device.wave_size)
+            return on_amd
+        on_nvidia = nvidia.NvidiaLane(code, launch, buffers, lds[block])
+        on_nvidia.start(device.arch, block, thread)
+        return on_nvidia
 
     counts = Counts()
     for block, weight, threads in sampled_waves(device, launch):

@@ -41,7 +41,7 @@ def disassemble(args: argparse.Namespace, device: Device, folder: Path, source: 
             if device.family == "nvidia"
             else [
                 args.disassembler or "llvm-objdump-22",
-                "-Dj.text",
+                "-dstj.text",
                 "-j.rodata",
                 dumped.with_suffix(".hsaco"),
             ]
