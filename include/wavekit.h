@@ -189,6 +189,17 @@ WK_API wk_status wk_reduce(wk_context *context, wk_reduce_op op, const wk_tensor
 WK_API wk_status wk_concat(wk_context *context, const wk_tensor *inputs, size_t count, int32_t axis,
                            const wk_tensor *output, void *stream);
 
+/* The k highest along the axis, highest first; and all of them, lowest first. Equal values keep their order,
+ * and NaN is highest. One of `values` and `indices` may be NULL. */
+WK_API wk_status wk_topk(wk_context *context, const wk_tensor *input, int64_t k, int32_t axis,
+                         const wk_tensor *values, const wk_tensor *indices, void *stream);
+WK_API wk_status wk_sort(wk_context *context, const wk_tensor *input, int32_t axis, const wk_tensor *values,
+                         const wk_tensor *indices, void *stream);
+
+/* Each output element is the sum of the input's up to and with its own. */
+WK_API wk_status wk_cumsum(wk_context *context, const wk_tensor *input, int32_t axis, const wk_tensor *output,
+                           void *stream);
+
 /* Any program, as wk_plan_create and wk_plan_run would run it on the tensors' `data`. */
 WK_API wk_status wk_evaluate(wk_context *context, const char *program, const wk_tensor *tensors, size_t count,
                              const char *options, void *stream);

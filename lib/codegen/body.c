@@ -49,7 +49,8 @@ void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
     }
 }
 
-void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
+/* With `remembers`, a random number is drawn through what the lambda has captured for it. */
+static void write_operation(wk_writer *writer, const wk_body *body, int index, bool remembers) {
     const wk_value *const value = &body->values[index];
     const wk_operator *const op = &wk_operators[value->op];
     wk_write(writer, "            const %s v%d = ", wk_type_name(writer, value->type), index);
@@ -64,8 +65,25 @@ void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
         wk_write(writer, "<%s>", wk_type_name(writer, value->type));
     wk_text_put(&writer->text, "(");
     for (int arg = 0; arg < op->arity; arg++) {
+        wk_text_put(&writer->text, arg ? ", " : "");
         wk_write_value(writer, body, value->args[arg]);
-        wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
+    }
+    if (remembers && value->op == WK_OP_RANDOM)
+        wk_write(writer, ", drawn%d", index);
+    wk_text_put(&writer->text, ");\n");
+}
+
+void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
+    write_operation(writer, body, index, false);
+}
+
+static void write_captures(wk_writer *writer, const wk_body *body, const bool *needed) {
+    const char *separator = "";
+    for (int i = 0; i < body->value_count; i++) {
+        if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION && body->values[i].op == WK_OP_RANDOM) {
+            wk_write(writer, "%sdrawn%d = math::last_block{}", separator, i);
+            separator = ", ";
+        }
     }
 }
 
@@ -138,7 +156,10 @@ static const char *open_lambda(wk_writer *writer, const wk_stage *stage, const w
     wk_mark_needed(body, needed);
     const bool is_outlined = is_too_heavy_to_unroll(body, needed);
     writer->needs |= is_outlined ? WK_NEEDS_OUTLINE : 0;
-    wk_text_put(&writer->text, is_outlined ? "outline([](" : "[](");
+    wk_text_put(&writer->text, is_outlined ? "outline([" : "[");
+    if (!is_outlined)
+        write_captures(writer, body, needed);
+    wk_text_put(&writer->text, "](");
     for (int i = 0; i < body->input_count; i++, separator = ", ")
         wk_write(writer, "%s%s x%d", separator, wk_type_name(writer, body->inputs[i].dtype), i);
     for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++) {
@@ -151,7 +172,7 @@ static const char *open_lambda(wk_writer *writer, const wk_stage *stage, const w
     wk_text_put(&writer->text, ") {\n");
     for (int i = 0; i < body->value_count; i++)
         if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION)
-            wk_write_operation(writer, body, i);
+            write_operation(writer, body, i, !is_outlined);
     wk_text_put(&writer->text, "            return pack(");
     return is_outlined ? ");\n        })" : ");\n        }";
 }

@@ -135,8 +135,12 @@ wk_status wk_finish_kernel(wk_writer *writer, const char *header, const char *en
     WK_TRY(wk_text_finish(&writer->text, &statements));
     wk_text text = {writer->text.arena};
     wk_write_includes(&text, header, writer->needs);
-    wk_text_printf(&text, "using namespace wk;\n\nWK_%sKERNEL(%d) %s(", writer->is_alone ? "LONE_" : "",
-                   block, entry);
+    wk_text_put(&text, "using namespace wk;\n\n");
+    if (writer->resident_blocks)
+        wk_text_printf(&text, "WK_RESIDENT_KERNEL(%d, %d)", block, writer->resident_blocks);
+    else
+        wk_text_printf(&text, "WK_%sKERNEL(%d)", writer->is_alone ? "LONE_" : "", block);
+    wk_text_printf(&text, " %s(", entry);
     write_parameters(&text, writer);
     if (writer->begins_later)
         wk_text_put(&text, "    const argument_view a{given.word};\n");

@@ -42,6 +42,7 @@ typedef struct {
     bool is_alone;              /* a block has a compute unit to itself, and so all of its registers */
     bool begins_later;          /* the kernel calls given.begin() itself */
     const int64_t *lds_offsets; /* of each buffer, or -1 for one in memory; NULL if all are */
+    int resident_blocks;        /* that a compute unit must have the registers for; or 0 */
     int preloaded_words;        /* a kernel with no more gets them in registers */
     int word_count;
     wk_word *words;

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     wk_pipeline *pipeline;
+    const wk_binding *bindings;
     buffer_uses *uses;
     int first, end, current; /* stages */
     wk_extent slices;
@@ -85,6 +86,9 @@ static bool stays_in_slice(const chain *c, const wk_stage *stage, const wk_opera
 static void check_operand(void *context, const wk_stage *stage, const wk_operand *operand, bool written) {
     chain *const c = context;
     c->operands++;
+    /* These stand apart so that an input is read before an output overwrites it. */
+    if (operand->buffer < c->pipeline->tensor_count)
+        c->fits &= !c->bindings[operand->buffer].snapshot && !c->bindings[operand->buffer].written_last;
     if (!is_handed_on(c, operand->buffer))
         return;
     c->fits &= operand->buffer >= c->pipeline->tensor_count && stays_in_slice(c, stage, operand);
@@ -162,13 +166,13 @@ static wk_status build_chain(wk_arena *arena, chain *c, wk_stage *out) {
     return WK_OK;
 }
 
-wk_status wk_join_chains(wk_arena *arena, wk_pipeline *pipeline) {
+wk_status wk_join_chains(wk_arena *arena, const wk_binding *bindings, wk_pipeline *pipeline) {
     bool has_line = false;
     for (int i = 0; i < pipeline->stage_count; i++)
         has_line |= pipeline->stages[i].kind == WK_STAGE_LINE;
     if (!has_line)
         return WK_OK;
-    chain c = {pipeline};
+    chain c = {pipeline, bindings};
     WK_NEW(arena, c.uses, (size_t)pipeline->buffer_count);
     for (int i = 0; i < pipeline->buffer_count; i++)
         c.uses[i].first_writer = -1;

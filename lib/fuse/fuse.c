@@ -54,6 +54,6 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
     /* Whether products are bundled depends on their rows, which must have no say in the order of a sum. */
     if (order != WK_ORDER_BY_ROWS)
         WK_TRY(wk_bundle_products(arena, out));
-    WK_TRY(wk_join_chains(arena, out));
+    WK_TRY(wk_join_chains(arena, bindings, out));
     return wk_find_last_uses(arena, out);
 }

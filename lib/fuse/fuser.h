@@ -172,4 +172,4 @@ wk_status wk_build_line(wk_fuser *fuser, int group, wk_stage *stage);
 wk_status wk_bundle_products(wk_arena *arena, wk_pipeline *pipeline);
 
 /* chains.c: a pass over the finished stages. */
-wk_status wk_join_chains(wk_arena *arena, wk_pipeline *pipeline);
+wk_status wk_join_chains(wk_arena *arena, const wk_binding *bindings, wk_pipeline *pipeline);

@@ -7,6 +7,6 @@ host_test_dependencies = [
 # Tests keep their compiled kernels out of the user's cache.
 test_environment = {'WAVEKIT_CACHE_DIR': meson.project_build_root() / 'kernel-cache'}
 
-foreach folder : ['base', 'device', 'emulator', 'jit', 'program', 'reference', 'planner', 'plan', 'choose', 'tune', 'api', 'conv', 'attention', 'cli', 'cookbook']
+foreach folder : ['base', 'device', 'emulator', 'jit', 'program', 'reference', 'planner', 'plan', 'choose', 'tune', 'api', 'conv', 'attention', 'lines', 'cli', 'cookbook']
   subdir(folder)
 endforeach

@@ -17,12 +17,21 @@ WK_DEVICE words<4> philox(u64 key, u64 block) {
     return state;
 }
 
-// An odd multiple of 2^-24 in (0, 1). The compiler computes a block once for all the elements of a run that
-// it can see to share it.
-WK_DEVICE f32 random(u64 seed, u64 counter) {
-    const words<4> block = philox(seed, counter >> 2);
-    const u32 even = counter & 2 ? block.word[2] : block.word[0],
-              odd = counter & 2 ? block.word[3] : block.word[1];
+// The block that a body last drew from. Neighbouring elements mostly share theirs, whatever the counter
+// starts at.
+struct last_block {
+    mutable u64 seed = 0, number = ~0ull; // which is no block's
+    mutable words<4> drawn{};
+};
+
+// An odd multiple of 2^-24 in (0, 1).
+WK_DEVICE f32 random(u64 seed, u64 counter, const last_block &last = {}) {
+    if (counter >> 2 != last.number || seed != last.seed)
+        last.drawn = philox(seed, counter >> 2);
+    last.seed = seed, last.number = counter >> 2;
+    const words<4> block = last.drawn;
+    const u32 even = counter & 2 ? +block.word[2] : +block.word[0],
+              odd = counter & 2 ? +block.word[3] : +block.word[1];
     // 23 bits under the exponent of 1, and then one exact subtraction.
     return bit_cast<f32>(platform::funnel_shift(counter & 1 ? odd : even, 0x7f, 9)) - (1 - 0x1p-24f);
 }

@@ -2,7 +2,7 @@
 //
 //   bound      a cheap one from the lanes' best, or else by radix: at least K entries pass, and few more
 //   gather     those go to LDS, in no order
-//   order      by counting if they are few, else by order/bitonic.hpp
+//   order      by counting: among all if they are few, else within bins; by a network if a bin is crowded
 #pragma once
 
 #include <kernels/order/bitonic.hpp>
@@ -36,7 +36,7 @@ struct block_selector {
         if constexpr (Room <= 512)
             order_by_counting(count, emit);
         else
-            order_by_network(count, emit);
+            order_many(count, emit);
     }
 
 private:
@@ -58,6 +58,16 @@ private:
     WK_DEVICE static Key *kept_positions() { return kept_keys() + Room; }
     WK_DEVICE static held kept(u32 at) {
         return {load_value(kept_positions() + at), load_value(kept_keys() + at)};
+    }
+
+    WK_DEVICE static void keep(u32 at, const held &one) {
+        store_value(kept_keys() + at, one.key);
+        store_value(kept_positions() + at, one.position);
+    }
+
+    WK_DEVICE static int bits_of(Key number) {
+        const u32 upper = u32(u64(number) >> 32);
+        return upper ? 64 - platform::leading_zeros(upper) : 32 - platform::leading_zeros(u32(number));
     }
 
     // From the wave's best key to one that its share of K reach: that many lanes' best, if there are enough.
@@ -100,10 +110,8 @@ private:
         passing = at + own <= Room ? passing : 0;
         WK_UNROLL
         for (int i = 0; i < N; i++) {
-            if (passing >> i & 1) {
-                store_value(kept_keys() + at, entry_of(i).key);
-                store_value(kept_positions() + at++, entry_of(i).position);
-            }
+            if (passing >> i & 1)
+                keep(at++, entry_of(i));
         }
         platform::barrier();
         return load_value(counter());
@@ -157,9 +165,7 @@ private:
     WK_DEVICE static void narrow_once(const array<Key, N> &numbers, range &within, progress &counts) {
         constexpr int each = bins / Block;
         const Key width = within.high - within.low;
-        const u32 upper = u32(u64(width) >> 32);
-        const int shift =
-            greater((upper ? 64 : 32) - platform::leading_zeros(upper ? upper : u32(width)) - digit_bits, 0);
+        const int shift = greater(bits_of(width) - digit_bits, 0);
         u32 *const histogram = lds_at<u32>(histogram_at), *const own =
                                                               histogram + platform::thread_id() * each;
         vec<u32, each>{}.store(own);
@@ -170,18 +176,19 @@ private:
                 platform::lds_add(histogram + (Key(numbers.items[i] - within.low) >> shift), 1);
         platform::barrier();
 
-        const auto sizes = vec<u32, each>::load(own);
+        // Rolled up, since the registers are full of numbers.
         u32 sum = 0;
-        WK_UNROLL
-        for (const u32 size : sizes.word)
-            sum += size;
-        const auto lanes = count_lanes<Block>(sum, lds_at<u32>(waves_at));
-        u32 before = counts.before + lanes.before;
-        WK_UNROLL
-        for (int i = 0; i < each; before += sizes.word[i++])
-            if (before < K && before + sizes.word[i] >= K)
-                store_value(lds_at<words<4>>(chosen_at),
-                            {{platform::thread_id() * each + i, before, before + sizes.word[i]}});
+        WK_NO_UNROLL
+        for (int i = 0; i < each; i += 2)
+            sum += load_value(own + i) + load_value(own + i + 1);
+        u32 before = counts.before + count_lanes<Block>(sum, lds_at<u32>(waves_at)).before;
+        if (before < K && before + sum >= K) {
+            u32 bin = platform::thread_id() * each;
+            WK_NO_UNROLL
+            for (; before + load_value(histogram + bin) < K; bin++)
+                before += load_value(histogram + bin);
+            store_value(lds_at<words<4>>(chosen_at), {{bin, before, before + load_value(histogram + bin)}});
+        }
         platform::barrier();
         const auto chosen = load_value(lds_at<words<4>>(chosen_at));
         const Key skipped = Key(chosen.word[0]) << shift;
@@ -197,6 +204,7 @@ private:
         for (u32 at = platform::thread_id(); at < count; at += Block) {
             const held own = kept(at);
             u32 rank = 0, other = 0;
+            WK_NO_UNROLL
             for (; other + batch <= count; other += batch) {
                 const auto keys = vec<Key, batch>::load(kept_keys() + other);
                 const auto positions = vec<Key, batch>::load(kept_positions() + other);
@@ -204,6 +212,7 @@ private:
                 for (u32 i = 0; i < batch; i++)
                     rank += held{positions[i], keys[i]} < own;
             }
+            WK_NO_UNROLL
             for (; other < count; other++)
                 rank += kept(other) < own;
             if (rank < K)
@@ -211,18 +220,95 @@ private:
         }
     }
 
+    // Gives the bin of an entry among those that span these ranges. Few keys leave bits for their positions.
+    struct binning {
+        range keys, positions;
+
+        WK_DEVICE u32 operator()(const held &one) const {
+            const int spare = digit_bits - bits_of(keys.high - keys.low);
+            if (spare <= 0)
+                return u32((one.key - keys.low) >> -spare);
+            return u32((one.key - keys.low) << spare |
+                       (one.position - positions.low) >>
+                           greater(bits_of(positions.high - positions.low) - spare, 0));
+        }
+    };
+
+    template <int N, class Number>
+    WK_DEVICE static range span_of(const Number &number) {
+        const auto numbers = tabulate<N>(number);
+        const Key low = fold(numbers, [](Key a, Key b) { return lesser(a, b); }),
+                  high = fold(numbers, [](Key a, Key b) { return greater(a, b); });
+        platform::barrier();
+        return across_waves(
+            {least_of<platform::wave_size>(low), Key(~least_of<platform::wave_size>(Key(~high)))});
+    }
+
+    // Turns the histogram's sizes into starts. False if a bin is too full to count within.
+    WK_DEVICE static bool start_bins() {
+        constexpr u32 each = bins / Block, crowded = 48;
+        u32 *const own = lds_at<u32>(histogram_at) + platform::thread_id() * each;
+        auto sizes = vec<u32, each>::load(own);
+        u32 sum = 0, largest = 0;
+        WK_UNROLL
+        for (u32 &size : sizes.word) {
+            largest = greater(largest, size);
+            sum += size;
+            size = sum - size;
+        }
+        const auto lanes = count_lanes<Block>(sum | u32(largest > crowded) << 16, lds_at<u32>(waves_at));
+        WK_UNROLL
+        for (u32 &start : sizes.word)
+            start += lanes.before;
+        sizes.store(own);
+        platform::barrier();
+        return lanes.total >> 16 == 0;
+    }
+
     template <class Emit>
-    WK_DEVICE static void order_by_network(u32 count, const Emit &emit) {
+    WK_DEVICE static void order_many(u32 count, const Emit &emit) {
         constexpr int each = Room / Block;
-        auto own = tabulate<each>([&](int i) {
-            const u32 at = i * Block + platform::thread_id();
-            return at < count ? kept(at) : held::none();
+        u32 *const histogram = lds_at<u32>(histogram_at);
+        const auto place = [](int i) { return u32(i * Block + platform::thread_id()); };
+        auto own = tabulate<each>([&](int i) { return kept(lesser(place(i), count - 1)); });
+        vec<u32, bins / Block>{}.store(histogram + platform::thread_id() * (bins / Block));
+        const binning bin_of{span_of<each>([&](int i) { return own.items[i].key; }),
+                             span_of<each>([&](int i) { return own.items[i].position; })};
+        const auto arrivals = tabulate<each>([&](int i) {
+            return place(i) < count ? platform::lds_add(histogram + bin_of(own.items[i]), 1) : 0;
         });
-        sort_lanes<Block>(own, lds_at<held>(entries_at));
+        platform::barrier();
+        if (!start_bins())
+            return order_by_network(
+                tabulate<each>([&](int i) { return either(place(i) < count, own.items[i], held::none()); }),
+                emit);
+
         WK_UNROLL
         for (int i = 0; i < each; i++)
-            if (platform::thread_id() * each + i < K)
-                emit(platform::thread_id() * each + i, own.items[i]);
+            if (place(i) < count)
+                keep(load_value(histogram + bin_of(own.items[i])) + arrivals.items[i], own.items[i]);
+        platform::barrier();
+        WK_NO_UNROLL
+        for (u32 at = platform::thread_id(); at < count; at += Block) {
+            const held one = kept(at);
+            const u32 bin = bin_of(one), first = load_value(histogram + bin);
+            const u32 end = first >= K ? first : bin + 1 < bins ? load_value(histogram + bin + 1) : count;
+            u32 rank = first;
+            WK_NO_UNROLL
+            for (u32 other = first; other < end; other++)
+                rank += kept(other) < one;
+            if (rank < K)
+                emit(rank, one);
+        }
+    }
+
+    template <int N, class Emit>
+    WK_DEVICE static void order_by_network(array<held, N> own, const Emit &emit) {
+        sort_lanes<Block>(own, lds_at<held>(entries_at));
+        WK_UNROLL
+        for (int i = 0; i < N; i++)
+            if (platform::thread_id() * N + i < K)
+                emit(platform::thread_id() * N + i, own.items[i]);
     }
 };
 

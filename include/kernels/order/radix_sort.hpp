@@ -63,13 +63,11 @@ struct radix_pass {
     template <class Line, class From, class Reader, class Index, class Put>
     WK_DEVICE void move(const Line &line, const From &from, const Reader &reader, Index first, Index end,
                         const u32 *counts, int part, int parts, const Put &put) const {
-        auto own = read(line, from, reader, first, end);
         u32 next = first_place(counts, part, parts);
-        while (first < end) {
+        WK_NO_UNROLL
+        for (; first < end; first += tile) {
             const int present = int(lesser(Index(end - first), Index(tile)));
-            order_tile(own, present, next);
-            first += tile;
-            own = read(line, from, reader, first, end);
+            order_tile(read(line, from, reader, first, end), present, next);
             WK_UNROLL
             for (int i = 0; i < Each; i++) {
                 const int at = i * Block + int(platform::thread_id());
@@ -122,22 +120,20 @@ private:
     // For the lane's digit: the rank in the line of the part's first element that has it.
     WK_DEVICE static u32 first_place(const u32 *counts, int part, int parts) {
         u32 before = 0, total = 0;
-        for (int other = 0; platform::thread_id() < digits && other < parts; other++) {
-            const u32 count = load_value(counts + other * digits + platform::thread_id());
-            before += other < part ? count : 0;
-            total += count;
+        constexpr int batch = 16;
+        WK_NO_UNROLL
+        for (int other = 0; platform::thread_id() < digits && other < parts; other += batch) {
+            const auto some = tabulate<batch>([&](int i) {
+                return other + i < parts ? load_value(counts + (other + i) * digits + platform::thread_id())
+                                         : 0;
+            });
+            WK_UNROLL
+            for (int i = 0; i < batch; i++) {
+                before += other + i < part ? some.items[i] : 0;
+                total += some.items[i];
+            }
         }
         return count_lanes<Block>(total, lds_at<u32>(0)).before + before;
-    }
-
-    WK_DEVICE static platform::lane_mask lanes_with(u32 digit) {
-        platform::lane_mask same = ~platform::lane_mask(0);
-        WK_UNROLL
-        for (u32 bit = 1; bit < digits; bit *= 2) {
-            const platform::lane_mask set = platform::ballot(digit & bit);
-            same &= digit & bit ? set : ~set;
-        }
-        return same;
     }
 
     // Leaves the tile in LDS, in order. Its gaps take the last digit, and so come last.
@@ -151,7 +147,7 @@ private:
         WK_UNROLL
         for (int i = 0; i < Each; i++) {
             const u32 digit = place_of(i) < present ? digit_of(own.values.items[i]) : digits - 1;
-            const platform::lane_mask same = lanes_with(digit);
+            const platform::lane_mask same = platform::matching_lanes<8>(digit);
             platform::wave_barrier();
             const u32 rank = load_value(of_wave + digit) + platform::count_bits(same & earlier_lanes);
             platform::wave_barrier();

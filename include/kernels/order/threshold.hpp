@@ -39,97 +39,157 @@ struct threshold_search {
     static constexpr int passes = (Order::bits + table::digit_bits - 1) / table::digit_bits;
     static constexpr int waves = Block / platform::wave_size;
 
-    // LDS: two tables, which the passes use in turn, and the sums over all blocks.
-    static constexpr int gathered = table::coarse + table::fine;
-    static constexpr int lds_bytes = 2 * sizeof(table) + 8 * gathered;
+    // LDS: two tables, which the passes use in turn, what is known, and a list with its count.
+    static constexpr int known_at = 2 * sizeof(table), count_at = known_at + 16, list_at = count_at + 16;
+    static constexpr int most_listed = 3072;
     WK_DEVICE static table *own_table(int pass) { return lds_at<table>(0) + pass % 2; }
 
-    // Fills the block's table from the elements in [first, end).
+    // Fills the block's table from the elements in [first, end). Past the first pass few of them still count,
+    // and their positions are listed for this pass and all later ones. `listed` starts above `most_listed`.
     template <bool IsFirst, int Runs, class Line, class Reader, class Index>
     WK_DEVICE static void tally(int pass, const search &known, const Weights &weights, const Line &line,
-                                const Reader &reader, Index first, Index end) {
+                                const Reader &reader, Index first, Index end, u32 &listed) {
         table *const own = own_table(pass);
         for (int i = 4 * int(platform::thread_id()); i < 2 * table::bins; i += 4 * Block)
             platform::store<16>(reinterpret_cast<u32 *>(own) + i, {});
+        if (platform::thread_id() == 0)
+            store_value(lds_at<u32>(count_at), 0u);
         platform::barrier();
 
-        const int settled = Order::bits - pass * table::digit_bits, shift = shift_of(pass);
-        extremes seen{Order::all, 0};
-        pending waiting{own};
-        WK_NO_UNROLL
-        for (Index at = first; at < end && (IsFirst || known.missing); at += Block * Runs * Reader::width) {
-            const auto start = [&](int run) {
-                return at + (run * Block + int(platform::thread_id())) * Reader::width;
-            };
-            const auto loaded = reader.template load<Runs>(line, start, end);
-            WK_UNROLL
-            for (int i = 0; i < Runs * Reader::width; i++) {
-                const auto fed = reader.element(loaded, i);
-                const key found = Order::key_of(get<0>(fed));
-                if (!Reader::has(start, i, end))
-                    continue;
-                if constexpr (IsFirst)
-                    seen = {lesser(seen.first, found), greater(seen.last, found)};
-                if (IsFirst || key(found - (key(known.prefix) >> settled << settled)) < key(1) << settled)
-                    waiting.add(u32(found >> shift) % table::bins, weights.of(fed));
-            }
-        }
-        waiting.flush();
-        if constexpr (IsFirst) {
-            seen = {least_of<platform::wave_size>(seen.first),
-                    key(~least_of<platform::wave_size>(key(~seen.last)))};
-            if (lane_in_wave() == 0)
-                store_value(own->of_waves + platform::thread_id() / platform::wave_size, seen);
-        }
+        const int unsettled = Order::bits - pass * table::digit_bits;
+        const counter count{own, shift_of(pass),
+                            IsFirst ? 0 : key(key(known.prefix) >> unsettled << unsettled),
+                            IsFirst ? Order::all : key((key(1) << unsettled) - 1)};
+        end = IsFirst || known.missing ? end : first;
+        if (!IsFirst && listed > most_listed)
+            listed = list<Runs>(count, line, reader, first, end);
+        if (IsFirst || listed > most_listed)
+            add_all<IsFirst, IsFirst ? Runs : 1>(count, weights, line, reader, first, end);
+        else
+            add_listed(count, weights, line, reader, listed);
         platform::barrier();
         summarize(own, known);
     }
 
-    // What is known after a pass, whose tables `table_of(part)` gives.
+    // What is known after a pass, whose tables `table_of(part)` gives. One wave works it out.
     template <class Tables>
     WK_DEVICE static search narrow(int pass, int parts, const Tables &table_of) {
-        u32 *const totals = lds_at<u32>(2 * sizeof(table));
-        search known = load_value(&table_of(0)->before);
-        if (platform::thread_id() < gathered)
-            store_value(reinterpret_cast<u64 *>(totals) + platform::thread_id(), u64(0));
+        if (platform::thread_id() < platform::wave_size) {
+            const search known = narrow_in_wave(pass, parts, table_of);
+            if (platform::thread_id() == 0)
+                store_value(lds_at<search>(known_at), known);
+        }
         platform::barrier();
-        gather<table::coarse>(totals, parts,
-                              [&](int part, int i) { return load_value(table_of(part)->sums + i); });
-        if (!known.missing && pass > 0)
-            return known;
-
-        const bool wants_first = !known.missing;
-        const u32 coarse = first_reaching<table::coarse>(totals, known.missing);
-        if (wants_first || coarse == table::coarse)
-            return {extreme(wants_first, parts, table_of), 0};
-        gather<table::fine>(totals + 2 * table::coarse, parts, [&](int part, int i) {
-            return bin_of(table_of(part), coarse * table::fine + i);
-        });
-        const u32 digit =
-            coarse * table::fine + first_reaching<table::fine>(totals + 2 * table::coarse, known.missing);
-        return {known.prefix | u64(digit) << shift_of(pass), known.missing};
+        return load_value(lds_at<search>(known_at));
     }
 
 private:
-    // A lane keeps back what it adds to one bin, so that equal keys do not queue up at one address.
-    struct pending {
+    // The keys that count are the `span` after `low`, and low itself.
+    struct counter {
         table *to;
-        u32 bin = 0;
-        amount sum = 0;
+        int shift;
+        key low, span;
 
-        WK_DEVICE void add(u32 next, amount weight) {
-            if (next != bin)
-                flush();
-            sum = (next == bin ? sum : 0) + weight;
-            bin = next;
-        }
-        WK_DEVICE void flush() const {
-            if constexpr (sizeof(amount) == 4)
-                platform::lds_add(to->low + bin, sum);
+        WK_DEVICE bool counts(key found) const { return key(found - low) <= span; }
+        WK_DEVICE void add(key found, amount weight) const {
+            const u32 bin = u32(found >> shift) % table::bins;
+            if constexpr (sizeof(amount) == 8)
+                lds_add_wide(to->low + bin, to->high + bin, weight);
             else
-                lds_add_wide(to->low + bin, to->high + bin, sum);
+                platform::lds_add(to->low + bin, weight);
         }
     };
+
+    template <int Runs, class Line, class Reader, class Index, class F>
+    WK_DEVICE static void sweep(const Line &line, const Reader &reader, Index first, Index end, const F &f) {
+        WK_NO_UNROLL
+        for (Index at = first; at < end; at += Block * Runs * Reader::width) {
+            const auto start = [&](int run) {
+                return at + (run * Block + int(platform::thread_id())) * Reader::width;
+            };
+            f(reader.template load<Runs>(line, start, end), start);
+        }
+    }
+
+    template <bool IsFirst, int Runs, class Line, class Reader, class Index>
+    WK_DEVICE static void add_all(const counter &count, const Weights &weights, const Line &line,
+                                  const Reader &reader, Index first, Index end) {
+        extremes seen{Order::all, 0};
+        // A lane keeps back the runs that go whole to one bin, so that equal keys do not queue up at one
+        // address.
+        key kept_key = count.low;
+        amount kept = 0;
+        sweep<Runs>(line, reader, first, end, [&](const auto &loaded, const auto &start) {
+            WK_UNROLL
+            for (int run = 0; run < Runs; run++) {
+                if (start(run) >= end)
+                    continue;
+                array<key, Reader::width> keys;
+                array<amount, Reader::width> amounts;
+                WK_UNROLL
+                for (int i = 0; i < Reader::width; i++) {
+                    const auto fed = reader.element(loaded, run * Reader::width + i);
+                    const bool has = !Reader::ragged || Reader::has(start, run * Reader::width + i, end);
+                    keys.items[i] = has || i == 0 ? Order::key_of(get<0>(fed)) : keys.items[0];
+                    amounts.items[i] = has && (IsFirst || count.counts(keys.items[i])) ? weights.of(fed) : 0;
+                }
+                const extremes own{fold(keys, [](key a, key b) { return lesser(a, b); }),
+                                   fold(keys, [](key a, key b) { return greater(a, b); })};
+                seen = {lesser(seen.first, own.first), greater(seen.last, own.last)};
+                if (((own.first ^ kept_key) | (own.last ^ kept_key)) >> count.shift == 0) {
+                    kept += fold(amounts, [](amount a, amount b) { return a + b; });
+                    continue;
+                }
+                kept_key = kept ? kept_key : own.first;
+                WK_UNROLL
+                for (int i = 0; i < Reader::width; i++)
+                    if (amounts.items[i])
+                        count.add(keys.items[i], amounts.items[i]);
+            }
+        });
+        if (kept)
+            count.add(kept_key, kept);
+        if constexpr (IsFirst) {
+            seen = {least_of<platform::wave_size>(seen.first),
+                    key(~least_of<platform::wave_size>(key(~seen.last)))};
+            if (lane_in_wave() == 0)
+                store_value(count.to->of_waves + platform::thread_id() / platform::wave_size, seen);
+        }
+    }
+
+    // Gives how many count. They are all in the list if it has room.
+    template <int Runs, class Line, class Reader, class Index>
+    WK_DEVICE static u32 list(const counter &count, const Line &line, const Reader &reader, Index first,
+                              Index end) {
+        sweep<Runs>(line, reader, first, end, [&](const auto &loaded, const auto &start) {
+            u32 counting = 0;
+            WK_UNROLL
+            for (int i = 0; i < Runs * Reader::width; i++)
+                counting |= Reader::has(start, i, end) &&
+                                    count.counts(Order::key_of(get<0>(reader.element(loaded, i))))
+                                ? 1u << i
+                                : 0;
+            const u32 own = u32(platform::count_bits(counting));
+            u32 at = own ? platform::lds_add(lds_at<u32>(count_at), own) : 0;
+            for (counting = at + own <= most_listed ? counting : 0; counting; at++) {
+                const int i = 31 - platform::leading_zeros(counting);
+                store_value(lds_at<u32>(list_at) + at, u32(start(i / Reader::width) + i % Reader::width));
+                counting ^= 1u << i;
+            }
+        });
+        platform::barrier();
+        return load_value(lds_at<u32>(count_at));
+    }
+
+    template <class Line, class Reader>
+    WK_DEVICE static void add_listed(const counter &count, const Weights &weights, const Line &line,
+                                     const Reader &reader, u32 listed) {
+        for (u32 at = platform::thread_id(); at < listed; at += Block) {
+            const auto fed = reader.element_at(line, load_value(lds_at<u32>(list_at) + at));
+            if (const key found = Order::key_of(get<0>(fed)); count.counts(found))
+                count.add(found, weights.of(fed));
+        }
+    }
 
     WK_DEVICE static int shift_of(int pass) {
         return greater(Order::bits - (pass + 1) * table::digit_bits, 0);
@@ -158,32 +218,54 @@ private:
             store_value(&own->before, known);
     }
 
-    template <int Count, class Read>
-    WK_DEVICE static void gather(u32 *totals, int parts, const Read &read) {
-        const int i = int(platform::thread_id() % Count);
-        u64 sum = 0;
-        for (int part = int(platform::thread_id() / Count); part < parts; part += Block / Count)
-            sum += read(part, i);
-        if (sum)
-            lds_add_wide(totals + 2 * i, totals + 2 * i + 1, sum);
-        platform::barrier();
+    template <class Tables>
+    WK_DEVICE static search narrow_in_wave(int pass, int parts, const Tables &table_of) {
+        const u32 lane = lane_in_wave() % 32;
+        search known = load_value(&table_of(0)->before);
+        const auto sums =
+            add_parts(parts, [&](int part) { return vec<u64, 2>::load(table_of(part)->sums + 2 * lane); });
+        if (!known.missing && pass > 0)
+            return known;
+
+        const bool wants_first = !known.missing;
+        const u32 pair = first_reaching(sums[0] + sums[1], known.missing);
+        if (wants_first || pair == 32)
+            return {extreme(wants_first, parts, table_of), 0};
+        const u64 of_first = shuffle_from(sums[0], pair);
+        const u32 first_bin = (2 * pair + (of_first < known.missing)) * table::fine;
+        known.missing -= of_first < known.missing ? of_first : 0;
+        const auto bins = add_parts(parts, [&](int part) {
+            const table *const in = table_of(part);
+            return array<u32, 2>{
+                {load_value(in->low + first_bin + lane), load_value(in->high + first_bin + lane)}};
+        });
+        const u32 digit = first_bin + first_reaching(bins[0] + (bins[1] << 32), known.missing);
+        return {known.prefix | u64(digit) << shift_of(pass), known.missing};
     }
 
-    // The first of Count totals at which their sum reaches `missing`, or else Count. It takes those before
-    // that one off `missing`.
-    template <int Count>
-    WK_DEVICE static u32 first_reaching(const u32 *totals, u64 &missing) {
-        static_assert(Count == 32 || Count == 64);
-        constexpr int each = Count / 32;
-        const auto own =
-            vec<u64, each>::load(reinterpret_cast<const u64 *>(totals) + lane_in_wave() % 32 * each);
-        const u64 sum = each == 1 ? own[0] : own[0] + own[each - 1];
-        const u64 before = wave_scan<op::cumsum<u64>, 32>(sum).before;
-        const u32 lane = u32(platform::count_bits(u32(platform::ballot(before + sum < missing))));
-        const bool is_second = each == 2 && before + own[0] < missing;
-        const u32 found = platform::shuffle(lane * each + is_second, lane % 32);
-        missing -= shuffle_from(is_second ? before + own[0] : before, lane % 32);
-        return lesser(found, u32(Count));
+    // Of the two numbers that `read(part)` gives.
+    template <class Read>
+    WK_DEVICE static array<u64, 2> add_parts(int parts, const Read &read) {
+        constexpr int batch = 8;
+        array<u64, 2> sums{};
+        WK_NO_UNROLL
+        for (int first = 0; first < parts; first += batch) {
+            const auto some = tabulate<batch>(
+                [&](int i) { return first + i < parts ? read(first + i) : decltype(read(0)){}; });
+            WK_UNROLL
+            for (int i = 0; i < batch; i++)
+                sums[0] += some.items[i][0], sums[1] += some.items[i][1];
+        }
+        return sums;
+    }
+
+    // The first of 32 lanes at which the sum of their weights reaches `missing`, or else 32. It takes those
+    // before that one off `missing`.
+    WK_DEVICE static u32 first_reaching(u64 weight, u64 &missing) {
+        const u64 before = wave_scan<op::cumsum<u64>, 32>(weight).before;
+        const u32 lane = u32(platform::count_bits(u32(platform::ballot(before + weight < missing))));
+        missing -= shuffle_from(before, lane % 32);
+        return lane;
     }
 
     template <class Tables>
@@ -209,7 +291,8 @@ WK_DEVICE void threshold_on_chip(typename Lines::index_type block, i64 share, co
     const Weights weights(f64(get<0>(goal.element_at(line, 0))));
 
     typename steps::search known{0, weights.target};
-    steps::template tally<true, Runs>(0, known, weights, line, reader, first, end);
+    [[maybe_unused]] u32 listed = ~0u;
+    steps::template tally<true, Runs>(0, known, weights, line, reader, first, end, listed);
     WK_NO_UNROLL
     for (int pass = 0;;) {
         if constexpr (Parts > 1)
@@ -224,7 +307,7 @@ WK_DEVICE void threshold_on_chip(typename Lines::index_type block, i64 share, co
         });
         if (++pass == steps::passes || !known.missing)
             break;
-        steps::template tally<false, Runs>(pass, known, weights, line, reader, first, end);
+        steps::template tally<false, Runs>(pass, known, weights, line, reader, first, end, listed);
     }
     if (block % Parts == 0 && platform::thread_id() == 0)
         writer.write_one(line, 0, pack(Order::value_of(typename Order::key(known.prefix))));
@@ -246,6 +329,7 @@ WK_DEVICE void threshold_pass(typename Lines::index_type block, i64 share, const
     const auto line = lines.at(place[0]);
     const Weights weights(f64(get<0>(goal.element_at(line, 0))));
     typename steps::search known{0, weights.target};
+    [[maybe_unused]] u32 listed = ~0u;
     if constexpr (Pass > 0)
         known = steps::narrow(Pass - 1, int(parts), [&](int part) {
             return platform::global_pointer<const table>(from) + line.number * parts + part;
@@ -253,7 +337,7 @@ WK_DEVICE void threshold_pass(typename Lines::index_type block, i64 share, const
 
     if constexpr (Pass < steps::passes) {
         const Index first = place[1] * Index(share), end = lesser(Index(first + share), reader.length);
-        steps::template tally<Pass == 0, Runs>(Pass, known, weights, line, reader, first, end);
+        steps::template tally<Pass == 0, Runs>(Pass, known, weights, line, reader, first, end, listed);
         platform::barrier();
         const auto *const own = reinterpret_cast<const words<4> *>(steps::own_table(Pass));
         auto *const left = reinterpret_cast<words<4> *>(platform::global_pointer<table>(to) + block);

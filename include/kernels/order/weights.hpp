@@ -38,7 +38,7 @@ struct weighted {
     template <class Fed>
     WK_DEVICE u64 of(const Fed &fed) const {
         const Weight units = math::fma(get<1>(fed), scale, Weight(0.5));
-        return u64(units > 0 ? lesser(units, Weight(1ull << Bits)) : 0);
+        return u64(lesser(units > 0 ? units : 0, Weight(1ull << Bits)));
     }
 };
 

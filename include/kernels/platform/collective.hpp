@@ -1,17 +1,27 @@
-// The primitives by which lanes vote and count together. Every lane of a wave takes part in the first three.
+// The primitives by which lanes vote and count together. Every lane of a wave takes part in the first four.
 //
 //   ballot(flag)                    a bit for each lane whose flag is set
+//   matching_lanes<Bits>(number)    a bit for each lane that has the same number
 //   wave_min(word)                  the least of the wave's
 //   wave_barrier()                  the wave's lanes meet, and see each other's writes to LDS
 //   count_bits(mask)
 //   lds_add(address, x)             u32 in LDS; gives what was there
 //   lds_max, device_max, device_add relaxed atomics: of u32, u32 and u64
 //   device_load, device_store       u64, relaxed, and coherent across the device without a fence
+//   pause(nanoseconds)              roughly
 //   canonical(x)                    +0 for either zero, and one positive NaN for every NaN
 #pragma once
 
 #include <kernels/platform.hpp>
 #include <kernels/traits.hpp>
+
+// A kernel whose registers leave room for so many blocks on a compute unit. Left to guess, ptxas would spill
+// some kernels and give others twice what they need.
+#if defined(WK_NVIDIA)
+#define WK_RESIDENT_KERNEL(block, blocks) extern "C" __global__ void __launch_bounds__(block, blocks)
+#else
+#define WK_RESIDENT_KERNEL(block, blocks) WK_KERNEL(block)
+#endif
 
 namespace wk::platform {
 
@@ -134,5 +144,34 @@ WK_DEVICE void device_add(u64 *address, u64 x) { device_store(address, device_lo
 
 #endif
 // NOLINTEND(readability-non-const-parameter)
+
+template <int Bits>
+WK_DEVICE lane_mask matching_lanes(u32 number) {
+    lane_mask same = ~lane_mask(0);
+    WK_UNROLL
+    for (u32 bit = 1; bit < 1u << Bits; bit *= 2) {
+#if defined(WK_NVIDIA)
+        // As C++ this takes twice the instructions.
+        asm volatile(
+            "{\n\t.reg .pred set;\n\t.reg .b32 t;\n\tand.b32 t, %1, %2;\n\tsetp.ne.u32 set, t, 0;\n\t"
+            "vote.sync.ballot.b32 t, set, 0xffffffff;\n\t@!set not.b32 t, t;\n\tand.b32 %0, %0, t;\n\t}"
+            : "+r"(same)
+            : "r"(number), "r"(bit));
+#else
+        const lane_mask set = ballot(number & bit);
+        same &= number & bit ? set : ~set;
+#endif
+    }
+    return same;
+}
+
+WK_DEVICE void pause([[maybe_unused]] u32 nanoseconds) {
+#if defined(WK_NVIDIA)
+    asm volatile("nanosleep.u32 %0;" ::"r"(nanoseconds));
+#elif defined(WK_AMD)
+    for (u32 slept = 0; slept < nanoseconds; slept += 128)
+        __builtin_amdgcn_s_sleep(4); // 256 clocks
+#endif
+}
 
 } // namespace wk::platform

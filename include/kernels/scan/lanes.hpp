@@ -51,7 +51,7 @@ WK_DEVICE scanned<typename Op::state> scan_parts(const typename Op::state &own, 
         if (Layout::lane() % Layout::in_wave == 0)
             store_value(room + Layout::part() * Layout::lines, own);
         platform::barrier();
-        if constexpr (Layout::parts <= Layout::in_wave && Layout::parts > 8) {
+        if constexpr (Layout::parts <= Layout::in_wave && Layout::parts > 4) {
             const int part = Layout::lane() % Layout::parts;
             sums = wave_scan<Op, Layout::parts, Layout::step>(load_value(room + part * Layout::lines));
             sums.before = shuffle_from(sums.before, lane_in_wave() + (Layout::part() - part) * Layout::step);

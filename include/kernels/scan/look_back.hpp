@@ -44,16 +44,35 @@ WK_DEVICE u32 draw_ticket(u32 *counter, u32 tickets, u32 *room) {
 struct look_back {
     u64 *records; // [record][word][line]; fewer than 2 * tiles records
     u32 *finished;
-    u32 tile, tiles;
+    u32 tile, tiles, pause;
+    bool is_announced; // by an earlier block
 
     template <class Layout>
     static constexpr int each = Layout::in_wave < 16 ? 8 / lesser(Layout::in_wave, 4) : 64 / Layout::in_wave;
+
+    // Publishes the tile's total, and those of the fans that it ends.
+    template <class Op, class Layout, class State>
+    WK_DEVICE void announce(State own) const {
+        constexpr u32 fan = Layout::in_wave * each<Layout>;
+        WK_NO_UNROLL
+        for (u32 at = tile, level = 0, count = tiles;; at /= fan, level += count, count /= fan) {
+            const bool ends_fan = at % fan == fan - 1 && tile + 1 < tiles;
+            if (Layout::lane() == 0 &&
+                (ends_fan ? level == 0 && is_announced : is_announced || tile + 1 < tiles))
+                publish<Layout>(level + at, own);
+            if (!ends_fan)
+                return;
+            own = Op::combine(read<Op, Layout, State>(level + at - (fan - 1), fan - 1, fan - 1), own);
+        }
+    }
 
     // `room` has a state for each line.
     template <class Op, class Layout, class State>
     WK_DEVICE State before(const State &total, State *room) const {
         if (platform::thread_id() < platform::wave_size) {
-            const State found = walk<Op, Layout>(total);
+            if (!is_announced)
+                announce<Op, Layout>(total);
+            const State found = walk<Op, Layout, State>();
             if (Layout::lane() == 0)
                 store_value(room + Layout::own_line(), found);
         }
@@ -78,24 +97,17 @@ struct look_back {
     }
 
 private:
+    // A tile that another block announces waits for that too, since its outputs may overwrite its inputs.
     template <class Op, class Layout, class State>
-    WK_DEVICE State walk(State own) const {
+    WK_DEVICE State walk() const {
         constexpr u32 fan = Layout::in_wave * each<Layout>;
         State found = Op::identity();
-        bool ends_record = tile + 1 < tiles;
+        u32 itself = is_announced;
         WK_NO_UNROLL
-        for (u32 at = tile, level = 0, count = tiles; at || ends_record;
-             at /= fan, level += count, count /= fan) {
-            const u32 earlier = at % fan;
-            if (ends_record && earlier < fan - 1) {
-                if (Layout::lane() == 0)
-                    publish<Layout>(level + at, own);
-                ends_record = false;
-            }
-            const State siblings = read<Op, Layout, State>(level + at - earlier, earlier);
-            own = Op::combine(siblings, own);
-            found = Op::combine(siblings, found);
-        }
+        for (u32 at = tile, level = 0, count = tiles; at || itself;
+             at /= fan, level += count, count /= fan, itself = 0)
+            found = Op::combine(read<Op, Layout, State>(level + at - at % fan, at % fan, at % fan + itself),
+                                found);
         return found;
     }
 
@@ -112,24 +124,26 @@ private:
             platform::device_store(word_of<Layout, State>(record, i), u64(1) << 32 | parts.word[i]);
     }
 
-    // Waits for `count` records, and combines them.
+    // Waits for `awaited` records, and combines the first `count`.
     template <class Op, class Layout, class State>
-    WK_DEVICE State read(u32 first, u32 count) const {
+    WK_DEVICE State read(u32 first, u32 count, u32 awaited) const {
         constexpr int size = sizeof(State) / 4;
         const u32 own = u32(Layout::lane() * each<Layout>);
         auto states = filled<each<Layout>>(bit_cast<words<size>>(Op::identity()));
-        for (bool waits = own < count; waits;) {
+        for (bool waits = own < awaited; waits;) {
             u32 published = 1;
             WK_UNROLL
             for (int i = 0; i < each<Layout> * size; i++) {
                 const u32 record = own + i / size;
                 const u64 word = platform::device_load(
-                    word_of<Layout, State>(first + lesser(record, count - 1), i % size));
+                    word_of<Layout, State>(first + lesser(record, awaited - 1), i % size));
                 published &= u32(word >> 32);
                 u32 &held = states.items[i / size].word[i % size];
                 held = record < count ? u32(word) : held;
             }
             waits = !published;
+            if (waits && pause)
+                platform::pause(pause);
         }
         State all = bit_cast<State>(states.items[0]);
         WK_UNROLL

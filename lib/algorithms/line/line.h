@@ -31,6 +31,13 @@ int wk_key_bits(const wk_line *line);
 /* The registers that an element's loads take, but no fewer than `least`. */
 int wk_element_words(const wk_line *line, int least);
 
+/* How many blocks a compute unit holds if a lane has so many registers. */
+static inline int wk_blocks_with_registers(const wk_line *line, int block, int registers) {
+    const wk_device_props *const device = line->problem->device;
+    return (int)wk_clamp(device->registers_per_unit / (block * wk_round_up(registers, 8)), 1,
+                         device->waves_per_unit * device->wave_size / block);
+}
+
 /* A line cut into parts of whole `unit`s. None is empty, unless a run has a shorter line than was planned. */
 typedef struct {
     int64_t parts;

@@ -37,7 +37,8 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const bool is_small =
         wk_saturating_mul(line.count.value, line.length.value) < wk_resident_lanes(problem->device) * 2;
     offer(&line, list, DIGITS, is_small ? most / 2 : most, 4);
-    offer(&line, list, DIGITS, 2, 1);
+    offer(&line, list, DIGITS, most / 2, 1);
+    offer(&line, list, DIGITS, 1, 1);
     for (int block = DIGITS; block <= problem->device->max_block; block *= 2)
         for (int runs = most; runs >= most / 2; runs /= 2)
             for (int rounds = 1; rounds <= 4; rounds *= 2)
@@ -68,6 +69,9 @@ static wk_status add_launch(const sorter *sort, int pass, bool moves, wk_steps *
     const wk_line_parts cut = cut_of(line, config);
     const wk_extent grid = wk_scaled(line->count, cut.parts);
     wk_writer writer = wk_writer_for(line->problem, wk_saturating_mul(config->demand.blocks, config->block));
+    if (moves)
+        writer.resident_blocks = wk_blocks_with_registers(
+            line, config->block, 32 + config->runs * (3 + wk_element_words(line, wk_key_words(line))));
     wk_write_block_number(&writer);
     wk_write(&writer, "    %s<", moves ? "move_by_digit" : "count_digits");
     wk_write_ordering(&writer, line);

@@ -1,6 +1,8 @@
 /* cumsum and recurrence, in one pass (kernels/scan.hpp). */
 #include "algorithms/line/line.h"
 
+enum { LAG = WK_ACROSS + 1 };
+
 static int state_words(const wk_line *line) {
     return wk_key_words(line) * (line->op == WK_OP_RECURRENCE ? 2 : 1);
 }
@@ -26,7 +28,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     config->demand =
         (wk_demand){.blocks = wk_saturating_mul(tiles, wk_ceil_div(line.count.value, lines)),
                     .lds_bytes = tiles > 1 || config->lanes > 1 ? 16 + 4 * state_words(&line) * states : 0};
-    return tiles == 1 || ((lines == 1 || config->own[WK_ACROSS]) && config->demand.blocks <= INT32_MAX);
+    return tiles == 1 ? !config->own[LAG]
+                      : ((lines == 1 || config->own[WK_ACROSS]) && config->demand.blocks <= INT32_MAX);
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -40,7 +43,8 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
                             (wk_resident_lanes(problem->device) / 4);
     const int64_t whole = wk_ceil_pow2(line.length.value) / block;
     const int each = (int)wk_min(wk_max(wk_floor_pow2(wk_max(filling, 8)), whole <= most ? whole : 0), most);
-    wk_offer(problem, list, wk_lay_out(&line, each, block));
+    wk_config usual = wk_lay_out(&line, each, block);
+    wk_offer(problem, list, usual);
     wk_offer(problem, list, wk_lay_out(&line, each / 2, 2 * block));
     wk_offer(problem, list, wk_lay_out(&line, 2, block));
     for (int lanes = block / 2; lanes <= problem->device->max_block; lanes *= 2)
@@ -52,7 +56,6 @@ static void open_call(wk_writer *writer, const wk_line *line, const wk_config *c
     wk_write(writer, "%s<op::%s<%s>, ", function, wk_operators[line->op].device_function,
              wk_dtypes[line->type].name);
     wk_write_layout(writer, config);
-    wk_write(writer, ">(");
 }
 
 static wk_status close_call(wk_writer *writer, const wk_line *line, const wk_config *config) {
@@ -64,7 +67,7 @@ static wk_status close_call(wk_writer *writer, const wk_line *line, const wk_con
 
 wk_status wk_write_scan(wk_writer *writer, const wk_line *line, const wk_config *config) {
     open_call(writer, line, config, "scan_tile");
-    wk_write(writer, "own, 0");
+    wk_write(writer, ">(own, 0");
     return close_call(writer, line, config);
 }
 
@@ -89,9 +92,15 @@ static wk_status write_long(wk_writer *writer, const wk_line *line, const wk_con
     WK_TRY(wk_add_scratch(arena, steps,
                           (wk_scratch){2 * config->demand.blocks * lines * state_words(line) * 8, true},
                           &records));
+    writer->resident_blocks = config->own[2];
     wk_write(writer, "    ");
     open_call(writer, line, config, "scan_tiles");
+    wk_write(writer, ", %s>(", config->own[LAG] ? "true" : "false");
     wk_write_grid(writer, tiles, groups);
+    wk_write(writer, ", ");
+    wk_write_number(writer, config->own[LAG]);
+    wk_write(writer, ", ");
+    wk_write_number(writer, config->own[3]);
     wk_write(writer, ", a[%d]", wk_add_word(writer, counters));
     wk_write(writer, ", a[%d], ", wk_add_word(writer, records));
     wk_write_lines(writer, line);
@@ -100,8 +109,9 @@ static wk_status write_long(wk_writer *writer, const wk_line *line, const wk_con
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
     const wk_line line = wk_line_of(problem, problem->stage);
-    const wk_extent grid = wk_times(wk_covered(line.length, tile_of(config)),
-                                    wk_covered(line.count, config->block / config->lanes));
+    const wk_extent grid = wk_shifted(wk_times(wk_covered(line.length, tile_of(config)),
+                                               wk_covered(line.count, config->block / config->lanes)),
+                                      config->own[LAG]);
     wk_writer writer = wk_writer_for(problem, wk_saturating_mul(config->demand.blocks, config->block));
     WK_TRY(line.length.value <= tile_of(config) ? write_short(&writer, &line, config)
                                                 : write_long(&writer, &line, config, steps));
@@ -121,6 +131,9 @@ const wk_algorithm wk_scan_algorithm = {
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("lanes", lanes, 1024, WK_KNOB_POWER_OF_TWO),
              WK_NUMBER_KNOB("width", width, WK_VECTOR_BYTES, WK_KNOB_POWER_OF_TWO),
-             WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS), WK_WORD_KNOB(own[WK_ACROSS], "", "across")),
+             WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS), WK_WORD_KNOB(own[WK_ACROSS], "", "across"),
+             WK_NUMBER_KNOB("pause", own[3], 9999, WK_KNOB_OPTIONAL),
+             WK_NUMBER_KNOB("lag", own[LAG], 1 << 16, WK_KNOB_OPTIONAL),
+             WK_NUMBER_KNOB("res", own[2], 16, WK_KNOB_OPTIONAL)),
     .configure = configure,
     .resizes = WK_RESIZES_ALL};

@@ -5,17 +5,18 @@
 enum { LEAST_SHRINKING = 4 };
 
 /* As wk::block_selector has them. */
-enum { HEADER_BYTES = 544, HISTOGRAM_BYTES = 8192, MOST_COUNTED = 512 };
+enum { HEADER_BYTES = 544, HISTOGRAM_BYTES = 8192, MOST_COUNTED = 512, MOST_WITH_SPARE = 4096 };
 
 /* A cheap bound lets about twice k through, and it is rare that it lets four times. */
-static int room_for(int64_t k, int block) {
+static int room_for(int64_t k) {
     const int64_t spare = wk_max(4 * wk_ceil_pow2(k), 128);
-    return (int)(spare <= MOST_COUNTED ? spare : wk_max(wk_max(wk_ceil_pow2(k), 2 * MOST_COUNTED), block));
+    return (int)(spare <= MOST_COUNTED ? spare
+                                       : wk_max(wk_min(2 * wk_ceil_pow2(k), MOST_WITH_SPARE),
+                                                wk_max(wk_ceil_pow2(k), 2 * MOST_COUNTED)));
 }
 
-static int64_t lds_bytes(const wk_line *line, int block) {
-    return HEADER_BYTES + HISTOGRAM_BYTES +
-           (int64_t)room_for(line->results.value, block) * wk_entry_bytes(line);
+static int64_t lds_bytes(const wk_line *line) {
+    return HEADER_BYTES + HISTOGRAM_BYTES + (int64_t)room_for(line->results.value) * wk_entry_bytes(line);
 }
 
 static int most_elements(const wk_line *line) {
@@ -30,7 +31,7 @@ static wk_fit applies(const wk_problem *problem) {
     const int block = problem->device->max_block;
     const bool fits =
         LEAST_SHRINKING * line.results.value <= block * wk_min(most_elements(&line), most_entries(&line)) &&
-        lds_bytes(&line, block) <= problem->device->lds_per_block;
+        lds_bytes(&line) <= problem->device->lds_per_block;
     return fits && line.length.value > 4 * problem->device->wave_size ? WK_FIT_PREFERRED : WK_FIT_NONE;
 }
 
@@ -38,8 +39,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_line line = wk_line_of(problem, problem->stage);
     const int64_t chunk = (int64_t)config->block * config->width * config->runs;
     const int64_t parts = wk_ceil_div(line.length.value, chunk);
-    config->demand = (wk_demand){.blocks = wk_saturating_mul(parts, line.count.value),
-                                 .lds_bytes = lds_bytes(&line, config->block)};
+    config->demand =
+        (wk_demand){.blocks = wk_saturating_mul(parts, line.count.value), .lds_bytes = lds_bytes(&line)};
     return config->block >= 128 && config->block == wk_ceil_pow2(config->block) &&
            config->width <= line.widest && config->width * config->runs <= WK_LOAD_WORDS &&
            (parts == 1 || chunk >= LEAST_SHRINKING * line.results.value);
@@ -96,11 +97,15 @@ static void write_entries(wk_writer *writer, bool exist, wk_word address, int64_
 static wk_status add_level(const wk_line *line, const level *at, wk_steps *steps) {
     const wk_extent grid = wk_scaled(line->count, at->cut.parts);
     wk_writer writer = wk_writer_for(line->problem, wk_saturating_mul(grid.value, at->block));
+    writer.resident_blocks = wk_blocks_with_registers(
+        line, at->block,
+        48 + at->width * at->runs *
+                 (at->from_parts ? 3 * wk_key_words(line) : wk_element_words(line, wk_key_words(line))));
     wk_write_block_number(&writer);
     wk_write(&writer, "    using order = ");
     wk_write_ordering(&writer, line);
     wk_write(&writer, ";\n    select_part<order, %d, %d, %d, %d>(block, ", at->block, at->runs,
-             (int)line->results.value, room_for(line->results.value, at->block));
+             (int)line->results.value, room_for(line->results.value));
     wk_write_grid(&writer, line->count, wk_fixed(at->cut.parts));
     wk_write(&writer, ", ");
     wk_write_size(&writer, at->cut.share);
@@ -115,7 +120,7 @@ static wk_status add_level(const wk_line *line, const level *at, wk_steps *steps
                          (wk_step){.entry = at->from_parts ? "wk_select_entries" : "wk_select",
                                    WK_GRID(grid),
                                    .block = at->block,
-                                   .lds_bytes = (int)lds_bytes(line, at->block)});
+                                   .lds_bytes = (int)lds_bytes(line)});
 }
 
 static level level_after(const wk_line *line, const level *last) {

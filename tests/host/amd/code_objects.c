@@ -166,7 +166,8 @@ static void check_fences(const listing *code, unsigned traits) {
     assert_none(code, "buffer_wbl2*");
     if (!(traits & FENCED)) {
         assert_none(code, target->acquire);
-        assert_none(code, "global_atomic*");
+        if (!(traits & ATOMIC))
+            assert_none(code, "global_atomic*");
         return;
     }
     const bool has_chiplets = wk_device_props_of(context->device)->chiplets > 1;
@@ -214,7 +215,7 @@ static void check_sample(void **state) {
     if (!strstr(steps->steps[0].source, chosen->written))
         fail_msg("there is no '%s' in\n%s", chosen->written, steps->steps[0].source);
     for (int i = 0; i < steps->step_count; i++) {
-        const unsigned traits = i ? 0 : chosen->traits;
+        const unsigned traits = i ? chosen->traits & ATOMIC : chosen->traits;
         const listing code = compile(&steps->steps[i]);
         check_resources(&code, &steps->steps[i], traits);
         check_accesses(&code, traits);

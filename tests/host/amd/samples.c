@@ -112,8 +112,10 @@ const sample samples[] = {
     {"sorted", "radix_sort:*", "count_digits", 0, "y = argsort(x, 1)", MATRICES(WK_U8, WK_I32, 4, 50000)},
     {"nucleus", "threshold:*", "threshold_on_chip", WIDE_LOADS, "y = kth_largest(x, 0.9, 1, weight=exp(x))",
      ROWS(WK_F32, WK_F32, 512, 32768)},
-    {"running_sums", "scan:*", "scan_tiles", WIDE, "y = cumsum(x, 1)", MATRICES(WK_F32, WK_F32, 64, 1 << 17)},
-    {"histogram", "scatter:*", "scatter_terms", WIDE_LOADS, "y = scatter_sum(random(1, x), x, 1, 256)",
+    {"running_sums", "scan:*", "scan_tiles", WIDE | ATOMIC, "y = cumsum(x, 1)",
+     MATRICES(WK_F32, WK_F32, 64, 1 << 17)},
+    {"histogram", "scatter:*", "scatter_terms", WIDE_LOADS | ATOMIC,
+     "y = scatter_sum(random(1, x), x, 1, 256)",
      TENSORS(TENSOR("x", WK_I32, 1, 1 << 24), TENSOR("y", WK_F32, 1, 256))},
 };
 const int sample_count = WK_COUNT(samples);

@@ -12,6 +12,7 @@ typedef enum {
     CROSS_LANE = 1 << 5,     /* lanes exchange registers */
     NO_LDS = 1 << 6,         /* nothing is read from LDS or written to it */
     FENCED = 1 << 7,         /* the last block to finish reads what the others wrote */
+    ATOMIC = 1 << 20,        /* blocks meet through atomics alone */
     CONVERTS_OCP = 1 << 8,   /* to and from f8e4m3 */
     CONVERTS_FNUZ = 1 << 9,  /* to and from f8e4m3fnuz */
     CONVERTS_BF16 = 1 << 10, /* to bf16 */

@@ -59,6 +59,20 @@ static void concat_joins(void **state) {
     assert_floats(y, 1, -2, 10, 3, 4, 20, 6, 5, 30);
 }
 
+static void lines_are_ordered_and_summed(void **state) {
+    const wk_tensor input = F32(a, 2, 3), output = F32(y, 2, 3), best = F32(y, 2, 2),
+                    places = F32(y + 4, 2, 2);
+    assert_ok(wk_topk(*state, &input, 2, -1, &best, &places, NULL));
+    assert_floats(y, 3, 1, 6, 5, 2, 0, 1, 2);
+    assert_ok(wk_sort(*state, &input, 1, NULL, &output, NULL));
+    assert_floats(y, 1, 0, 2, 0, 2, 1);
+    assert_ok(wk_cumsum(*state, &input, 0, &output, NULL));
+    assert_floats(y, 1, -2, 3, 5, 4, 8);
+    assert_refused(wk_topk(*state, &input, -1, 1, &best, NULL, NULL), WK_ERROR_ARGUMENT, "k is -1");
+    assert_refused(wk_sort(*state, &input, 1, NULL, NULL, NULL), WK_ERROR_ARGUMENT, "output is NULL");
+    assert_refused(wk_cumsum(*state, &input, 2, &output, NULL), WK_ERROR_ARGUMENT, "axis 2 is out of range");
+}
+
 static void evaluate_tells_programs_and_names_apart(void **state) {
     wk_tensor tensors[] = {TENSOR_AT("p", a, WK_F32, 3), TENSOR_AT("q", b, WK_F32, 3),
                            TENSOR_AT("y", y, WK_F32, 3)};
@@ -171,6 +185,7 @@ int main(void) {
         cmocka_unit_test(strides_and_types_are_part_of_the_key),
         cmocka_unit_test(reduce_takes_any_axes),
         cmocka_unit_test(concat_joins),
+        cmocka_unit_test(lines_are_ordered_and_summed),
         cmocka_unit_test(evaluate_tells_programs_and_names_apart),
         cmocka_unit_test(bad_calls_are_refused),
         cmocka_unit_test(threads_share_a_cache_that_overflows),

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from page import HERE, RECORDED, VARIATIONS, VARIED, Recipe, recipes
+from page import HERE, RECORDED, VARIATIONS, VARIED, Recipe, listings, recipes
 
 TYPES = {"float32": ("float", "WK_F32"), "int64": ("int64_t", "WK_I64"), "int8": ("int8_t", "WK_I8")}
 recorded = json.loads(RECORDED.read_text())
@@ -44,4 +44,5 @@ Path(sys.argv[2]).write_text(
     '#include <math.h>\n#include "recipe.h"\nconst recipe recipes[] = {\n'
     + "".join(map(row, recipes()))
     + "};\nconst size_t recipe_count = sizeof recipes / sizeof *recipes;\n"
+    + "".join(f"const char {name}_program[] = {json.dumps(text)};\n" for name, text in listings().items())
 )

@@ -11,3 +11,10 @@ test(
   suite: 'host',
   timeout: 600,
 )
+test(
+  'cookbook/sampling',
+  executable('sampling', 'sampling.c', extracted, dependencies: host_test_dependencies),
+  env: test_environment,
+  suite: 'host',
+  timeout: 300,
+)

@@ -26,3 +26,8 @@ def recipes() -> list[Recipe]:
     if len(found) != len(re.findall(r"^\|.*\by = ", PAGE.read_text(), re.M)):
         raise ValueError(f"{PAGE} has a recipe outside the tables headed ONNX, PyTorch and Program")
     return found
+
+
+def listings() -> dict[str, str]:
+    """The longer programs, each under the name in its first line."""
+    return dict(re.findall(r"```python\n# (\w+)\n(.*?)```", PAGE.read_text(), re.S))

@@ -31,5 +31,7 @@ typedef struct {
 
 extern const recipe recipes[];
 extern const size_t recipe_count;
+extern const char sample_program[], best_20_program[], penalize_program[], route_program[],
+    route_by_group_program[];
 
 wk_status rms_norm(wk_context *context, void *x, void *w, void *y, int64_t rows, int64_t width, void *stream);

@@ -123,6 +123,17 @@ static void pointwise(void **state) {
            TENSOR("y", WK_F16, A, B)});
 }
 
+static void lines(void **state) {
+    CHECK("y = cumsum(x, 1); z = argsort(x, 1)", {3, 9000}, false,
+          {TENSOR("x", WK_I8, A, B), TENSOR("y", WK_I32, A, B), TENSOR("z", WK_I32, A, B)});
+    CHECK("y = argtopk(x, 1, 1); z = kth_largest(x, 700, 1)", {3, 9000}, true,
+          {TENSOR("x", WK_F16, A, B), TENSOR("y", WK_I32, A, 1), TENSOR("z", WK_F16, A, 1)});
+    CHECK("y = scatter_sum(v, i, 0, 5)", {400, 6}, false,
+          {TENSOR("v", WK_I32, A, B), TENSOR("i", WK_I32, A, 1), TENSOR("y", WK_I32, 5, B)});
+    CHECK("c = cumsum(sort(x, 1), 1); y = c - max(c, 1)", {9, 40}, false,
+          {TENSOR("x", WK_I32, A, B), TENSOR("y", WK_I32, A, B)});
+}
+
 static void equal_bounds_need_not_stay_equal(void **state) {
     CHECK("y = x + 1; z = w * 2", {3, 16, 16}, false,
           {TENSOR("x", WK_F32, B), TENSOR("y", WK_F32, B), TENSOR("w", WK_F32, C), TENSOR("z", WK_F32, C)});
@@ -457,6 +468,7 @@ static void random_programs(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pointwise),
+        cmocka_unit_test(lines),
         cmocka_unit_test(equal_bounds_need_not_stay_equal),
         cmocka_unit_test(rows_with_strides_that_stay),
         cmocka_unit_test(columns_and_positions),
