@@ -6,27 +6,6 @@
 
 #include "device/device.h"
 
-/* For a device whose work runs after the call that queues it. */
-typedef struct {
-    wk_status (*stream_create)(wk_device *device, void **out);
-    void (*stream_destroy)(wk_device *device, void *stream);
-    wk_status (*stream_wait)(wk_device *device, void *stream, wk_event *event);
-    wk_status (*event_create)(wk_device *device, bool timed, wk_event **out);
-    void (*event_destroy)(wk_device *device, wk_event *event);
-    wk_status (*event_record)(wk_device *device, wk_event *event, void *stream);
-    wk_status (*event_elapsed)(wk_device *device, wk_event *start, wk_event *stop, double *seconds);
-    wk_status (*capture_begin)(wk_device *device, void *stream);
-    wk_status (*capture_end)(wk_device *device, void *stream, wk_recording **out);
-    wk_status (*is_capturing)(wk_device *device, void *stream, bool *out);
-    wk_status (*stream_ids)(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out);
-    wk_status (*find_captures)(wk_device *device, wk_captures *out);
-    wk_status (*recording_launch)(wk_device *device, wk_recording *recording, void *stream);
-    void (*recording_destroy)(wk_device *device, wk_recording *recording);
-    wk_status (*copy_async)(wk_device *device, void *to, const void *from, size_t bytes, void *stream);
-    wk_status (*free_memory)(wk_device *device, size_t *out);
-    wk_status (*call)(wk_device *device, wk_status (*callback)(void *), void *argument);
-} wk_stream_backend;
-
 typedef struct {
     void (*close)(wk_device *device); /* releases `state` */
     wk_status (*alloc)(wk_device *device, size_t bytes, void **out);
@@ -41,15 +20,11 @@ typedef struct {
     wk_status (*function)(wk_device *device, wk_module *module, const char *name, wk_function **out);
     wk_status (*launch)(wk_device *device, wk_function *function, const wk_launch *launch,
                         const void *arguments, size_t argument_bytes, void *stream);
-
-    /* NULL where memory is the host's and work ends within its call. Streams are then only names, and
-     * events read the host's clock. */
-    const wk_stream_backend *streams;
 } wk_backend;
 
 struct wk_device {
-    const wk_backend *backend;
-    void *state; /* the back end's own */
+    const wk_backend *backend; /* NULL if it only compiles */
+    void *state;               /* the back end's own */
     wk_device_kind kind;
     char spec[80];
     wk_device_props props;
@@ -62,7 +37,6 @@ struct wk_device {
 };
 
 /* Each sets `backend` and `state`, and leaves nothing to release if it fails. A GPU also sets `props`,
- * the driver's version and `context_id`; the others find `props` filled in. */
+ * the driver's version and `context_id`; the emulator finds `props` filled in. */
 wk_status wk_gpu_open(wk_device *device, wk_vendor vendor, int ordinal);
 wk_status wk_emulator_open(wk_device *device);
-wk_status wk_compile_only_open(wk_device *device);

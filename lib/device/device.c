@@ -52,7 +52,7 @@ static wk_status open_from_table(wk_device *device, wk_device_kind kind, const c
     WK_TRY(wk_arch_props(target, &device->props));
     device->kind = kind;
     snprintf(device->spec, sizeof device->spec, "%s:%s", emulated ? "cpu" : "compile", target);
-    return emulated ? wk_emulator_open(device) : wk_compile_only_open(device);
+    return emulated ? wk_emulator_open(device) : WK_OK;
 }
 
 static bool is_automatic(const char *spec) { return !spec || strcmp(spec, "auto") == 0; }
@@ -103,7 +103,8 @@ void wk_device_close(wk_device *device) {
         return;
     if (!wk_device_is_lost(device))
         wk_blas_close(device);
-    device->backend->close(device);
+    if (device->backend)
+        device->backend->close(device);
     free(device);
 }
 
@@ -131,56 +132,61 @@ void wk_device_limit_arguments(wk_device *device, int bytes) {
         device->props.max_argument_bytes = bytes;
 }
 
+#define PASS_ON(device, function, ...)                                                                      \
+    ((device)->backend ? (device)->backend->function((device), __VA_ARGS__)                                 \
+                       : wk_fail(WK_ERROR_UNSUPPORTED, "%s only compiles: it has no memory and cannot run", \
+                                 (device)->spec))
+
 wk_status wk_device_alloc(wk_device *device, size_t bytes, void **out) {
     *out = NULL;
     if (bytes > PTRDIFF_MAX) /* a driver's rounding up would wrap */
         return wk_fail(WK_ERROR_OUT_OF_MEMORY, "out of device memory: %zu bytes were asked for", bytes);
-    return device->backend->alloc(device, bytes ? bytes : 1, out);
+    return PASS_ON(device, alloc, bytes ? bytes : 1, out);
 }
 
 void wk_device_free(wk_device *device, void *data) {
-    if (data)
+    if (data && device->backend)
         device->backend->free(device, data);
 }
 
 wk_status wk_device_zero(wk_device *device, void *data, size_t bytes) {
-    return bytes ? device->backend->zero(device, data, bytes) : WK_OK;
+    return bytes ? PASS_ON(device, zero, data, bytes) : WK_OK;
 }
 
 wk_status wk_device_zero_async(wk_device *device, void *data, size_t bytes, void *stream) {
-    return bytes ? device->backend->zero_async(device, data, bytes, stream) : WK_OK;
+    return bytes ? PASS_ON(device, zero_async, data, bytes, stream) : WK_OK;
 }
 
 wk_status wk_device_upload(wk_device *device, void *to, const void *from, size_t bytes) {
-    return bytes ? device->backend->upload(device, to, from, bytes) : WK_OK;
+    return bytes ? PASS_ON(device, upload, to, from, bytes) : WK_OK;
 }
 
 wk_status wk_device_download(wk_device *device, void *to, const void *from, size_t bytes) {
-    return bytes ? device->backend->download(device, to, from, bytes) : WK_OK;
+    return bytes ? PASS_ON(device, download, to, from, bytes) : WK_OK;
 }
 
 wk_status wk_device_synchronize(wk_device *device, void *stream) {
-    return device->backend->synchronize(device, stream);
+    return device->backend ? device->backend->synchronize(device, stream) : WK_OK;
 }
 
 wk_status wk_device_load(wk_device *device, const void *code, size_t bytes, wk_module **out) {
     *out = NULL;
     if (bytes == 0)
         return wk_fail(WK_ERROR_ARGUMENT, "the code object is empty");
-    return device->backend->load(device, code, bytes, out);
+    return PASS_ON(device, load, code, bytes, out);
 }
 
 void wk_device_unload(wk_device *device, wk_module *module) {
-    if (module)
+    if (module && device->backend)
         device->backend->unload(device, module);
 }
 
 wk_status wk_device_function(wk_device *device, wk_module *module, const char *name, wk_function **out) {
     *out = NULL;
-    return device->backend->function(device, module, name, out);
+    return PASS_ON(device, function, module, name, out);
 }
 
 wk_status wk_device_launch(wk_device *device, wk_function *function, const wk_launch *launch,
                            const void *arguments, size_t argument_bytes, void *stream) {
-    return device->backend->launch(device, function, launch, arguments, argument_bytes, stream);
+    return PASS_ON(device, launch, function, launch, arguments, argument_bytes, stream);
 }

@@ -1,7 +1,7 @@
 lib_sources += files(
-  'architectures.c', 'compile_only.c', 'device.c', 'library.c', 'streams.c',
+  'architectures.c', 'device.c', 'library.c', 'streams.c',
   'blas/blas.c', 'blas/cublas.c', 'blas/rocblas.c', 'blas/spares.c', 'blas/turns.c',
-  'gpu/cuda.c', 'gpu/gpu.c', 'gpu/gpu_streams.c', 'gpu/hip.c', 'gpu/hsa.c',
+  'gpu/cuda.c', 'gpu/gpu.c', 'gpu/hip.c', 'gpu/hsa.c',
 )
 lib_sources += custom_target(
   input: files('../../gen/architectures.py', '../../gen/architectures.ini'),

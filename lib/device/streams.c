@@ -1,135 +1,182 @@
-/* Streams, events and capture: the back end's, or else those of a device whose work ends within its call. */
+/* Streams, events and graph capture. Only a GPU's work runs after the call that queues it. On any other
+ * device a stream is only a name, and an event is the host's time at which it was recorded. */
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "device/backend.h"
+#include "device/gpu/gpu.h"
 
-static wk_status host_stream_create(wk_device *device, void **out) {
-    (void)device;
-    *out = malloc(1); /* only its address matters */
-    return *out ? WK_OK : wk_out_of_memory();
+static const wk_gpu *gpu_of(const wk_device *device) {
+    return device->kind == WK_DEVICE_GPU ? device->state : NULL;
 }
 
+static struct timespec *time_of(wk_event *event) { return (struct timespec *)event; }
+
 wk_status wk_device_stream_create(wk_device *device, void **out) {
-    const wk_stream_backend *const streams = device->backend->streams;
+    if (!gpu_of(device)) {
+        *out = malloc(1); /* only its address matters */
+        return *out ? WK_OK : wk_out_of_memory();
+    }
     *out = NULL;
-    return streams ? streams->stream_create(device, out) : host_stream_create(device, out);
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, stream_create, out, WK_STREAM_NON_BLOCKING);
+    return wk_gpu_leave(&scope, "create a stream");
 }
 
 void wk_device_stream_destroy(wk_device *device, void *stream) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (!streams)
+    const wk_gpu *const gpu = gpu_of(device);
+    if (gpu)
+        wk_gpu_release(gpu, gpu->api.stream_destroy, stream);
+    else
         free(stream);
-    else if (stream)
-        streams->stream_destroy(device, stream);
 }
 
 wk_status wk_device_stream_wait(wk_device *device, void *stream, wk_event *event) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    return streams ? streams->stream_wait(device, stream, event) : WK_OK;
+    if (!gpu_of(device))
+        return WK_OK;
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, stream_wait, stream, event, 0);
+    return wk_gpu_leave(&scope, "make a stream wait");
 }
 
-/* On the host, an event is the time at which it was recorded. */
-static struct timespec *time_of(wk_event *event) { return (struct timespec *)event; }
-
 wk_status wk_device_event_create(wk_device *device, bool timed, wk_event **out) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    *out = NULL;
-    if (streams)
-        return streams->event_create(device, timed, out);
-    struct timespec *const time = calloc(1, sizeof *time);
-    *out = (wk_event *)time;
-    return time ? WK_OK : wk_out_of_memory();
+    if (!gpu_of(device)) {
+        struct timespec *const time = calloc(1, sizeof *time);
+        *out = (wk_event *)time;
+        return time ? WK_OK : wk_out_of_memory();
+    }
+    void *event = NULL;
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, event_create, &event, timed ? 0 : WK_EVENT_UNTIMED);
+    *out = event;
+    return wk_gpu_leave(&scope, "create an event");
 }
 
 void wk_device_event_destroy(wk_device *device, wk_event *event) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (!streams)
+    const wk_gpu *const gpu = gpu_of(device);
+    if (gpu)
+        wk_gpu_release(gpu, gpu->api.event_destroy, event);
+    else
         free(event);
-    else if (event)
-        streams->event_destroy(device, event);
 }
 
 wk_status wk_device_event_record(wk_device *device, wk_event *event, void *stream) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (streams)
-        return streams->event_record(device, event, stream);
-    clock_gettime(CLOCK_MONOTONIC, time_of(event));
-    return WK_OK;
+    if (!gpu_of(device)) {
+        clock_gettime(CLOCK_MONOTONIC, time_of(event));
+        return WK_OK;
+    }
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, event_record, event, stream);
+    return wk_gpu_leave(&scope, "record an event");
 }
 
 wk_status wk_device_event_elapsed(wk_device *device, wk_event *start, wk_event *stop, double *seconds) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (streams)
-        return streams->event_elapsed(device, start, stop, seconds);
-    *seconds = (double)(time_of(stop)->tv_sec - time_of(start)->tv_sec) +
-               1e-9 * (double)(time_of(stop)->tv_nsec - time_of(start)->tv_nsec);
-    return WK_OK;
+    if (!gpu_of(device)) {
+        *seconds = (double)(time_of(stop)->tv_sec - time_of(start)->tv_sec) +
+                   1e-9 * (double)(time_of(stop)->tv_nsec - time_of(start)->tv_nsec);
+        return WK_OK;
+    }
+    float milliseconds = 0;
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, event_synchronize, stop);
+    WK_DRIVER_CALL(scope, event_elapsed, &milliseconds, start, stop);
+    *seconds = 1e-3 * milliseconds;
+    return wk_gpu_leave(&scope, "time two events");
 }
 
-static wk_status refuse_capture(const wk_device *device) {
-    return wk_fail(WK_ERROR_UNSUPPORTED, "%s has no graph capture", device->spec);
+static wk_status check_has_capture(const wk_device *device) {
+    return gpu_of(device) ? WK_OK : wk_fail(WK_ERROR_UNSUPPORTED, "%s has no graph capture", device->spec);
 }
 
 wk_status wk_device_capture_begin(wk_device *device, void *stream) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    return streams ? streams->capture_begin(device, stream) : refuse_capture(device);
+    WK_TRY(check_has_capture(device));
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, capture_begin, stream, WK_CAPTURE_THREAD_LOCAL);
+    return wk_gpu_leave(&scope, "begin a capture");
 }
 
 wk_status wk_device_capture_end(wk_device *device, void *stream, wk_recording **out) {
-    const wk_stream_backend *const streams = device->backend->streams;
     *out = NULL;
-    return streams ? streams->capture_end(device, stream, out) : refuse_capture(device);
+    WK_TRY(check_has_capture(device));
+    void *graph = NULL, *recording = NULL;
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, capture_end, stream, &graph);
+    WK_DRIVER_CALL(scope, graph_instantiate, &recording, graph, 0);
+    wk_gpu_release(scope.gpu, scope.gpu->api.graph_destroy, graph);
+    *out = recording;
+    return wk_gpu_leave(&scope, "capture a graph");
 }
 
 wk_status wk_device_recording_launch(wk_device *device, wk_recording *recording, void *stream) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    return streams ? streams->recording_launch(device, recording, stream) : refuse_capture(device);
+    WK_TRY(check_has_capture(device));
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, recording_launch, recording, stream);
+    return wk_gpu_leave(&scope, "launch a graph");
 }
 
 void wk_device_recording_destroy(wk_device *device, wk_recording *recording) {
-    if (recording)
-        device->backend->streams->recording_destroy(device, recording);
+    const wk_gpu *const gpu = gpu_of(device);
+    if (gpu)
+        wk_gpu_release(gpu, gpu->api.recording_destroy, recording);
 }
 
 wk_status wk_device_is_capturing(wk_device *device, void *stream, bool *out) {
-    const wk_stream_backend *const streams = device->backend->streams;
     *out = false;
-    return streams ? streams->is_capturing(device, stream, out) : WK_OK;
+    if (!gpu_of(device))
+        return WK_OK;
+    int capture = WK_NOT_CAPTURING;
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, capture_status, stream, &capture);
+    *out = capture != WK_NOT_CAPTURING;
+    return wk_gpu_leave(&scope, "ask whether a stream captures");
 }
 
 wk_status wk_device_stream_ids(wk_device *device, void *stream, bool is_capturing, wk_stream_ids *out) {
-    const wk_stream_backend *const streams = device->backend->streams;
     *out = (wk_stream_ids){0};
-    return streams && stream ? streams->stream_ids(device, stream, is_capturing, out) : WK_OK;
+    if (!gpu_of(device) || !stream)
+        return WK_OK;
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    if (!scope.error)
+        scope.error = scope.gpu->vendor->identify(scope.gpu, stream, is_capturing, out);
+    return wk_gpu_leave(&scope, "identify a stream");
 }
 
 wk_status wk_device_find_captures(wk_device *device, wk_captures *out) {
-    const wk_stream_backend *const streams = device->backend->streams;
     *out = WK_CAPTURES_NONE;
-    return streams ? streams->find_captures(device, out) : WK_OK;
+    if (!gpu_of(device))
+        return WK_OK;
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    if (!scope.error && scope.gpu->vendor->find_captures)
+        scope.error = scope.gpu->vendor->find_captures(scope.gpu, out);
+    return wk_gpu_leave(&scope, "look for captures");
 }
 
 wk_status wk_device_copy_async(wk_device *device, void *to, const void *from, size_t bytes, void *stream) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (streams && bytes)
-        return streams->copy_async(device, to, from, bytes, stream);
-    return wk_device_upload(device, to, from, bytes);
+    if (!gpu_of(device) || !bytes)
+        return wk_device_upload(device, to, from, bytes);
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, copy, to, from, bytes, stream);
+    return wk_gpu_leave(&scope, "copy device memory");
 }
 
 wk_status wk_device_free_memory(wk_device *device, size_t *out) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    if (streams)
-        return streams->free_memory(device, out);
-    const bool has_memory = device->kind == WK_DEVICE_EMULATED;
-    *out = has_memory ? (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) : 0;
-    return WK_OK;
+    if (!gpu_of(device)) {
+        const bool has_memory = device->kind == WK_DEVICE_EMULATED;
+        *out = has_memory ? (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) : 0;
+        return WK_OK;
+    }
+    size_t total;
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, memory_info, out, &total);
+    return wk_gpu_leave(&scope, "query free memory");
 }
 
+/* Relaxed, as a vendor's library allocates when it likes. */
 wk_status wk_device_call(wk_device *device, wk_status (*callback)(void *), void *argument) {
-    const wk_stream_backend *const streams = device->backend->streams;
-    return streams ? streams->call(device, callback, argument) : callback(argument);
+    if (!gpu_of(device))
+        return callback(argument);
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    const wk_status status = scope.error ? WK_OK : callback(argument);
+    WK_TRY(wk_gpu_leave(&scope, "make the GPU current"));
+    return status;
 }

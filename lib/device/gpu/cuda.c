@@ -30,10 +30,6 @@ static const char *explain(const wk_gpu *gpu, int error) {
     return gpu->cuda.error_string(error, &words) == 0 && words ? words : "unknown error";
 }
 
-static wk_status query(const wk_gpu *gpu, int attribute, int *out) {
-    return wk_gpu_check(gpu, gpu->api.attribute(out, attribute, gpu->handle), "query the GPU");
-}
-
 /* A cluster lives in one group of compute units, and a partition of a GPU has smaller groups than the
  * table's product: it gets only the size that CUDA promises everywhere. */
 static int largest_cluster(const wk_device_props *reference, int compute_units) {
@@ -43,25 +39,25 @@ static int largest_cluster(const wk_device_props *reference, int compute_units) 
 
 static wk_status probe(wk_gpu *gpu, wk_device_props *out) {
     int major, minor, threads, l2_bytes, clock_khz, memory_khz, bus_bits, has_clusters;
-    WK_TRY(query(gpu, WK_CUDA_MAJOR, &major));
-    WK_TRY(query(gpu, WK_CUDA_MINOR, &minor));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_MAJOR, &major));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_MINOR, &minor));
     char target[sizeof out->arch];
     snprintf(target, sizeof target, "sm_%d%d", major, minor);
     wk_arch_baseline(target, out);
     const wk_device_props reference = *out;
 
-    WK_TRY(query(gpu, WK_CUDA_UNITS, &out->compute_units));
-    WK_TRY(query(gpu, WK_CUDA_BLOCKS_PER_UNIT, &out->blocks_per_unit));
-    WK_TRY(query(gpu, WK_CUDA_REGISTERS_PER_UNIT, &out->registers_per_unit));
-    WK_TRY(query(gpu, WK_CUDA_LDS_PER_UNIT, &out->lds_per_unit));
-    WK_TRY(query(gpu, WK_CUDA_LDS_PER_BLOCK, &out->lds_per_block));
-    WK_TRY(query(gpu, WK_CUDA_MAX_BLOCK, &out->max_block));
-    WK_TRY(query(gpu, WK_CUDA_THREADS_PER_UNIT, &threads));
-    WK_TRY(query(gpu, WK_CUDA_L2_BYTES, &l2_bytes));
-    WK_TRY(query(gpu, WK_CUDA_CLOCK_KHZ, &clock_khz));
-    WK_TRY(query(gpu, WK_CUDA_MEMORY_KHZ, &memory_khz));
-    WK_TRY(query(gpu, WK_CUDA_BUS_BITS, &bus_bits));
-    WK_TRY(query(gpu, WK_CUDA_HAS_CLUSTERS, &has_clusters));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_UNITS, &out->compute_units));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_BLOCKS_PER_UNIT, &out->blocks_per_unit));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_REGISTERS_PER_UNIT, &out->registers_per_unit));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_LDS_PER_UNIT, &out->lds_per_unit));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_LDS_PER_BLOCK, &out->lds_per_block));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_MAX_BLOCK, &out->max_block));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_THREADS_PER_UNIT, &threads));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_L2_BYTES, &l2_bytes));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_CLOCK_KHZ, &clock_khz));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_MEMORY_KHZ, &memory_khz));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_BUS_BITS, &bus_bits));
+    WK_TRY(wk_gpu_query(gpu, WK_CUDA_HAS_CLUSTERS, &has_clusters));
 
     out->waves_per_unit = threads / out->wave_size;
     out->l2_bytes = out->last_level_bytes = l2_bytes;
@@ -171,11 +167,9 @@ static void confirm_clusters(const wk_gpu *gpu, wk_device_props *props) {
     if (props->max_cluster <= PORTABLE_CLUSTER)
         return;
     int resident = 0;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = count_resident_clusters(gpu, props, &resident);
-    wk_gpu_leave(gpu, &scope, 0, NULL);
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(gpu);
+    const int error = scope.error ? scope.error : count_resident_clusters(gpu, props, &resident);
+    wk_gpu_leave(&scope, NULL);
     if (error && error != WK_CUDA_INVALID_CLUSTER)
         wk_log(WK_LOG_WARNING, "cannot ask for the largest cluster: %s", explain(gpu, error));
     else if (!resident)

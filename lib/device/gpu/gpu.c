@@ -24,24 +24,24 @@ wk_status wk_gpu_check(const wk_gpu *gpu, int error, const char *action) {
                    gpu->vendor->title, error);
 }
 
+wk_status wk_gpu_query(const wk_gpu *gpu, int attribute, int *out) {
+    return wk_gpu_check(gpu, gpu->api.attribute(out, attribute, gpu->handle), "query the GPU");
+}
+
 void wk_gpu_release(const wk_gpu *gpu, int (*destroy)(void *), void *handle) {
     if (!handle || wk_gpu_is_lost(gpu))
         return;
-    wk_gpu_scope scope;
-    wk_gpu_enter_relaxed(gpu, &scope); /* even if this fails: there is no later chance */
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(gpu); /* even if this fails: there is no later chance */
     const int error = destroy(handle);
-    wk_gpu_leave(gpu, &scope, 0, NULL);
+    wk_gpu_leave(&scope, NULL);
     if (error)
         wk_log(WK_LOG_WARNING, "cannot release a GPU resource: %s", gpu->vendor->explain(gpu, error));
 }
 
 static wk_status gpu_alloc(wk_device *device, size_t bytes, void **out) {
-    const wk_gpu *const gpu = device->state;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = gpu->api.alloc(out, bytes);
-    const wk_status status = wk_gpu_leave(gpu, &scope, error, "allocate device memory");
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, alloc, out, bytes);
+    const wk_status status = wk_gpu_leave(&scope, "allocate device memory");
     return status == WK_OK ? WK_OK : wk_fail(status, "%s; %zu bytes were asked for", wk_last_error(), bytes);
 }
 
@@ -51,23 +51,16 @@ static void gpu_free(wk_device *device, void *data) {
 }
 
 static wk_status gpu_zero(wk_device *device, void *data, size_t bytes) {
-    const wk_gpu *const gpu = device->state;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = gpu->api.fill(data, 0, bytes, gpu->side_stream);
-    if (!error)
-        error = gpu->api.stream_synchronize(gpu->side_stream);
-    return wk_gpu_leave(gpu, &scope, error, "zero device memory");
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, fill, data, 0, bytes, scope.gpu->side_stream);
+    WK_DRIVER_CALL(scope, stream_synchronize, scope.gpu->side_stream);
+    return wk_gpu_leave(&scope, "zero device memory");
 }
 
 static wk_status gpu_zero_async(wk_device *device, void *data, size_t bytes, void *stream) {
-    const wk_gpu *const gpu = device->state;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter(gpu, &scope);
-    if (!error)
-        error = gpu->api.fill(data, 0, bytes, stream);
-    return wk_gpu_leave(gpu, &scope, error, "zero device memory");
+    wk_gpu_scope scope = wk_gpu_enter(device->state);
+    WK_DRIVER_CALL(scope, fill, data, 0, bytes, stream);
+    return wk_gpu_leave(&scope, "zero device memory");
 }
 
 /* While a blocking stream captures, any use of the default stream but this query would end the capture. */
@@ -83,15 +76,13 @@ static int await_default_stream(const wk_gpu *gpu) {
 
 static wk_status transfer(const wk_gpu *gpu, int (*copy)(void *, const void *, size_t, void *), void *to,
                           const void *from, size_t bytes, const char *action) {
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = await_default_stream(gpu);
-    if (!error)
-        error = copy(to, from, bytes, gpu->side_stream);
-    if (!error)
-        error = gpu->api.stream_synchronize(gpu->side_stream);
-    return wk_gpu_leave(gpu, &scope, error, action);
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(gpu);
+    if (!scope.error)
+        scope.error = await_default_stream(gpu);
+    if (!scope.error)
+        scope.error = copy(to, from, bytes, gpu->side_stream);
+    WK_DRIVER_CALL(scope, stream_synchronize, gpu->side_stream);
+    return wk_gpu_leave(&scope, action);
 }
 
 static wk_status gpu_upload(wk_device *device, void *to, const void *from, size_t bytes) {
@@ -105,12 +96,9 @@ static wk_status gpu_download(wk_device *device, void *to, const void *from, siz
 }
 
 static wk_status gpu_synchronize(wk_device *device, void *stream) {
-    const wk_gpu *const gpu = device->state;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = gpu->api.stream_synchronize(stream);
-    return wk_gpu_leave(gpu, &scope, error, "finish a stream's work");
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, stream_synchronize, stream);
+    return wk_gpu_leave(&scope, "finish a stream's work");
 }
 
 static void gpu_unload(wk_device *device, wk_module *handle) {
@@ -123,20 +111,15 @@ static void gpu_unload(wk_device *device, wk_module *handle) {
 
 static wk_status gpu_load(wk_device *device, const void *code, size_t bytes, wk_module **out) {
     (void)bytes; /* an ELF file holds its own size, and PTX ends in a null */
-    const wk_gpu *const gpu = device->state;
     gpu_module *const module = calloc(1, sizeof *module);
     if (!module)
         return wk_out_of_memory();
     void *loaded = NULL;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = gpu->api.module_load(&loaded, code);
-    if (!error) {
-        module->handle = loaded;
-        error = gpu->api.alloc(&module->anchor, 1);
-    }
-    const wk_status status = wk_gpu_leave(gpu, &scope, error, "load a kernel");
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(device->state);
+    WK_DRIVER_CALL(scope, module_load, &loaded, code);
+    module->handle = scope.error ? NULL : loaded;
+    WK_DRIVER_CALL(scope, alloc, &module->anchor, 1);
+    const wk_status status = wk_gpu_leave(&scope, "load a kernel");
     if (status == WK_OK)
         *out = (wk_module *)module;
     else
@@ -147,13 +130,11 @@ static wk_status gpu_load(wk_device *device, const void *code, size_t bytes, wk_
 static wk_status gpu_function(wk_device *device, wk_module *module, const char *name, wk_function **out) {
     const wk_gpu *const gpu = device->state;
     void *function = NULL;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter_relaxed(gpu, &scope);
-    if (!error)
-        error = gpu->api.module_function(&function, ((gpu_module *)module)->handle, name);
-    if (!error && gpu->vendor->prepare)
-        error = gpu->vendor->prepare(gpu, &device->props, function);
-    const wk_status status = wk_gpu_leave(gpu, &scope, error, "prepare it to launch");
+    wk_gpu_scope scope = wk_gpu_enter_relaxed(gpu);
+    WK_DRIVER_CALL(scope, module_function, &function, ((gpu_module *)module)->handle, name);
+    if (!scope.error && gpu->vendor->prepare)
+        scope.error = gpu->vendor->prepare(gpu, &device->props, function);
+    const wk_status status = wk_gpu_leave(&scope, "prepare it to launch");
     if (status != WK_OK)
         return wk_fail(status, "kernel '%s': %s", name, wk_last_error());
     *out = function;
@@ -180,14 +161,13 @@ static wk_status gpu_launch(wk_device *device, wk_function *function, const wk_l
     void *parameters[MOST_PARAMETERS] = {(void *)arguments};
     for (size_t i = 1; i < MOST_PARAMETERS && 8 * i < argument_bytes; i++)
         parameters[i] = (char *)arguments + 8 * i;
-    wk_gpu_scope scope;
-    int error = wk_gpu_enter(gpu, &scope);
-    if (!error && (launch->cluster > 1 || (launch->dependent && device->props.dependent_launch)))
-        error = gpu->vendor->launch_extended(gpu, function, launch, parameters, stream);
-    else if (!error)
-        error = gpu->api.launch(function, launch->grid, 1, 1, launch->block, 1, 1, launch->lds_bytes, stream,
-                                parameters, NULL);
-    const wk_status status = wk_gpu_leave(gpu, &scope, error, "launch a kernel");
+    wk_gpu_scope scope = wk_gpu_enter(gpu);
+    if (!scope.error && (launch->cluster > 1 || (launch->dependent && device->props.dependent_launch)))
+        scope.error = gpu->vendor->launch_extended(gpu, function, launch, parameters, stream);
+    else
+        WK_DRIVER_CALL(scope, launch, function, launch->grid, 1, 1, launch->block, 1, 1, launch->lds_bytes,
+                       stream, parameters, NULL);
+    const wk_status status = wk_gpu_leave(&scope, "launch a kernel");
     if (status != WK_OK)
         return wk_fail(status, "%s; grid %u, block %u, %u bytes of LDS", wk_last_error(), launch->grid,
                        launch->block, launch->lds_bytes);
@@ -245,7 +225,7 @@ static wk_status attach(wk_device *device, wk_vendor vendor) {
         WK_TRY(wk_gpu_check(gpu, gpu->vendor->attach(gpu, &device->context_id), "use the GPU"));
     if (gpu->vendor->confirm_clusters)
         gpu->vendor->confirm_clusters(gpu, props);
-    return wk_gpu_streams.stream_create(device, &gpu->side_stream);
+    return wk_device_stream_create(device, &gpu->side_stream);
 }
 
 wk_status wk_gpu_open(wk_device *device, wk_vendor vendor, int ordinal) {
@@ -262,7 +242,6 @@ wk_status wk_gpu_open(wk_device *device, wk_vendor vendor, int ordinal) {
         .unload = gpu_unload,
         .function = gpu_function,
         .launch = gpu_launch,
-        .streams = &wk_gpu_streams,
     };
     wk_gpu *const gpu = calloc(1, sizeof *gpu);
     if (!gpu)

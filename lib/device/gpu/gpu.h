@@ -9,8 +9,10 @@
 
 typedef struct wk_gpu wk_gpu;
 
-/* A thread's state from before a call. */
+/* Calls into the driver, from entering to leaving: their first error, and the thread's state from before. */
 typedef struct {
+    const wk_gpu *gpu;
+    int error;
     bool switched, relaxed;
     int ordinal, capture_mode;
 } wk_gpu_scope;
@@ -56,7 +58,6 @@ struct wk_gpu {
 };
 
 extern const wk_gpu_vendor wk_cuda_vendor, wk_hip_vendor;
-extern const wk_stream_backend wk_gpu_streams;
 
 /* Loads and starts a vendor's driver, which sets `library`, `version` and `device_count` in that order. */
 wk_status wk_gpu_start_driver(wk_gpu *gpu, wk_vendor vendor);
@@ -64,34 +65,41 @@ wk_status wk_gpu_start_driver(wk_gpu *gpu, wk_vendor vendor);
 /* The status of a driver's error; the message is "cannot <action>: <the driver's words>". */
 wk_status wk_gpu_check(const wk_gpu *gpu, int error, const char *action);
 
+wk_status wk_gpu_query(const wk_gpu *gpu, int attribute, int *out);
+
 /* A driver's threads and mappings do not survive a fork, and a call into it may then hang. So none is made.
  */
 enum { WK_DRIVER_LOST_IN_FORK = -1 };
 static inline bool wk_gpu_is_lost(const wk_gpu *gpu) { return gpu->generation != wk_fork_generation(); }
 
-static inline int wk_gpu_enter(const wk_gpu *gpu, wk_gpu_scope *scope) {
-    *scope = (wk_gpu_scope){0};
-    return wk_gpu_is_lost(gpu) ? WK_DRIVER_LOST_IN_FORK : gpu->vendor->enter(gpu, scope);
+static inline wk_gpu_scope wk_gpu_enter(const wk_gpu *gpu) {
+    wk_gpu_scope scope = {gpu};
+    scope.error = wk_gpu_is_lost(gpu) ? WK_DRIVER_LOST_IN_FORK : gpu->vendor->enter(gpu, &scope);
+    return scope;
 }
+
+/* Calls a function of the driver's table, unless the scope has an error already. */
+#define WK_DRIVER_CALL(scope, function, ...) \
+    ((scope).error = (scope).error ? (scope).error : (scope).gpu->api.function(__VA_ARGS__))
 
 /* For calls that allocate, free or block. In any other mode they would end a capture on this thread, or a
  * global one on any thread. */
-static inline int wk_gpu_enter_relaxed(const wk_gpu *gpu, wk_gpu_scope *scope) {
-    int error = wk_gpu_enter(gpu, scope);
-    scope->capture_mode = WK_CAPTURE_RELAXED;
-    if (!error)
-        error = gpu->api.exchange_capture_mode(&scope->capture_mode);
-    scope->relaxed = !error;
-    return error;
+static inline wk_gpu_scope wk_gpu_enter_relaxed(const wk_gpu *gpu) {
+    wk_gpu_scope scope = wk_gpu_enter(gpu);
+    scope.capture_mode = WK_CAPTURE_RELAXED;
+    WK_DRIVER_CALL(scope, exchange_capture_mode, &scope.capture_mode);
+    scope.relaxed = !scope.error;
+    return scope;
 }
 
-/* Follows either way of entering, even one that failed, and gives the status of `error`. */
-static inline wk_status wk_gpu_leave(const wk_gpu *gpu, wk_gpu_scope *scope, int error, const char *action) {
+/* Follows either way of entering, even one that failed. With no `action`, an error is not reported. */
+static inline wk_status wk_gpu_leave(wk_gpu_scope *scope, const char *action) {
+    const wk_gpu *const gpu = scope->gpu;
     if (scope->relaxed)
         gpu->api.exchange_capture_mode(&scope->capture_mode);
     if (scope->switched)
         gpu->vendor->switch_back(gpu, scope);
-    return error ? wk_gpu_check(gpu, error, action) : WK_OK;
+    return scope->error && action ? wk_gpu_check(gpu, scope->error, action) : WK_OK;
 }
 
 /* Destroys a handle. A failure is only logged, and leaves the thread's last message alone. */

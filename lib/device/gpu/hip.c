@@ -30,10 +30,6 @@ static const char *explain(const wk_gpu *gpu, int error) {
     return gpu->hip.error_string(error);
 }
 
-static wk_status query(const wk_gpu *gpu, int attribute, int *out) {
-    return wk_gpu_check(gpu, gpu->api.attribute(out, attribute, gpu->handle), "query the GPU");
-}
-
 static wk_status read_target(const wk_gpu *gpu, wk_device_props *out) {
     wk_hip_properties properties[4] = {0}; /* room to spare, should the struct ever grow */
     WK_TRY(wk_gpu_check(gpu, gpu->hip.properties(properties, gpu->ordinal), "query the GPU"));
@@ -72,12 +68,12 @@ static wk_status probe(wk_gpu *gpu, wk_device_props *out) {
     const wk_device_props reference = *out;
     int processors, l2_bytes, clock_khz;
     char address[32] = "";
-    WK_TRY(query(gpu, WK_HIP_WAVE_SIZE, &out->wave_size));
-    WK_TRY(query(gpu, WK_HIP_MAX_BLOCK, &out->max_block));
-    WK_TRY(query(gpu, WK_HIP_LDS_PER_BLOCK, &out->lds_per_block));
-    WK_TRY(query(gpu, WK_HIP_PROCESSORS, &processors));
-    WK_TRY(query(gpu, WK_HIP_L2_BYTES, &l2_bytes));
-    WK_TRY(query(gpu, WK_HIP_CLOCK_KHZ, &clock_khz));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_WAVE_SIZE, &out->wave_size));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_MAX_BLOCK, &out->max_block));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_LDS_PER_BLOCK, &out->lds_per_block));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_PROCESSORS, &processors));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_L2_BYTES, &l2_bytes));
+    WK_TRY(wk_gpu_query(gpu, WK_HIP_CLOCK_KHZ, &clock_khz));
     WK_TRY(
         wk_gpu_check(gpu, gpu->hip.pci_address(address, sizeof address - 1, gpu->ordinal), "query the GPU"));
 
