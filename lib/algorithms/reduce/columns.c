@@ -6,68 +6,48 @@ static wk_fit applies(const wk_problem *problem) {
     return problem->rows->along_rows ? WK_FIT_NONE : WK_FIT_PREFERRED;
 }
 
-static void offer_held(const wk_rows *rows, wk_candidates *list, int block, int lanes) {
-    wk_config config;
-    if (wk_wants_more(list) && wk_hold_in_registers(rows, block, lanes, 1, &config))
-        wk_offer_reduce(rows, list, &config);
-}
-
 static void offer_streamed(const wk_rows *rows, wk_candidates *list, int block, int runs) {
-    if (!wk_wants_more(list) || runs > wk_max(wk_most_runs(rows), wk_usual_runs(rows)))
-        return;
-    const wk_config config = wk_stream(rows, block, runs);
-    wk_offer_reduce(rows, list, &config);
+    if (runs <= wk_max(wk_most_runs(rows), wk_usual_runs(rows)))
+        WK_OFFER(rows, list, wk_stream(rows, block, runs));
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
-    wk_rows direct = *problem->rows;
-    direct.awkward = false;
-    const wk_rows *const rows = &direct;
+    const wk_rows direct = wk_unstaged(problem->rows), *const rows = &direct;
     const int usual = wk_cooperative_block(problem->device), runs = wk_usual_runs(rows);
-    wk_config config;
-    if (wk_hold_in_block(rows, &config)) {
-        const int lanes = config.lanes;
-        wk_offer_reduce(rows, list, &config);
-        if (lanes < rows->runs && 2 * lanes * WK_SECTOR_BYTES <= usual * config.width * rows->element_size)
-            offer_held(rows, list, usual, 2 * lanes);
+    const wk_config held = wk_hold_in_block(rows);
+    if (wk_fits(held)) {
+        const int other_block = held.block < usual ? usual : (int)wk_floor_pow2(held.block / 2);
+        WK_OFFER(rows, list, held);
+        if (held.lanes < rows->runs &&
+            2 * held.lanes * WK_SECTOR_BYTES <= usual * held.width * rows->element_size)
+            WK_OFFER(rows, list, wk_hold_in_registers(rows, usual, 2 * held.lanes, 1));
         if (rows->rereads)
-            offer_held(rows, list, config.block < usual ? usual : (int)wk_floor_pow2(config.block / 2),
-                       lanes);
+            WK_OFFER(rows, list, wk_hold_in_registers(rows, other_block, held.lanes, 1));
     }
     offer_streamed(rows, list, usual, runs);
     offer_streamed(rows, list, usual / 2, runs);
     offer_streamed(rows, list, 2 * usual, runs);
     offer_streamed(rows, list, usual, 2 * runs);
-    if (rows->rereads && wk_hold_long_columns(rows, &config))
-        wk_offer_reduce(rows, list, &config);
-    if (rows->rereads && wk_hold_in_tile(rows, &config))
-        wk_offer_reduce(rows, list, &config);
+    if (rows->rereads) {
+        WK_OFFER(rows, list, wk_hold_long_columns(rows));
+        WK_OFFER(rows, list, wk_hold_in_tile(rows));
+    }
     for (int lanes = 1; lanes <= wk_min(usual / 4, wk_max(rows->runs / 2, 1)); lanes *= 2) {
-        for (int block = usual / 2; block <= usual && wk_wants_more(list); block *= 2) {
+        for (int block = usual / 2; block <= usual; block *= 2) {
             if (rows->rereads)
-                offer_held(rows, list, block, lanes);
+                WK_OFFER(rows, list, wk_hold_in_registers(rows, block, lanes, 1));
             for (int more = runs;
-                 more <= wk_min(2 * runs, wk_most_runs(rows)) && (!rows->rereads || lanes == 1); more *= 2) {
-                config = wk_deal(rows, block, lanes, more);
-                wk_offer_reduce(rows, list, &config);
-            }
+                 more <= wk_min(2 * runs, wk_most_runs(rows)) && (!rows->rereads || lanes == 1); more *= 2)
+                WK_OFFER(rows, list, wk_deal(rows, block, lanes, more));
         }
     }
 }
 
 static bool configure(const wk_problem *problem, wk_config *config) {
-    wk_rows direct = *problem->rows;
-    direct.awkward = false;
+    const wk_rows direct = wk_unstaged(problem->rows);
     return wk_configure_in_block(&(wk_problem){.rows = &direct}, config);
 }
 
-const wk_algorithm wk_columns_algorithm = {
-    "columns",
-    WK_STAGE_REDUCE,
-    "the fastest axis is kept, so vectors lie across outputs and lanes go down the rows",
-    applies,
-    candidates,
-    wk_lower_reduce,
-    WK_KNOBS(WK_TILING_KNOBS),
-    .configure = configure,
-    .resizes = WK_RESIZES_ALL};
+const wk_algorithm wk_columns_algorithm = WK_REDUCE_ALGORITHM(
+    "columns", "the fastest axis is kept, so vectors lie across outputs and lanes go down the rows", applies,
+    candidates, configure, WK_TILING_KNOBS);

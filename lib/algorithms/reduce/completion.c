@@ -24,6 +24,16 @@ static wk_config collector_of(const wk_rows *rows, const wk_config *split, int64
     return config;
 }
 
+/* The launch that merges the states which `sweep` has deposited. */
+static wk_status add_collector(const wk_rows *rows, const wk_reduce_launch *sweep, const char *successor,
+                               wk_steps *steps) {
+    const wk_config collector = collector_of(rows, sweep->config, sweep->stored_parts.value);
+    return wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), false, "collect",
+                                                    successor, sweep->phase, sweep->stored_parts,
+                                                    .partials = sweep->partials, .merged = sweep->merged},
+                                steps);
+}
+
 static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, bool zeroed, wk_word *address) {
     const int64_t part_bytes =
         wk_saturating_mul(wk_kept_count(&rows->problem->stage->axes), (int64_t)4 * rows->stored_words);
@@ -59,7 +69,6 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
                               &sweep.counters));
     }
 
-    const wk_config collector = collector_of(rows, config, sweep.stored_parts.value);
     /* The sweeps are about one round of blocks, so each should be placed on an empty device. That is worth
      * the overlap of launches that it gives up, unless the stage is brief. Measured. */
     const bool is_long = wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
@@ -71,11 +80,7 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
             sweep.successor = "once_running";
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
         if (apart && !(apply_collects && sweep.phase + 1 == phases))
-            WK_TRY(wk_add_reduce_launch(
-                &(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), false, "collect",
-                                    is_long ? "once_running" : NULL, sweep.phase, sweep.stored_parts,
-                                    .partials = sweep.partials, .merged = sweep.merged},
-                steps));
+            WK_TRY(add_collector(rows, &sweep, is_long ? "once_running" : NULL, steps));
     }
     sweep.step = apply_collects ? "collect_and_apply" : "apply";
     sweep.phase -= apply_collects;
@@ -96,19 +101,10 @@ wk_status wk_reserve_partials(const wk_problem *problem, int64_t parts, wk_steps
 wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config, wk_word partials,
                               wk_steps *steps) {
     const wk_rows rows = wk_study_rows(problem);
-    const wk_config collector = collector_of(&rows, config, config->parts);
-    wk_reduce_launch launch = {&rows,
-                               &collector,
-                               NULL,
-                               wk_fixed(1),
-                               false,
-                               "collect",
-                               "once_running",
-                               0,
-                               wk_fixed(config->parts),
-                               .partials = partials};
-    WK_TRY(reserve(&rows, steps, 1, false, &launch.merged));
-    return wk_add_reduce_launch(&launch, steps);
+    wk_reduce_launch sweep = {
+        .config = config, .stored_parts = wk_fixed(config->parts), .partials = partials};
+    WK_TRY(reserve(&rows, steps, 1, false, &sweep.merged));
+    return add_collector(&rows, &sweep, "once_running", steps);
 }
 
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {

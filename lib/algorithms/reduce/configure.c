@@ -23,15 +23,15 @@ static wk_demand demand_of(const wk_rows *rows, const wk_config *config) {
     return demand;
 }
 
-bool wk_adopt_tiling(wk_config *config, const wk_config *dealt) {
-    if (dealt->block != config->block || dealt->lanes != config->lanes || dealt->runs != config->runs ||
-        dealt->staged_inputs != config->staged_inputs ||
-        dealt->own[WK_NARROWED_WIDTH] != config->own[WK_NARROWED_WIDTH])
+bool wk_adopt_tiling(wk_config *config, wk_config dealt) {
+    if (dealt.block != config->block || dealt.lanes != config->lanes || dealt.runs != config->runs ||
+        dealt.staged_inputs != config->staged_inputs ||
+        dealt.own[WK_NARROWED_WIDTH] != config->own[WK_NARROWED_WIDTH])
         return false;
-    config->width = dealt->width;
-    config->tiling = dealt->tiling;
-    config->staged_outputs = dealt->staged_outputs;
-    config->resident_chunks = dealt->resident_chunks;
+    config->width = dealt.width;
+    config->tiling = dealt.tiling;
+    config->staged_outputs = dealt.staged_outputs;
+    config->resident_chunks = dealt.resident_chunks;
     return true;
 }
 
@@ -45,13 +45,11 @@ bool wk_deal_like(const wk_rows *rows, wk_dealing dealing, wk_config *config) {
         const int block = lanes <= most_lanes ? lanes : config->lanes * wk_least_lanes_across(rows);
         for (int runs = is_direct ? config->runs : 1; runs <= 2 * WK_LOAD_WORDS;
              runs += is_direct ? 1 : runs) {
-            wk_config dealt;
-            if (dealing != WK_DEAL_HELD_IN_LDS)
-                dealt =
-                    is_direct ? wk_deal(rows, block, config->lanes, runs) : wk_deal_staged(rows, block, runs);
-            else if (block > most_lanes || !wk_hold_in_lds(rows, block, runs, 1, &dealt))
-                continue;
-            if (wk_adopt_tiling(config, &dealt))
+            const wk_config dealt = is_direct                   ? wk_deal(rows, block, config->lanes, runs)
+                                    : dealing == WK_DEAL_STAGED ? wk_deal_staged(rows, block, runs)
+                                    : block <= most_lanes       ? wk_hold_in_lds(rows, block, runs, 1)
+                                                                : WK_NO_FIT;
+            if (wk_adopt_tiling(config, dealt))
                 return true;
         }
     }
@@ -73,8 +71,8 @@ bool wk_configure_in_block(const wk_problem *problem, wk_config *config) {
            wk_complete_reduce(rows, config);
 }
 
-void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config) {
+void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, wk_config config) {
     wk_problem viewed = *rows->problem;
     viewed.rows = rows;
-    wk_offer(&viewed, list, *config);
+    wk_offer(&viewed, list, config);
 }

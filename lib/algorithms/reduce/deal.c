@@ -166,8 +166,9 @@ static int lanes_down_columns(const wk_rows *rows, int block, int runs) {
 
 wk_config wk_stream(const wk_rows *rows, int block, int runs) {
     if (rows->awkward) {
-        const wk_config staged = wk_deal_staged(rows, block, wk_staged_runs(rows, block));
-        if (wk_reduce_lds_bytes(rows, &staged) <= rows->problem->device->lds_per_block)
+        const wk_config staged = wk_within_lds(rows, wk_deal_staged(rows, block, wk_staged_runs(rows, block)),
+                                               rows->problem->device->lds_per_block);
+        if (wk_fits(staged))
             return staged;
     }
     const int lanes = rows->along_rows ? (int)wk_min(wk_lanes_to_hold(rows, runs), block)
@@ -175,6 +176,10 @@ wk_config wk_stream(const wk_rows *rows, int block, int runs) {
     return wk_deal(
         rows, rows->along_rows ? block : (int)wk_max(block, (int64_t)lanes * wk_least_lanes_across(rows)),
         lanes, runs);
+}
+
+wk_config wk_usual_stream(const wk_rows *rows) {
+    return wk_stream(rows, wk_cooperative_block(rows->problem->device), wk_usual_runs(rows));
 }
 
 int wk_staged_runs(const wk_rows *rows, int block) {

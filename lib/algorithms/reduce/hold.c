@@ -1,27 +1,29 @@
 /* Configurations that keep a row on chip through every pass, in registers or in LDS. */
 #include "algorithms/reduce/rows.h"
 
+/* A lane's runs down a column. With fewer than the least, it does more merging than loading. */
+enum { LEAST_RUNS_DOWN = 4, MOST_RUNS_DOWN = 16 };
+
 /* A narrow input takes twice the registers once it has been computed on, which only dear work is worth.
  * Measured. */
 bool wk_keeps_work(const wk_rows *rows, const wk_config *config) {
     return rows->repeated_work >= WK_DEAR_WORK && config->runs * config->width <= WK_LOAD_WORDS;
 }
 
-bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out) {
+wk_config wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts) {
     if (block > rows->problem->device->max_block || reduced_lanes > block || reduced_lanes < 1 ||
         !rows->length)
-        return false;
-    const int64_t least = wk_ceil_div(rows->runs, reduced_lanes * parts);
-    for (int64_t runs = least; runs <= wk_most_runs(rows); runs++) {
-        *out =
+        return WK_NO_FIT;
+    for (int64_t runs = wk_ceil_div(rows->runs, reduced_lanes * parts); runs <= wk_most_runs(rows); runs++) {
+        wk_config config =
             wk_deal(rows, block, reduced_lanes, (int)(parts == 1 ? wk_max(runs, wk_usual_runs(rows)) : runs));
-        if (wk_count_boxes(&rows->axes, &out->tiling, true, NULL) <= parts) {
-            out->parts = (int)wk_chunk_count(rows, out);
-            out->resident_chunks = 1;
-            return true;
+        if (wk_count_boxes(&rows->axes, &config.tiling, true, NULL) <= parts) {
+            config.parts = (int)wk_chunk_count(rows, &config);
+            config.resident_chunks = 1;
+            return config;
         }
     }
-    return false;
+    return WK_NO_FIT;
 }
 
 /* A staged box takes a kept axis whole, which may be more rows than the blocks can hold. It can take less, as
@@ -34,39 +36,47 @@ static wk_config deal_fewer_rows(const wk_rows *rows, int block, int64_t parts) 
         row_bytes *= rows->axes.lengths[axis];
     for (length = &fewer.axes.lengths[axis]; axis > 0 && *length % 2 == 0; *length /= 2) {
         const int64_t halved = *length / 2 * row_bytes;
-        if (*length * rows->bytes / parts <= wk_tile_budget(rows->problem->device) * 2 / 3 ||
+        if (*length * rows->bytes / parts <= wk_room_for_rows(wk_tile_budget(rows->problem->device)) ||
             halved < WK_LINE_BYTES || halved % WK_SECTOR_BYTES)
             break;
     }
     return wk_deal_staged(&fewer, block, wk_staged_runs(rows, block));
 }
 
-bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out) {
-    if (!rows->length || rows->bytes / parts > rows->problem->device->lds_per_block)
-        return false;
-    if (rows->awkward) {
-        *out = deal_fewer_rows(rows, block, parts);
-    } else if (rows->along_rows) {
-        *out = wk_stream(rows, block, runs);
-    } else if (wk_has_odd_columns(rows)) {
-        /* Outputs go through LDS too, and misaligned spans of them need to be long. */
-        const int64_t across = wk_tile_budget(rows->problem->device) * 2 / 3 / wk_max(rows->bytes / parts, 1);
-        const int64_t lanes = wk_clamp(wk_floor_pow2(across), WK_LINE_BYTES / rows->element_size, block);
-        *out = wk_deal(rows, block, (int)wk_max(block / lanes, 1), 16);
-        out->staged_outputs = true;
-    } else {
-        *out = wk_deal(rows, block, (int)wk_floor_pow2(block / wk_least_lanes_across(rows)), runs);
-    }
-    const int64_t chunks = wk_count_boxes(&rows->axes, &out->tiling, true, NULL);
-    const int64_t own_chunks = wk_chunk_count(rows, out);
-    if (chunks > WK_MOST_CHUNKS_A_BLOCK * parts)
-        return false;
-    out->resident_chunks =
-        (int)wk_ceil_div(rows->problem->options->dynamic ? own_chunks : chunks, wk_min(parts, own_chunks));
-    out->parts = (int)(rows->problem->options->dynamic ? wk_min(parts, own_chunks)
-                                                       : wk_ceil_div(own_chunks, out->resident_chunks));
-    out->staged_inputs = true;
-    return wk_reduce_lds_bytes(rows, out) <= rows->problem->device->lds_per_block;
+/* Outputs go through LDS too, and misaligned spans of them need to be long. */
+static wk_config deal_odd_columns(const wk_rows *rows, int block, int64_t parts) {
+    const int64_t columns =
+        wk_room_for_rows(wk_tile_budget(rows->problem->device)) / wk_max(rows->bytes / parts, 1);
+    const int64_t across = wk_clamp(wk_floor_pow2(columns), WK_LINE_BYTES / rows->element_size, block);
+    wk_config config = wk_deal(rows, block, (int)wk_max(block / across, 1), MOST_RUNS_DOWN);
+    config.staged_outputs = true;
+    return config;
+}
+
+static wk_config deal_for_lds(const wk_rows *rows, int block, int runs, int64_t parts) {
+    if (rows->awkward)
+        return deal_fewer_rows(rows, block, parts);
+    if (rows->along_rows)
+        return wk_stream(rows, block, runs);
+    if (wk_has_odd_columns(rows))
+        return deal_odd_columns(rows, block, parts);
+    return wk_deal(rows, block, (int)wk_floor_pow2(block / wk_least_lanes_across(rows)), runs);
+}
+
+wk_config wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts) {
+    const int most_bytes = rows->problem->device->lds_per_block;
+    if (!rows->length || rows->bytes / parts > most_bytes)
+        return WK_NO_FIT;
+    wk_config config = deal_for_lds(rows, block, runs, parts);
+    const int64_t class_chunks = wk_count_boxes(&rows->axes, &config.tiling, true, NULL);
+    if (class_chunks > WK_MOST_CHUNKS_A_BLOCK * parts)
+        return WK_NO_FIT;
+    const bool is_dynamic = rows->problem->options->dynamic;
+    const int64_t chunks = wk_chunk_count(rows, &config), sharing = wk_min(parts, chunks);
+    config.resident_chunks = (int)wk_ceil_div(is_dynamic ? chunks : class_chunks, sharing);
+    config.parts = (int)(is_dynamic ? sharing : wk_ceil_div(chunks, config.resident_chunks));
+    config.staged_inputs = true;
+    return wk_within_lds(rows, config, most_bytes);
 }
 
 /* While the device has lanes to spare, a row takes more of its wave; and more waves, if each of its runs
@@ -76,10 +86,10 @@ int wk_usual_lanes(const wk_rows *rows) {
     const int64_t spare = wk_resident_lanes(device) / 2 / wk_max(rows->count, 1),
                   most = wk_ceil_pow2(rows->runs);
     int lanes = (int)wk_min(wk_lanes_to_hold(rows, wk_usual_runs(rows)), device->max_block);
+    const bool merges_cheaply = rows->state_words <= 2;
     if (lanes <= device->wave_size)
-        return 2 * lanes <= wk_min(most, device->wave_size) && lanes <= spare && rows->state_words <= 2
-                   ? 2 * lanes
-                   : lanes;
+        return merges_cheaply && lanes <= spare && 2 * lanes <= wk_min(most, device->wave_size) ? 2 * lanes
+                                                                                                : lanes;
     while (rows->rereads && rows->unit.ends == WK_ENDS_PEELED &&
            lanes < wk_min(wk_min(most, spare), device->max_block / 2))
         lanes *= 2;
@@ -87,18 +97,18 @@ int wk_usual_lanes(const wk_rows *rows) {
 }
 
 /* The smallest box that is whole rows. */
-static bool hold_staged(const wk_rows *rows, wk_config *out) {
+static wk_config hold_staged(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
     const int most_lanes = wk_cooperative_block(device) * (rows->along_rows ? 1 : 2);
     for (int block = wk_pointwise_block(device); block <= most_lanes; block *= 2) {
         const int usual = wk_staged_runs(rows, block);
         for (int runs = usual; runs <= wk_min(2 * usual, WK_LOAD_WORDS); runs *= 2) {
-            *out = wk_deal_staged(rows, block, runs);
-            if (out->resident_chunks && wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device))
-                return true;
+            const wk_config config = wk_deal_staged(rows, block, runs);
+            if (config.resident_chunks && wk_fits(wk_within_lds(rows, config, wk_tile_budget(device))))
+                return config;
         }
     }
-    return false;
+    return WK_NO_FIT;
 }
 
 /* Past these, blocks are too few on a compute unit to take turns, and LDS or streaming is faster. Measured.
@@ -108,7 +118,7 @@ static int most_lanes_along(const wk_rows *rows) {
     const int block = wk_cooperative_block(device);
     if (rows->count <= 2 * device->compute_units && !rows->rereads)
         return device->max_block;
-    if (rows->count <= device->compute_units || wk_is_brief(rows, 4))
+    if (rows->count <= device->compute_units || wk_is_brief(rows, WK_BRIEF))
         return 2 * block;
     /* With many elements and their exponentials, two such blocks would not fit a compute unit's registers. */
     const bool is_heavy =
@@ -120,26 +130,25 @@ static int most_lanes_along(const wk_rows *rows) {
  * and the registers for longer shares. Derived. */
 static bool fits_half_the_lanes_better(const wk_rows *rows, int lanes) {
     const int64_t runs = wk_ceil_div(rows->runs, lanes), longer = wk_ceil_div(2 * rows->runs, lanes);
-    return rows->rereads && !wk_is_brief(rows, 4) && lanes > 1 && longer < 2 * runs &&
+    return rows->rereads && !wk_is_brief(rows, WK_BRIEF) && lanes > 1 && longer < 2 * runs &&
            longer <= wk_most_runs(rows);
 }
 
-static bool hold_along(const wk_rows *rows, wk_config *out) {
+static wk_config hold_along(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
     int lanes = wk_usual_lanes(rows);
     if (device->family == WK_FAMILY_CDNA && fits_half_the_lanes_better(rows, lanes))
         lanes /= 2;
-    return lanes <= most_lanes_along(rows) &&
-           wk_hold_in_registers(rows, (int)wk_max(lanes, wk_pointwise_block(device)), lanes, 1, out);
+    const int block = (int)wk_max(lanes, wk_pointwise_block(device));
+    return lanes <= most_lanes_along(rows) ? wk_hold_in_registers(rows, block, lanes, 1) : WK_NO_FIT;
 }
 
-bool wk_hold_long_columns(const wk_rows *rows, wk_config *out) {
+wk_config wk_hold_long_columns(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
-    const int block = wk_cooperative_block(device), runs = wk_usual_runs(rows);
-    const int lanes = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, 2 * runs)), device->max_block);
-    const int across = wk_least_lanes_across(rows);
-    return lanes * across <= 2 * block &&
-           wk_hold_in_registers(rows, (int)wk_max(lanes * across, block), lanes, 1, out);
+    const int usual = wk_cooperative_block(device), runs = 2 * wk_usual_runs(rows);
+    const int down = (int)wk_min(wk_ceil_pow2(wk_ceil_div(rows->runs, runs)), device->max_block);
+    const int block = (int)wk_max((int64_t)down * wk_least_lanes_across(rows), usual);
+    return block <= 2 * usual ? wk_hold_in_registers(rows, block, down, 1) : WK_NO_FIT;
 }
 
 /* Odd columns gain little by whole lines, and a brief stage is bound by latency. Measured. */
@@ -151,40 +160,46 @@ static int64_t least_lanes_to_hold_across(const wk_rows *rows, bool is_brief) {
                                       : usual;
 }
 
-/* The fewest lanes down that hold a column, as merging is dear; but more while most compute units are idle.
- * Measured. */
-static bool hold_across(const wk_rows *rows, wk_config *out) {
-    enum { LEAST_RUNS = 4, MOST_RUNS = 16 };
+/* The fewest lanes down that hold a column, as merging is dear; but more, up to `most`, while most compute
+ * units are idle. Measured. */
+static int64_t lanes_to_hold_down(const wk_rows *rows, int64_t most) {
     const wk_device_props *const device = rows->problem->device;
-    const bool is_brief = wk_is_brief(rows, wk_has_odd_columns(rows) ? 8 : 2);
-    if (rows->rereads && !is_brief && !rows->is_narrowed && !wk_has_odd_columns(rows))
-        return wk_hold_long_columns(rows, out);
-    /* Taller columns of an odd width store spans too short for memory, unless they go through LDS. Measured.
-     */
-    if (rows->rereads && !is_brief && rows->axes.lengths[rows->axes.rank - 1] % 2 &&
-        rows->runs > 2 * MOST_RUNS)
-        return false;
+    const int64_t enough_lanes = (int64_t)wk_cooperative_block(device) * device->compute_units / 3;
     const int elements = rows->state_words > 1 || rows->rereads ? WK_LOAD_WORDS : 2 * WK_LOAD_WORDS;
-    const int64_t runs = wk_clamp(elements / rows->unit.width, 1, wk_min(wk_most_runs(rows), MOST_RUNS));
-    const int64_t across = least_lanes_to_hold_across(rows, is_brief), usual = wk_cooperative_block(device);
+    const int64_t runs = wk_clamp(elements / rows->unit.width, 1, wk_min(wk_most_runs(rows), MOST_RUNS_DOWN));
     int64_t lanes = wk_ceil_pow2(wk_ceil_div(rows->runs, runs));
-    if (lanes > usual / across)
-        return false;
-    while (2 * lanes <= usual / across && rows->runs > 2 * LEAST_RUNS * lanes &&
-           rows->count / rows->unit.width < usual * device->compute_units / 3 / lanes)
+    while (lanes <= most / 2 && rows->runs > 2 * LEAST_RUNS_DOWN * lanes &&
+           rows->count / rows->unit.width < enough_lanes / lanes)
         lanes *= 2;
-    const bool halves = is_brief && rows->unit.width * rows->element_size > 4 && lanes <= usual / 2 / across;
-    return wk_hold_in_registers(rows, (int)(halves ? usual / 2 : usual), (int)lanes, 1, out);
+    return lanes;
 }
 
-bool wk_hold_in_tile(const wk_rows *rows, wk_config *out) {
+/* Of the columns that are stored in narrow runs, the worst: with an odd count, no row starts where the last
+ * one did. Past two lanes down, their spans are too short for memory unless they go through LDS. Measured. */
+static bool store_spans_too_short(const wk_rows *rows) {
+    return rows->axes.lengths[rows->axes.rank - 1] % 2 && rows->runs > 2 * MOST_RUNS_DOWN;
+}
+
+static wk_config hold_across(const wk_rows *rows) {
+    const bool is_brief = wk_is_brief(rows, wk_has_odd_columns(rows) ? WK_TWICE_BRIEF : WK_HALF_BRIEF);
+    if (rows->rereads && !is_brief && !rows->is_narrowed && !wk_has_odd_columns(rows))
+        return wk_hold_long_columns(rows);
+    const int block = wk_cooperative_block(rows->problem->device);
+    const int64_t most = block / least_lanes_to_hold_across(rows, is_brief),
+                  lanes = lanes_to_hold_down(rows, most);
+    if (lanes > most || (rows->rereads && !is_brief && store_spans_too_short(rows)))
+        return WK_NO_FIT;
+    const bool halves = is_brief && rows->unit.width * rows->element_size > 4 && lanes <= most / 2;
+    return wk_hold_in_registers(rows, halves ? block / 2 : block, (int)lanes, 1);
+}
+
+wk_config wk_hold_in_tile(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
-    const int runs = wk_usual_runs(rows);
-    const int block = rows->along_rows && rows->bytes <= wk_tile_budget(device) / 3
-                          ? wk_pointwise_block(device)
-                          : wk_cooperative_block(device);
-    return wk_hold_in_lds(rows, block, rows->along_rows ? (runs + 1) / 2 : runs, 1, out) &&
-           wk_reduce_lds_bytes(rows, out) <= wk_tile_budget(device);
+    const int runs = rows->along_rows ? (wk_usual_runs(rows) + 1) / 2 : wk_usual_runs(rows);
+    /* Three or more such rows fit the budget, so small blocks still give a compute unit enough waves. */
+    const bool is_short = rows->along_rows && rows->bytes <= wk_tile_budget(device) / 3;
+    const int block = is_short ? wk_pointwise_block(device) : wk_cooperative_block(device);
+    return wk_within_lds(rows, wk_hold_in_lds(rows, block, runs, 1), wk_tile_budget(device));
 }
 
 /* A block that is alone on its compute unit loads, computes and stores in turn, with nothing to fill the
@@ -197,18 +212,24 @@ static bool is_worth_a_whole_unit(const wk_rows *rows, const wk_config *held) {
     return two_fit || (rows->rereads && rows->bytes > wk_longest_cached_row(device));
 }
 
-bool wk_hold_in_block(const wk_rows *rows, wk_config *out) {
+/* Where LDS is small, the registers of a full block are the larger store. */
+static wk_config hold_in_full_block(const wk_rows *rows) {
     const wk_device_props *const device = rows->problem->device;
+    if (!rows->along_rows || rows->awkward || device->max_cluster != 1)
+        return WK_NO_FIT;
+    const wk_config held = wk_hold_in_registers(rows, device->max_block, device->max_block, 1);
+    const bool pays =
+        device->vendor != WK_VENDOR_AMD || (wk_fits(held) && is_worth_a_whole_unit(rows, &held));
+    return pays ? held : WK_NO_FIT;
+}
+
+wk_config wk_hold_in_block(const wk_rows *rows) {
     if (!rows->length)
-        return false;
-    if (rows->awkward      ? hold_staged(rows, out)
-        : rows->along_rows ? hold_along(rows, out)
-                           : hold_across(rows, out))
-        return true;
-    if (rows->rereads && wk_hold_in_tile(rows, out))
-        return true;
-    /* Where LDS is small, the registers of a full block are the larger store. */
-    return rows->along_rows && !rows->awkward && device->max_cluster == 1 &&
-           wk_hold_in_registers(rows, device->max_block, device->max_block, 1, out) &&
-           (device->vendor != WK_VENDOR_AMD || is_worth_a_whole_unit(rows, out));
+        return WK_NO_FIT;
+    wk_config config = rows->awkward      ? hold_staged(rows)
+                       : rows->along_rows ? hold_along(rows)
+                                          : hold_across(rows);
+    if (!wk_fits(config) && rows->rereads)
+        config = wk_hold_in_tile(rows);
+    return wk_fits(config) ? config : hold_in_full_block(rows);
 }

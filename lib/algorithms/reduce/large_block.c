@@ -10,7 +10,7 @@ static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs)
         return;
     const wk_config config = wk_deal(rows, block, (int)wk_min(wk_lanes_to_hold(rows, runs), block), runs);
     if (!config.resident_chunks || !list->count || rows->problem->options->wide_search)
-        wk_offer_reduce(rows, list, &config);
+        wk_offer_reduce(rows, list, config);
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
@@ -33,13 +33,6 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
             offer(rows, list, lanes, more);
 }
 
-const wk_algorithm wk_large_block_algorithm = {
-    "large_block",
-    WK_STAGE_REDUCE,
-    "the rows are long and fill the device, so a block streams each",
-    applies,
-    candidates,
-    wk_lower_reduce,
-    WK_KNOBS(WK_TILING_KNOBS),
-    .configure = wk_configure_in_block,
-    .resizes = WK_RESIZES_ALL};
+const wk_algorithm wk_large_block_algorithm =
+    WK_REDUCE_ALGORITHM("large_block", "the rows are long and fill the device, so a block streams each",
+                        applies, candidates, wk_configure_in_block, WK_TILING_KNOBS);

@@ -74,10 +74,11 @@ void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *
     }
 }
 
-int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config) {
-    wk_demand demand;
-    wk_add_lds_demand(rows, config, &demand);
-    return demand.lds_bytes;
+wk_config wk_within_lds(const wk_rows *rows, wk_config config, int64_t most_bytes) {
+    wk_demand demand = {0};
+    if (wk_fits(config))
+        wk_add_lds_demand(rows, &config, &demand);
+    return demand.lds_bytes <= most_bytes ? config : WK_NO_FIT;
 }
 
 /* Large inputs are held between passes. Where latency is all that counts, the small ones are loaded early

@@ -33,15 +33,19 @@ enum { WK_MOST_WHOLE_RUNS = 64 };
 /* Instructions an element that are better kept from pass to pass than done again. Measured. */
 enum { WK_DEAR_WORK = 12 };
 
+/* What held rows may take of some LDS. The rest is for staged outputs, padding and merging. */
+static inline int64_t wk_room_for_rows(int64_t lds_bytes) { return lds_bytes * 2 / 3; }
+
 /* Lanes lie across outputs for each element that cannot be stored in vectors. */
 static inline bool wk_has_odd_columns(const wk_rows *rows) {
     return !rows->along_rows && rows->unit.width * rows->element_size < WK_VECTOR_BYTES / 2 &&
            rows->problem->stage->elements.output_count;
 }
 
-/* Its largest input is no more than this many quarters of wk_brief_bytes. */
-static inline bool wk_is_brief(const wk_rows *rows, int quarters) {
-    return rows->class_bytes <= wk_brief_bytes(rows->problem->device) / 4 * quarters;
+/* Its largest input is no more than so much of wk_brief_bytes. */
+typedef enum { WK_QUARTER_BRIEF = 1, WK_HALF_BRIEF = 2, WK_BRIEF = 4, WK_TWICE_BRIEF = 8 } wk_brevity;
+static inline bool wk_is_brief(const wk_rows *rows, wk_brevity most) {
+    return rows->class_bytes <= wk_brief_bytes(rows->problem->device) / WK_BRIEF * most;
 }
 
 static inline int wk_lane_outputs(const wk_rows *rows, const wk_tiling *tiling) {
@@ -58,6 +62,7 @@ int wk_usual_runs(const wk_rows *rows); /* that it needs in flight */
  * first. */
 enum { WK_MOST_VIEWS = 3 };
 int wk_list_views(const wk_problem *problem, wk_rows *views);
+wk_rows wk_unstaged(const wk_rows *rows);
 
 /* deal.c: configurations with no completion yet. */
 wk_config wk_deal(const wk_rows *rows, int block, int reduced_lanes, int runs);
@@ -66,17 +71,22 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs); /* a row, along rows */
 int wk_least_lanes_across(const wk_rows *rows);
 int wk_staged_runs(const wk_rows *rows, int block);
 wk_config wk_stream(const wk_rows *rows, int block, int runs);
+wk_config wk_usual_stream(const wk_rows *rows);
 int64_t wk_tile_count(const wk_rows *rows, const wk_config *config);
 int64_t wk_chunk_count(const wk_rows *rows, const wk_config *config);
 
-/* hold.c. Those that return bool may not fit. */
+/* What a way of dealing gives where it does not fit. It may be offered, and is never listed. */
+#define WK_NO_FIT ((wk_config){0})
+static inline bool wk_fits(wk_config config) { return config.block != 0; }
+
+/* hold.c. Any of its configurations may be WK_NO_FIT. */
 bool wk_keeps_work(const wk_rows *rows, const wk_config *config); /* from pass to pass, in registers */
 int wk_usual_lanes(const wk_rows *rows);                          /* that hold a row, along rows */
-bool wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts, wk_config *out);
-bool wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts, wk_config *out);
-bool wk_hold_in_tile(const wk_rows *rows, wk_config *out);      /* in the LDS that one block usually has */
-bool wk_hold_long_columns(const wk_rows *rows, wk_config *out); /* in registers, a line across */
-bool wk_hold_in_block(const wk_rows *rows, wk_config *out);     /* as the rules would, in one block */
+wk_config wk_hold_in_registers(const wk_rows *rows, int block, int reduced_lanes, int64_t parts);
+wk_config wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts);
+wk_config wk_hold_in_tile(const wk_rows *rows);      /* in the LDS that one block usually has */
+wk_config wk_hold_long_columns(const wk_rows *rows); /* in registers, a line across */
+wk_config wk_hold_in_block(const wk_rows *rows);     /* as the rules would, in one block */
 
 /* A lane adds its chunks one after another, so past this many a float sum would lose its accuracy. */
 enum { WK_MOST_CHUNKS_A_BLOCK = 256 };
@@ -92,17 +102,26 @@ enum { WK_NARROWED_WIDTH };
         WK_NUMBER_KNOB("width", own[WK_NARROWED_WIDTH], WK_VECTOR_BYTES, WK_KNOB_OPTIONAL), \
         WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS), WK_WORD_KNOB(staged_inputs, "", "lds")
 
+#define WK_REDUCE_ALGORITHM(name, purpose, applies, candidates, configuring, ...)                    \
+    {                                                                                                \
+        name, WK_STAGE_REDUCE, purpose, applies, candidates, wk_lower_reduce, WK_KNOBS(__VA_ARGS__), \
+            .configure = (configuring), .resizes = WK_RESIZES_ALL                                    \
+    }
+
 typedef enum { WK_DEAL_DIRECT, WK_DEAL_STAGED, WK_DEAL_HELD_IN_LDS } wk_dealing;
 
 /* Unless it has a tiling, gives it one that is dealt in that way and comes to its knobs, if there is any. */
 bool wk_deal_like(const wk_rows *rows, wk_dealing dealing, wk_config *config);
-bool wk_adopt_tiling(wk_config *config, const wk_config *dealt); /* if that came to its knobs */
+bool wk_adopt_tiling(wk_config *config, wk_config dealt); /* if that came to its knobs */
 bool wk_complete_reduce(const wk_rows *rows, wk_config *config);
 bool wk_configure_in_block(const wk_problem *problem, wk_config *config);
-void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, const wk_config *config);
+void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, wk_config config);
+
+/* Dealing is much of the time that a plan takes, so it is not done for a list that is full. */
+#define WK_OFFER(rows, list, dealing) (wk_wants_more(list) ? wk_offer_reduce(rows, list, dealing) : (void)0)
 
 /* lower.c and completion.c */
-int64_t wk_reduce_lds_bytes(const wk_rows *rows, const wk_config *config);
+wk_config wk_within_lds(const wk_rows *rows, wk_config config, int64_t most_bytes); /* or WK_NO_FIT */
 void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
@@ -117,4 +136,3 @@ typedef struct {
 
 wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows);
 bool wk_should_split(const wk_rows *rows);
-bool wk_should_fold(const wk_rows *rows);

@@ -1,10 +1,6 @@
 /* Few, long rows, each shared by many blocks that merge through the workspace. */
 #include "algorithms/reduce/fold.h"
 
-static wk_config usual_stream(const wk_rows *rows) {
-    return wk_stream(rows, wk_cooperative_block(rows->problem->device), wk_usual_runs(rows));
-}
-
 static bool can_add_atomically(const wk_problem *problem) {
     const wk_stage *const stage = problem->stage;
     for (int i = 0; i < stage->reduction_count; i++)
@@ -22,7 +18,7 @@ static int most_chunks(const wk_problem *problem) {
 wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
     const wk_problem *const problem = rows->problem;
     const wk_options *const options = problem->options;
-    const wk_config config = usual_stream(rows);
+    const wk_config config = wk_usual_stream(rows);
     int64_t box[2] = {1, 1};
     for (int axis = 0; axis < rows->axes.rank; axis++)
         box[wk_is_reduced(&rows->axes, axis)] *= wk_box_extent(&rows->axes, &config.tiling, axis);
@@ -64,13 +60,12 @@ static bool prefers_folding(const wk_rows *rows, wk_fold *fold) {
            gains_by_folding(rows, fold);
 }
 
-bool wk_should_fold(const wk_rows *rows) {
+static bool should_fold(const wk_rows *rows) {
     wk_fold fold;
-    wk_config held;
     /* A smaller stage is bound by its launches. */
     const bool is_large =
         wk_saturating_mul(rows->bytes, rows->count) >= rows->problem->device->last_level_bytes / 8;
-    return is_large && prefers_folding(rows, &fold) && !wk_hold_in_block(rows, &held);
+    return is_large && prefers_folding(rows, &fold) && !wk_fits(wk_hold_in_block(rows));
 }
 
 /* For rows that one block each could hold. Measured. */
@@ -102,15 +97,15 @@ bool wk_should_split(const wk_rows *rows) {
     if (rows->along_rows && !rows->awkward && !rows->rereads && rows->element_size > 1 && count <= units &&
         count >= units - units / 8 && !rows->problem->options->split_most_rows)
         return false;
-    wk_config held;
-    return !wk_hold_in_block(rows, &held) || leaves_too_many_idle(rows, &held);
+    const wk_config held = wk_hold_in_block(rows);
+    return !wk_fits(held) || leaves_too_many_idle(rows, &held);
 }
 
 static wk_fit applies(const wk_problem *problem) {
     const wk_rows *const rows = problem->rows;
-    return !rows->length                                   ? WK_FIT_NONE
-           : wk_should_split(rows) || wk_should_fold(rows) ? WK_FIT_PREFERRED
-                                                           : WK_FIT_POSSIBLE;
+    return !rows->length                                ? WK_FIT_NONE
+           : wk_should_split(rows) || should_fold(rows) ? WK_FIT_PREFERRED
+                                                        : WK_FIT_POSSIBLE;
 }
 
 /* The grid is `rounds` times what runs at once. Blocks that start as others end even out the compute units,
@@ -129,7 +124,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         config = wk_spread_evenly(rows, config);
     config.completion = completion;
     config.folded = folded;
-    wk_offer_reduce(rows, list, &config);
+    wk_offer_reduce(rows, list, config);
 }
 
 /* Blocks that merge many states should be few. Measured. */
@@ -170,7 +165,8 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_completion usual = overlaps ? WK_COMPLETION_LAUNCH : WK_COMPLETION_LAST_BLOCK;
     wk_fold fold;
     const bool folds = gains_by_folding(rows, &fold),
-               folds_first = prefers_folding(rows, &fold) && (!wk_is_brief(rows, 2) || wk_should_fold(rows));
+               folds_first =
+                   prefers_folding(rows, &fold) && (!wk_is_brief(rows, WK_HALF_BRIEF) || should_fold(rows));
     if (wk_split_thresholds_of(rows).atomic)
         offer(rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
     if (folds_first)
@@ -205,15 +201,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     return (config->parts > 1 || config->folded) && wk_complete_reduce(rows, config);
 }
 
-const wk_algorithm wk_split_algorithm = {
-    "split",
-    WK_STAGE_REDUCE,
-    "the rows are too few to fill the device, or very long, so many blocks share each",
-    applies,
-    candidates,
-    wk_lower_reduce,
-    WK_KNOBS(WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
-             WK_WORD_KNOB(folded, "", "folded"),
-             WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic")),
-    .configure = configure,
-    .resizes = WK_RESIZES_ALL};
+const wk_algorithm wk_split_algorithm = WK_REDUCE_ALGORITHM(
+    "split", "the rows are too few to fill the device, or very long, so many blocks share each", applies,
+    candidates, configure, WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
+    WK_WORD_KNOB(folded, "", "folded"),
+    WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic"));

@@ -12,18 +12,16 @@ static wk_fit applies(const wk_problem *problem) {
 }
 
 static void offer(const wk_rows *rows, wk_candidates *list, int block, int runs) {
-    if (!wk_wants_more(list) || runs < 1 || runs > WK_LOAD_WORDS)
-        return;
-    const wk_config config = wk_deal_staged(rows, block, runs);
-    wk_offer_reduce(rows, list, &config);
+    if (runs >= 1 && runs <= WK_LOAD_WORDS)
+        WK_OFFER(rows, list, wk_deal_staged(rows, block, runs));
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_rows *const rows = problem->rows;
     const int usual = wk_pointwise_block(problem->device), runs = wk_staged_runs(rows, usual);
-    wk_config config;
-    if (rows->awkward && wk_hold_in_block(rows, &config))
-        wk_offer_reduce(rows, list, &config);
+    const wk_config held = rows->awkward ? wk_hold_in_block(rows) : WK_NO_FIT;
+    if (wk_fits(held))
+        WK_OFFER(rows, list, held);
     else if (rows->awkward)
         offer(rows, list, wk_cooperative_block(problem->device), runs);
     offer(rows, list, usual, runs);
@@ -39,13 +37,6 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     return wk_configure_in_block(problem, config);
 }
 
-const wk_algorithm wk_staged_algorithm = {
-    "staged",
-    WK_STAGE_REDUCE,
-    "the fastest axis is short or odd, so tiles are copied flat to LDS and reduced there",
-    applies,
-    candidates,
-    wk_lower_reduce,
-    WK_KNOBS(WK_TILING_KNOBS),
-    .configure = configure,
-    .resizes = WK_RESIZES_ALL};
+const wk_algorithm wk_staged_algorithm = WK_REDUCE_ALGORITHM(
+    "staged", "the fastest axis is short or odd, so tiles are copied flat to LDS and reduced there", applies,
+    candidates, configure, WK_TILING_KNOBS);

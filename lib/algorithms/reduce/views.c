@@ -10,7 +10,7 @@ static int64_t fastest_bytes(const wk_rows *rows) {
     return wk_saturating_mul(rows->axes.lengths[rows->axes.rank - 1], rows->element_size);
 }
 
-static wk_rows unstaged(const wk_rows *rows) {
+wk_rows wk_unstaged(const wk_rows *rows) {
     wk_rows view = *rows;
     view.awkward = false;
     return view;
@@ -18,7 +18,7 @@ static wk_rows unstaged(const wk_rows *rows) {
 
 static wk_rows narrowed(const wk_rows *rows, int width) {
     const wk_problem *const problem = rows->problem;
-    wk_rows view = unstaged(rows);
+    wk_rows view = wk_unstaged(rows);
     if (width >= rows->unit.width)
         return view;
     const int64_t length = problem->stage->axes.lengths[rows->axes.rank - 1];
@@ -36,13 +36,16 @@ static wk_rows narrowed(const wk_rows *rows, int width) {
 static bool are_stretches_long_enough(const wk_rows *rows) {
     const int64_t bytes = fastest_bytes(rows);
     if (!rows->rereads)
-        return bytes >= WK_SECTOR_BYTES / (wk_is_brief(rows, 1) ? 4 : wk_is_brief(rows, 4) ? 2 : 1);
+        return bytes >= WK_SECTOR_BYTES / (wk_is_brief(rows, WK_QUARTER_BRIEF) ? 4
+                                           : wk_is_brief(rows, WK_BRIEF)       ? 2
+                                                                               : 1);
     if (bytes % WK_SECTOR_BYTES == 0)
         return true;
     /* Stores within sectors, and narrow ones most of all, soon cost more than staging. */
     const bool are_vectors = rows->aligned_width * rows->element_size >= WK_VECTOR_BYTES / 2;
-    return bytes > WK_SECTOR_BYTES && rows->element_size >= WORD_BYTES ? are_vectors || wk_is_brief(rows, 4)
-                                                                       : are_vectors && wk_is_brief(rows, 2);
+    return bytes > WK_SECTOR_BYTES && rows->element_size >= WORD_BYTES
+               ? are_vectors || wk_is_brief(rows, WK_BRIEF)
+               : are_vectors && wk_is_brief(rows, WK_HALF_BRIEF);
 }
 
 /* The row must fit the registers of a block, or of a cluster if that saves reading it again. */
@@ -60,7 +63,7 @@ static bool reads_columns_directly(const wk_rows *rows) {
     if (rows->length > BLOCK_COLUMN)
         return rows->length >= 4 * BLOCK_COLUMN &&
                rows->aligned_width * rows->element_size >= WK_VECTOR_BYTES;
-    return wk_is_brief(rows, 2) && fastest_bytes(rows) >= 2 * WK_SECTOR_BYTES &&
+    return wk_is_brief(rows, WK_HALF_BRIEF) && fastest_bytes(rows) >= 2 * WK_SECTOR_BYTES &&
            (rows->rereads || rows->aligned_width * rows->element_size >= WORD_BYTES);
 }
 
@@ -76,7 +79,8 @@ static int usual_width(const wk_rows *rows) {
     const int word = (int)wk_max(WORD_BYTES / rows->element_size, 1);
     const bool is_ragged = rows->unit.ends != WK_ENDS_WHOLE;
     /* With a word a run, lanes are many and each holds more of its column, so there is less to merge. */
-    if ((wk_is_brief(rows, 4) && rows->length <= BLOCK_COLUMN) || (is_ragged && rows->length <= LANE_COLUMN))
+    if ((wk_is_brief(rows, WK_BRIEF) && rows->length <= BLOCK_COLUMN) ||
+        (is_ragged && rows->length <= LANE_COLUMN))
         return word;
     /* The many lanes down a long column each merge a state for every element of their run. */
     if (rows->length > BLOCK_COLUMN && rows->state_words > (rows->element_size < WORD_BYTES ? 1 : 2))
@@ -118,6 +122,6 @@ int wk_list_views(const wk_problem *problem, wk_rows *views) {
     if (!rows.awkward || rows.length == problem->stage->axes.lengths[rows.axes.rank - 1])
         return 1;
     views[1] = rows;
-    views[!reads_stretches_directly(&rows)] = unstaged(&rows);
+    views[!reads_stretches_directly(&rows)] = wk_unstaged(&rows);
     return 2;
 }
