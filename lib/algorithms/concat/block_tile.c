@@ -209,82 +209,98 @@ static int form_teams(const tile_shape *tile, int64_t pieces_a_group, int *block
     return team;
 }
 
-/* One launch, for the pieces from `*next` on that its table holds. */
-static wk_status add_launch(tile_shape tile, const wk_config *config, const wk_writer *blank, bool vary,
-                            int *next, wk_steps *steps) {
+/* The pieces that one launch's table holds, in groups that each fill a tile. */
+typedef struct {
+    tile_shape tile;
+    wk_access stores;
+    wk_piece_table table;
+    int group_count, *firsts; /* the piece that opens each */
+    int64_t lds_bytes;        /* of the largest group */
+} tile_launch;
+
+/* Takes pieces from `first` on, until the table is full or a group overflows LDS. */
+static wk_status take_pieces(tile_shape tile, const wk_writer *blank_piece, int first, tile_launch *out) {
     const wk_problem *const problem = tile.problem;
     const wk_stage *const stage = problem->stage;
-    int64_t output_bytes = 0, lds_bytes = 0, most_bytes = 0, group_start = 0;
-    const wk_access stores = stage_output(&tile, &output_bytes);
-    wk_piece_table table = {.end = wk_fixed(column_of(stage, *next))};
-    int *firsts = NULL, group_count = 0;
-    for (bool added = true; added && *next < stage->piece_count; *next += added) {
-        const int64_t start = table.end.value;
-        const bool opens = !group_count || start + width_of(stage, *next) - group_start > tile.group_columns;
-        wk_writer piece = *blank;
-        piece.dynamic |= vary;
+    int64_t output_bytes = 0, lds_bytes = 0, columns = 0;
+    *out =
+        (tile_launch){tile, stage_output(&tile, &output_bytes), {.end = wk_fixed(column_of(stage, first))}};
+    for (int i = first; i < stage->piece_count; columns += width_of(stage, i++)) {
+        const bool opens = i == first || columns + width_of(stage, i) > tile.group_columns;
+        columns = opens ? 0 : columns;
         lds_bytes = opens ? output_bytes : lds_bytes;
-        plan_piece(&tile, &stage->pieces[*next], &piece, &lds_bytes);
-        /* The candidate was sized for one launch. With several, its groups and its padding are others. */
+        wk_writer piece = *blank_piece;
+        plan_piece(&tile, &stage->pieces[i], &piece, &lds_bytes);
         if (lds_bytes > problem->device->lds_per_block) {
-            *next -= table.piece_count;
-            tile.rows /= 2;
-            return tile.rows ? add_launch(tile, config, blank, vary, next, steps)
-                             : wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
+            out->lds_bytes = lds_bytes;
+            break;
         }
-        WK_TRY(wk_add_piece(problem, &table, &piece, wk_fixed(width_of(stage, *next)), &added));
-        most_bytes = added ? wk_max(most_bytes, lds_bytes) : most_bytes;
-        if (added && opens) {
-            WK_APPEND(problem->arena, firsts, group_count, table.piece_count - 1);
-            group_start = start;
-        }
+        bool added;
+        WK_TRY(wk_add_piece(problem, &out->table, &piece, wk_fixed(width_of(stage, i)), &added));
+        if (!added)
+            break;
+        out->lds_bytes = wk_max(out->lds_bytes, lds_bytes);
+        if (opens)
+            WK_APPEND(problem->arena, out->firsts, out->group_count, i - first);
     }
-    if (!group_count)
-        return WK_OK;
-    /* Whole rows are one span, which a launch for only some of the columns must not store. */
-    if (table.piece_count < stage->piece_count && tile.group_columns == stage->join.columns) {
-        *next = 0;
-        tile.group_columns--;
-        while (*next < stage->piece_count)
-            WK_TRY(add_launch(tile, config, blank, vary, next, steps));
-        return WK_OK;
-    }
+    return WK_OK;
+}
 
-    int block = config->block;
-    const int team = form_teams(&tile, wk_ceil_div(table.piece_count, group_count), &block);
-    const wk_extent rows = wk_length(&tile.axes, 0);
-    wk_writer writer = *blank;
+/* The candidate was sized for one launch. With several, its groups and its padding are others. */
+static wk_status fit_launch(tile_shape tile, const wk_writer *blank_piece, int first, tile_launch *out) {
+    for (; tile.rows; tile.rows /= 2) {
+        WK_TRY(take_pieces(tile, blank_piece, first, out));
+        if (out->lds_bytes <= tile.problem->device->lds_per_block)
+            return WK_OK;
+    }
+    return wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
+}
+
+static wk_status add_launch(const tile_launch *launch, int block, wk_writer writer, wk_steps *steps) {
+    const tile_shape *const tile = &launch->tile;
+    const int groups = launch->group_count, pieces = launch->table.piece_count;
+    const int team = form_teams(tile, wk_ceil_div(pieces, groups), &block);
+    const wk_extent rows = wk_length(&tile->axes, 0), grid = wk_scaled(wk_covered(rows, tile->rows), groups);
     wk_write_block_number(&writer);
     wk_write(&writer, "    concat_tile<%d, %d>(\n        block, ", block, team);
-    wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, group_count}, 2, group_count == 1 ? 3 : 1);
+    wk_write_lengths(&writer, writer.wide, 2, (int64_t[]){0, groups}, 2, groups == 1 ? 3 : 1);
     wk_write(&writer, ", ");
     wk_write_number(&writer, rows);
     wk_write(&writer, ", ");
-    wk_write_size(&writer, tile.rows);
+    wk_write_size(&writer, tile->rows);
     wk_write(&writer, ",\n        ");
-    wk_write_operand(&writer, 2, &tile.output, true, &stores);
+    wk_write_operand(&writer, 2, &tile->output, true, &launch->stores);
     wk_write(&writer, ",\n        a.from(%d), ", writer.word_count);
-    for (int i = 0; i <= group_count; i++)
-        wk_add_word(&writer, (wk_word){.value = i < group_count ? firsts[i] : table.piece_count});
-    wk_write_table(&writer, &table);
+    for (int i = 0; i <= groups; i++)
+        wk_add_word(&writer, (wk_word){.value = i < groups ? launch->firsts[i] : pieces});
+    wk_write_table(&writer, &launch->table);
     wk_write(&writer, ");\n");
-    return wk_add_kernel(steps, &writer, "concat/block_tile.hpp",
-                         (wk_step){.entry = "wk_concat_tile",
-                                   WK_GRID(wk_scaled(wk_covered(rows, tile.rows), group_count)),
-                                   .block = block,
-                                   .lds_bytes = (int)most_bytes});
+    return wk_add_kernel(
+        steps, &writer, "concat/block_tile.hpp",
+        (wk_step){
+            .entry = "wk_concat_tile", WK_GRID(grid), .block = block, .lds_bytes = (int)launch->lds_bytes});
 }
 
 static wk_status lower(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    const wk_stage *const stage = problem->stage;
     tile_shape tile;
     shape_tile(problem, config->tile_bytes, &tile);
-    const int64_t most_tiles =
-        wk_saturating_mul(wk_ceil_div(problem->stage->join.rows, tile.rows),
-                          wk_ceil_div(2 * problem->stage->join.columns, tile.group_columns));
+    const int64_t most_tiles = wk_saturating_mul(wk_ceil_div(stage->join.rows, tile.rows),
+                                                 wk_ceil_div(2 * stage->join.columns, tile.group_columns));
     const wk_writer blank = wk_writer_for(problem, wk_saturating_mul(most_tiles, (int64_t)2 * config->block));
-    const bool vary = wk_pieces_vary(problem->stage);
-    for (int next = 0; next < problem->stage->piece_count;)
-        WK_TRY(add_launch(tile, config, &blank, vary, &next, steps));
+    const wk_writer blank_piece = wk_piece_writer(blank, stage);
+    for (int next = 0; next < stage->piece_count;) {
+        tile_launch launch;
+        WK_TRY(fit_launch(tile, &blank_piece, next, &launch));
+        if (launch.table.piece_count < stage->piece_count && tile.group_columns == stage->join.columns) {
+            /* Whole rows are one span, which a launch for only some of the columns must not store. */
+            tile = launch.tile;
+            tile.group_columns--;
+            continue;
+        }
+        WK_TRY(add_launch(&launch, config->block, blank, steps));
+        next += launch.table.piece_count;
+    }
     return WK_OK;
 }
 

@@ -91,13 +91,11 @@ static wk_status lower(const wk_problem *problem, const wk_config *config, wk_st
     const int64_t most_lanes =
         wk_saturating_add(wk_saturating_mul(wk_element_count(&stage->axes), 2),
                           wk_saturating_mul(rounds.value, (int64_t)stage->piece_count * config->block));
-    const wk_writer blank = wk_writer_for(problem, most_lanes);
-    const bool vary = wk_pieces_vary(stage);
+    const wk_writer blank = wk_writer_for(problem, most_lanes), blank_piece = wk_piece_writer(blank, stage);
     for (int next = 0; next < stage->piece_count;) {
         wk_piece_table table = {0};
         for (bool added = true; added && next < stage->piece_count; next += added) {
-            wk_writer piece = blank;
-            piece.dynamic |= vary;
+            wk_writer piece = blank_piece;
             wk_extent blocks;
             WK_TRY(write_piece(&piece, problem, config, &stage->pieces[next], rounds, &blocks, steps));
             WK_TRY(wk_add_piece(problem, &table, &piece, blocks, &added));

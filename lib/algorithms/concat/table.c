@@ -59,20 +59,18 @@ void wk_write_table(wk_writer *writer, const wk_piece_table *table) {
         wk_add_word(writer, (wk_word){0});
 }
 
-bool wk_pieces_vary(const wk_stage *stage) {
+wk_writer wk_piece_writer(wk_writer blank, const wk_stage *stage) {
     const wk_axes *seen[WK_MOST_KINDS / 2];
-    int count = 0;
-    for (int i = 0; i < stage->piece_count; i++) {
+    for (int i = 0, count = 0; i < stage->piece_count && !blank.dynamic; i++) {
         const wk_axes *const axes = &stage->pieces[i].axes;
         int same = 0;
         while (same < count && (seen[same]->rank != axes->rank ||
                                 memcmp(seen[same]->lengths + 1, axes->lengths + 1,
                                        (size_t)(axes->rank - 1) * sizeof *axes->lengths) != 0))
             same++;
-        if (same == WK_COUNT(seen))
-            return true;
-        if (same == count)
+        blank.dynamic = same == WK_COUNT(seen);
+        if (same == count && !blank.dynamic)
             seen[count++] = axes;
     }
-    return false;
+    return blank;
 }

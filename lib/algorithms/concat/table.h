@@ -26,5 +26,5 @@ wk_status wk_add_piece(const wk_problem *problem, wk_piece_table *table, wk_writ
 /* The arguments `table` and `kinds` of the concat kernels. They must be the last words of the kernel. */
 void wk_write_table(wk_writer *writer, const wk_piece_table *table);
 
-/* Whether the pieces have so many shapes that their lengths are better passed than compiled in. */
-bool wk_pieces_vary(const wk_stage *stage);
+/* A kernel's blank writer, for its pieces. Where they have many shapes, it passes their lengths as words. */
+wk_writer wk_piece_writer(wk_writer blank, const wk_stage *stage);
