@@ -164,8 +164,10 @@ static wk_status plan_accesses(const wk_problem *problem, const wk_tiling *tilin
     return WK_OK;
 }
 
-/* False if it is to be fitted and would gain little, or if it does not fit. */
+/* False if it is to be fitted and would gain little, or if it does not fit. One that has a tiling is done. */
 static bool configure(const wk_problem *problem, wk_config *out) {
+    if (out->tiling.width)
+        return true;
     const wk_stage *const stage = problem->stage;
     const wk_axes *const axes = &stage->axes;
     const int block = out->lanes;
@@ -196,12 +198,15 @@ static bool configure(const wk_problem *problem, wk_config *out) {
     return out->demand.lds_bytes <= problem->device->lds_per_block;
 }
 
-static wk_config knobs(int block, int64_t runs, bool fitted) {
-    return (wk_config){.lanes = block, .runs = (int)runs, .own[FITTED] = fitted};
+/* For a box that the rules look at before they offer it. All zeros, which is never listed, if it does not
+ * fit. */
+static wk_config configured(const wk_problem *problem, int block, int64_t runs, bool fitted) {
+    wk_config config = {.lanes = block, .runs = (int)runs, .own[FITTED] = fitted};
+    return configure(problem, &config) ? config : (wk_config){0};
 }
 
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int64_t runs, bool fitted) {
-    wk_offer(problem, list, knobs(block, runs, fitted));
+    wk_offer(problem, list, (wk_config){.lanes = block, .runs = (int)runs, .own[FITTED] = fitted});
 }
 
 /* Of the operands' spans in a box of this many elements, the shortest. Partial sectors count against one. */
@@ -258,21 +263,26 @@ static bool gains_by_fitting(const wk_problem *problem) {
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_cooperative_block(problem->device);
     const int64_t runs = usual_runs(problem);
-    wk_config fitting = knobs(block, runs, true), plain = knobs(block, runs, false);
-    if (!gains_by_fitting(problem) && configure(problem, &fitting))
-        offer(problem, list, block, runs, false);
-    offer(problem, list, block, runs, true);
+    const wk_config fitting = configured(problem, block, runs, true),
+                    plain = configured(problem, block, runs, false);
+    if (fitting.block && !gains_by_fitting(problem))
+        wk_offer(problem, list, plain);
+    wk_offer(problem, list, fitting);
     /* Steps at an edge are masked, and a box that is one span cannot be padded for the banks. Where either is
      * slow, half the box does better. Measured. */
-    if (configure(problem, &plain)) {
-        if (plain.demand.edge_share >= 0.45F)
-            offer(problem, list, block, runs / 2, true);
-        if (plain.demand.bank_turns >= 16)
-            offer(problem, list, block, runs / 2, false);
-    }
-    for (int i = 0; i < 3; i++)
-        for (int fitted = 1; fitted >= 0; fitted--)
-            offer(problem, list, block, (int64_t[]){runs, runs / 2, 2 * runs}[i], fitted);
+    const bool has_many_edges = plain.demand.edge_share >= 0.45F,
+               has_conflicts = plain.demand.bank_turns >= 16;
+    if (has_many_edges)
+        offer(problem, list, block, runs / 2, true);
+    if (has_conflicts)
+        offer(problem, list, block, runs / 2, false);
+    wk_offer(problem, list, plain);
+    if (!has_many_edges)
+        offer(problem, list, block, runs / 2, true);
+    if (!has_conflicts)
+        offer(problem, list, block, runs / 2, false);
+    offer(problem, list, block, 2 * runs, true);
+    offer(problem, list, block, 2 * runs, false);
     offer(problem, list, block / 2, runs, false);
     for (int fitted = 0; fitted < 2; fitted++)
         for (int lanes = block / 2; lanes <= 2 * block; lanes *= 2)
