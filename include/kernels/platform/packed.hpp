@@ -79,27 +79,40 @@ WK_DEVICE u32 pair_fma(u32 a, u32 b, u32 c) {
 #endif
 }
 
+// Whether halves_of_pair<T> costs less than converting each.
+template <class T>
+inline constexpr bool widens_through_halves =
+#if defined(WK_NVIDIA)
+    is_same<T, f8e4m3> &&converts<T>;
+#else
+    is_same<T, f8e4m3> && !converts<T>;
+#endif
+
 template <class T>
 WK_DEVICE u32 halves_of_pair(u32 bits) {
     static_assert(sizeof(T) == 1);
+    if constexpr (widens_through_halves<T>) {
 #if defined(WK_NVIDIA)
-    if constexpr (is_same<T, f8e4m3> && converts<T>) {
         asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(bits) : "h"(u16(bits)));
         return bits;
-    }
+#else
+        // One place down, a code is an f16 of 2^-8 its value. Only the NaN's carries into the bit left free.
+        const u32 spread = permute_bytes<0x1404>(bits, 0), codes = spread >> 1 & 0x3f803f80;
+        const u32 small = (spread & 0x80008000) | codes | ((codes + 0x00800080) & 0x40004000);
+        return pair_fma<f16>(small, 0x5c005c00, 0x80008000); // times 256, plus -0
 #endif
-    return is_same<T, f8e5m2> ? permute_bytes<0x1404>(bits, 0) : convert_pair<f16>(T{u8(bits)}, T{u8(bits >> 8)});
+    }
+    return is_same<T, f8e5m2> ? permute_bytes<0x1404>(bits, 0)
+                              : convert_pair<f16>(T{u8(bits)}, T{u8(bits >> 8)});
 }
 
 template <class T>
 WK_DEVICE array<f32, 2> widen_pair(u32 bits) {
     static_assert(sizeof(T) == 1);
-#if defined(WK_NVIDIA)
-    if constexpr (is_same<T, f8e4m3> && converts<T>) {
+    if constexpr (widens_through_halves<T>) {
         bits = halves_of_pair<T>(bits);
-        return {{widen(f16{u16(bits)}), widen(f16{u16(bits >> 16)})}};
+        return {{convert<f32>(f16{u16(bits)}), convert<f32>(f16{u16(bits >> 16)})}};
     }
-#endif
     return {{convert<f32>(T{u8(bits)}), convert<f32>(T{u8(bits >> 8)})}};
 }
 
