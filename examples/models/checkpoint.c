@@ -120,24 +120,27 @@ static const shard *open_shard(checkpoint *from, const char *name) {
     return from->shards = opened;
 }
 
-/* The tensor's entry in its shard's header, or NULL. */
-static json_t *look_up(checkpoint *from, const char *name, const shard **in) {
+/* The shard that has the tensor, or NULL. */
+static const shard *look_up(checkpoint *from, const char *name) {
     const json_t *const places = json_object_get(from->index, "weight_map");
     const char *const place =
         from->index ? json_string_value(json_object_get(places, name)) : "model.safetensors";
-    *in = place ? open_shard(from, place) : NULL;
-    return place ? json_object_get((*in)->header, name) : NULL;
+    const shard *const in = place ? open_shard(from, place) : NULL;
+    return in && json_object_get(in->header, name) ? in : NULL;
 }
 
-bool checkpoint_has(checkpoint *from, const char *name) {
-    return look_up(from, name, &(const shard *){NULL});
+bool checkpoint_has(checkpoint *from, const char *name) { return look_up(from, name); }
+
+static const shard *shard_of(checkpoint *from, const char *name) {
+    const shard *const in = look_up(from, name);
+    if (!in)
+        fail("the checkpoint lacks %s", name);
+    return in;
 }
 
 wk_dtype checkpoint_type(checkpoint *from, const char *name) {
-    const char *const type =
-        json_string_value(json_object_get(look_up(from, name, &(const shard *){NULL}), "dtype"));
-    if (!type)
-        fail("the checkpoint lacks %s", name);
+    const char *type = "of no type";
+    json_unpack(shard_of(from, name)->header, "{s:{s:s}}", name, "dtype", &type);
     if (strcmp(type, "BF16") != 0 && strcmp(type, "F16") != 0 && strcmp(type, "F32") != 0)
         fail("%s is %s, and only BF16, F16 and F32 can be run", name, type);
     return *type == 'B' ? WK_BF16 : type[1] == '1' ? WK_F16 : WK_F32;
@@ -146,8 +149,8 @@ wk_dtype checkpoint_type(checkpoint *from, const char *name) {
 void checkpoint_read(checkpoint *from, const char *name, array into) {
     if (checkpoint_type(from, name) != into.dtype)
         fail("%s is not %s, as the tensors beside it are", name, wk_dtype_name(into.dtype));
-    const shard *in;
-    json_t *const entry = look_up(from, name, &in);
+    const shard *const in = shard_of(from, name);
+    json_t *const entry = json_object_get(in->header, name);
     const json_t *const shape = json_object_get(entry, "shape");
     bool fits = json_array_size(shape) == (size_t)into.rank;
     for (int axis = 0; axis < into.rank; axis++)

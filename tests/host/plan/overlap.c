@@ -35,6 +35,9 @@ typedef struct {
 static const char one_kernel[] = "y = 3 * x",
                   three_kernels[] = "y = x + max(x + min(2 * x - max(x, 0), 1), 0)";
 
+/* A plan that may be split has no nests, which would make those three one. */
+#define APART "split_always_from=4096"
+
 static wk_plan *plan_on(wk_context *context, const char *program, const char *options) {
     wk_plan *plan;
     assert_ok(wk_plan_create(context, program,
@@ -91,7 +94,7 @@ static void feed(wk_context *context, wk_plan *const plans[2], bool in_graph) {
 
 static void plans_feed_each_other_between_strangers(void **state) {
     wk_context *const context = *state;
-    wk_plan *const plans[] = {plan_on(context, one_kernel, NULL), plan_on(context, three_kernels, NULL)};
+    wk_plan *const plans[] = {plan_on(context, one_kernel, NULL), plan_on(context, three_kernels, APART)};
     for (int in_graph = 0; in_graph <= (wk_device_kind_of(context->device) == WK_DEVICE_GPU); in_graph++)
         for (int pair = 0; pair < 4; pair++)
             feed(context, (wk_plan *[]){plans[pair / 2], plans[pair % 2]}, in_graph);
@@ -213,8 +216,8 @@ static const char *launches_of(wk_plan *plan, const wk_tensor *resized) {
 }
 
 static void a_kernel_is_told_which_neighbours_are_of_its_run(void **state) {
-    wk_plan *const lone = plan_on(*state, one_kernel, NULL), *const chain =
-                                                                 plan_on(*state, three_kernels, "dynamic=1");
+    wk_plan *const lone = plan_on(*state, one_kernel, NULL), *const chain = plan_on(*state, three_kernels,
+                                                                                    APART ",dynamic=1");
     assert_string_equal(launches_of(lone, NULL), "k");
     assert_string_equal(launches_of(chain, NULL), "k> <k> <k");
 
@@ -233,7 +236,7 @@ static void a_kernel_is_told_which_neighbours_are_of_its_run(void **state) {
 }
 
 static void a_kernel_on_another_stream_is_no_neighbour(void **state) {
-    wk_plan *const plan = plan_on(*state, "y = x - max(x, 0) - min(x, 1) - sum(x)", "streams=2");
+    wk_plan *const plan = plan_on(*state, "y = x - max(x, 0) - min(x, 1) - sum(x)", APART ",streams=2");
     assert_int_equal(plan->variants->schedule.stream_count, 2);
     assert_string_equal(launches_of(plan, NULL), "k k k");
     wk_plan_destroy(plan);

@@ -10,7 +10,7 @@ static void check_story(const char *program, const wk_tensor *tensors, size_t co
     wk_plan *plan;
     assert_ok(open_without_compiler("compile:sm_90", &context));
     assert_ok(wk_plan_create(context, program, tensors, count, options, &plan));
-    for (const char *rest = wk_plan_describe(plan); *words; words++)
+    for (const char *rest = wk_plan_describe(plan); rest && *words; words++)
         if (!(rest = strstr(rest, *words)))
             fail_msg("%s lacks %s", program, *words);
     wk_plan_destroy(plan);
