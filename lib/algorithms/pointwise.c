@@ -56,14 +56,7 @@ static void offer_narrow(const wk_problem *problem, wk_candidates *list, int wid
 /* Each run works out an index first, which is more work than to move one vector. Measured. */
 static bool computes_addresses(const wk_stage *stage) {
     enum { LEAST_VALUES = 16 }; /* a plain gather's index is little work */
-    for (int i = 0; i < stage->elements.input_count; i++) {
-        const wk_index_map *const map = &stage->elements.inputs[i].map;
-        for (const wk_lookup *at = map->lookups; at && at < map->lookups + map->lookup_count; at++)
-            if (at->source && at->source->kind == WK_OPERAND_COMPUTED &&
-                wk_is_large(stage, &stage->elements.inputs[i]))
-                return stage->elements.value_count > LEAST_VALUES;
-    }
-    return false;
+    return wk_computes_indices(stage) && stage->elements.value_count > LEAST_VALUES;
 }
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {

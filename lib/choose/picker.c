@@ -9,11 +9,11 @@ static int place_in(const char *const *names, const char *name) {
     return -1;
 }
 
-/* These options change the candidates or their kernels, and no sweep has them. */
+/* These options change the candidates or their kernels, and no sweep has them, or computed indices. */
 static bool knows(const wk_model_trees *model, const wk_problem *problem) {
     const wk_options *const options = problem->options;
     return !options->dynamic && !options->wide_search && !options->allow_atomics &&
-           place_in(model->architectures, problem->device->arch) >= 0;
+           !wk_computes_indices(problem->stage) && place_in(model->architectures, problem->device->arch) >= 0;
 }
 
 /* Candidates of other algorithms than it was trained on are passed over, as if they were not listed. */

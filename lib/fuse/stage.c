@@ -80,6 +80,16 @@ void wk_mark_feeds(const wk_stage *stage, int phase, bool *needed) {
     }
 }
 
+bool wk_computes_indices(const wk_stage *stage) {
+    for (int i = 0; i < stage->elements.input_count; i++) {
+        const wk_index_map *const map = &stage->elements.inputs[i].map;
+        for (int term = 0; term < map->lookup_count; term++)
+            if (map->lookups[term].source && map->lookups[term].source->kind == WK_OPERAND_COMPUTED)
+                return true;
+    }
+    return false;
+}
+
 void wk_mark_needed(const wk_body *body, bool *needed) {
     for (int i = body->value_count - 1; i >= 0; i--) {
         const wk_value *const value = &body->values[i];

@@ -124,6 +124,9 @@ static inline const wk_operand *wk_operand_at(const wk_body *body, int i) {
 /* The bytes of the operand that the stage touches. */
 int64_t wk_operand_bytes(const wk_stage *stage, const wk_operand *operand);
 
+/* An input of its elements is found by an index that is computed. */
+bool wk_computes_indices(const wk_stage *stage);
+
 /* The bytes that the stage must move. */
 int64_t wk_stage_bytes(const wk_stage *stage);
 

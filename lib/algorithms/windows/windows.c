@@ -137,7 +137,7 @@ static wk_fit applies(const wk_problem *problem) {
 /* Lanes with a filter to apply spend too little of their time waiting to keep memory busy. What is prefetched
  * from much further ahead is gone from the cache before it is used. Measured. */
 static int kibibytes_ahead(const wk_problem *problem) {
-    const int64_t distance = problem->device->l2_bytes / 16;
+    const int64_t distance = problem->device->l2_bytes / 24;
     const int64_t written = wk_operand_bytes(problem->stage, problem->stage->rows.outputs);
     return problem->device->vendor == WK_VENDOR_NVIDIA && written > 4 * distance ? (int)(distance >> 10) : 0;
 }
@@ -146,7 +146,7 @@ static int kibibytes_ahead(const wk_problem *problem) {
  */
 static void offer(const wk_problem *problem, wk_candidates *list, int block, int width, int rows,
                   int columns) {
-    enum { MOST_TURNS = 4, LEAST_ROUNDS = 4 };
+    enum { MOST_TURNS = 2, LEAST_ROUNDS = 4 };
     wk_config config = {.block = block, .width = width, .runs = 1, .own = {rows, columns}};
     if (!configure(problem, &config))
         return;
