@@ -48,4 +48,4 @@ static inline int64_t wk_tile_budget(const wk_device_props *device) {
 }
 
 /* Up to these rows, reading a product's weights once is faster than a GEMM. Measured. */
-enum { WK_MOST_FEW_ROWS = 32 };
+enum { WK_MOST_FEW_ROWS = 24 };

@@ -6,7 +6,7 @@
 //   memory   | d q q q q d q q q q | ...        a line: whole blocks, of a scale d and codes q
 //   lanes      0   1   2   3   4
 //
-// Where the device has bulk copies, a long line is one of those, and the first lane of a wave starts it.
+// Where the device has bulk copies, a long line may be one of those, and the first lane of a wave starts it.
 #pragma once
 
 #include <kernels/locator.hpp>
@@ -29,8 +29,10 @@ struct weight_stream {
     Operand operand;
 
     static constexpr bool is_async = platform::has_async_copies && Line::granule == widest_access;
-    static constexpr bool is_bulk =
-        is_async && platform::has_bulk_copies && Line::span >= 512 && is_linear<decltype(Operand::locator)>;
+    // The lanes' own copies are slower where a line's sectors do not line up with those of its place.
+    // Measured.
+    static constexpr bool is_bulk = is_async && platform::has_bulk_copies && Line::span >= 512 &&
+                                    Pitch % 32 && is_linear<decltype(Operand::locator)>;
     // As many as leaves no lane two lines to find, but enough for a long burst.
     static constexpr int lanes = [] {
         int count = is_bulk ? platform::wave_size : 1;

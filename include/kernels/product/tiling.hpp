@@ -57,6 +57,9 @@ struct product_tiling {
     static constexpr int filter_waves = Given::filter_waves, depth_waves = Given::depth_waves;
     static constexpr int terms = Given::terms;    // of type `element`, that an activation is the sum of
     static constexpr bool ragged = Given::ragged; // the last panel may overhang the depth
+    // Blocks start at different panels, so that they do not all ask the cache for the same activations at
+    // once.
+    static constexpr bool staggered = Given::staggered;
     static constexpr int slots = Given::slots, slot_bytes = Given::slot_bytes;
     static constexpr int ring_offset = Given::ring_offset, lds_bytes = Given::lds_bytes;
 
@@ -128,7 +131,13 @@ struct product_share {
     Index team; // the blocks that split one depth have the same
     int part, parts;
 
-    WK_DEVICE Index depth_of(int panel) const { return (first_panel + panel) * Tiling::panel_depth; }
+    WK_DEVICE Index depth_of(int panel) const {
+        if constexpr (Tiling::staggered) {
+            panel += int(team % panels);
+            panel -= panel < panels ? 0 : panels;
+        }
+        return (first_panel + panel) * Tiling::panel_depth;
+    }
 
     WK_DEVICE coordinates weights_origin(int panel, int round) const {
         coordinates at = round_lengths.unravel(first_round + round * round_step);

@@ -7,7 +7,7 @@
 
 /* Up to these rows, the few-row kernel is faster than a GEMM whose weights must be expanded first. Measured.
  */
-enum { MOST_FEW_NARROW_ROWS = 256 };
+enum { MOST_FEW_NARROW_ROWS = 96 };
 
 /* A GEMM has tiles of at least this much each way. */
 enum { LEAST_SIDE = 8 };

@@ -3,6 +3,9 @@
 #include "algorithms/thresholds.h"
 #include "device/matrix_core.h"
 
+/* Of 16 filters and 8 columns, that a wave may keep the sums of without spilling. Measured. */
+enum { MOST_SUM_TILES = 12 };
+
 /* What a candidate aims at. The knobs follow from it. */
 typedef struct {
     int block, blocks_per_unit;
@@ -107,7 +110,10 @@ static void shape_step(const products *all, aim wanted, wk_config *config) {
     /* Many rows leave room for only a short share, and then more filters make up the step. */
     const int64_t tile_elements =
         (int64_t)WK_TILE_FILTERS * knobs[WK_FILTER_WAVES] * depth_waves * knobs[WK_SHARE];
-    while (knobs[WK_TILES] < 4 && 2 * knobs[WK_TILES] * tile_elements <= step_elements) {
+    const int64_t most_tiles = wk_min(
+        4, MOST_SUM_TILES /
+               wk_ceil_div((int64_t)knobs[WK_ROWS] * all->forms->terms * all->forms->contraction.count, 8));
+    while (2 * knobs[WK_TILES] <= most_tiles && 2 * knobs[WK_TILES] * tile_elements <= step_elements) {
         wk_config wider = *config;
         wider.own[WK_TILES] *= 2;
         const int64_t blocks = block_count(all, &wider);
@@ -156,14 +162,21 @@ static void fill_device(const products *all, aim wanted, int64_t lds_bytes, wk_c
     config->parts = parts > 1 ? (int)parts : 0;
 }
 
+static bool leaves_room_for_rounds(const products *all, wk_config config, int blocks_per_unit) {
+    config.own[WK_ROUNDS] = 2;
+    return fits(all, &config, wk_lds_of_one_in(all->problem->device, blocks_per_unit));
+}
+
 static void offer(const products *all, aim wanted, wk_candidates *list) {
-    const int64_t lds_bytes = wk_lds_of_one_in(all->problem->device, wanted.blocks_per_unit);
     wk_config config = {
         .block = wanted.block,
         .own = {[WK_ROWS] = choose_rows(all), [WK_ROUNDS] = 1, [WK_SLOTS] = (int)wk_min(wanted.slots, 3)}};
     if (!wk_wants_more(list))
         return;
     shape_step(all, wanted, &config);
+    while (wanted.blocks_per_unit > 1 && !leaves_room_for_rounds(all, config, wanted.blocks_per_unit))
+        wanted.blocks_per_unit--;
+    const int64_t lds_bytes = wk_lds_of_one_in(all->problem->device, wanted.blocks_per_unit);
     if (!all->problem->options->batch_invariant)
         fill_device(all, wanted, lds_bytes, &config);
     const int64_t steps =
@@ -174,7 +187,7 @@ static void offer(const products *all, aim wanted, wk_candidates *list) {
     wk_offer(all->problem, list, config);
 }
 
-/* With asynchronous copies, one block has a compute unit and a deep ring. The narrower the codes, the more of
+/* With asynchronous copies, wide weights do best with a deep ring. The narrower the codes, the more of
  * the time goes in unpacking them: that wants more waves, and a shorter ring, whose first step lands sooner.
  * Measured. Without them a step in flight is in registers, so several blocks share a unit. Derived. */
 static aim usual_aim(const products *all) {
@@ -183,7 +196,9 @@ static aim usual_aim(const products *all) {
     const int bits = all->forms->code_bits;
     if (device->vendor != WK_VENDOR_NVIDIA)
         return (aim){256, 3, step, 2, WK_LOAD_WORDS};
-    return (aim){bits < 8 ? 512 : 256, 1, step, bits < 8 ? 3 : bits < 16 ? 4 : 5, WK_LOAD_WORDS};
+    if (bits < 16)
+        return bits < 8 ? (aim){512, 1, step, 3, WK_LOAD_WORDS} : (aim){256, 2, step, 2, WK_LOAD_WORDS};
+    return (aim){256, 1, step, all->forms->contraction.rows > 8 ? 4 : 5, WK_LOAD_WORDS};
 }
 
 void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *forms, int count,
@@ -191,7 +206,7 @@ void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *fo
     const products all = {problem, forms, count, reserved};
     const aim usual = usual_aim(&all);
     const int64_t step = usual.step_bytes;
-    const int slots = (int)wk_min(usual.slots, 3);
+    const int slots = problem->device->vendor == WK_VENDOR_NVIDIA ? 3 : 2;
     offer(&all, usual, list);
     offer(&all, (aim){256, 1, 2 * step, slots, 2 * WK_LOAD_WORDS}, list);
     offer(&all, (aim){256, 2, step / 2, slots, WK_LOAD_WORDS}, list);
@@ -201,6 +216,6 @@ void wk_offer_product_knobs(const wk_problem *problem, const wk_product_form *fo
     for (int block = 512; block >= 128; block /= 2)
         for (int blocks = 1; blocks <= 3; blocks++)
             for (int64_t bytes = step; bytes >= step / 2; bytes /= 2)
-                for (int ring = slots; ring <= usual.slots + (slots > 2); ring += 2)
+                for (int ring = slots; ring <= (slots > 2 ? 5 : 2); ring += 2)
                     offer(&all, (aim){block, blocks, bytes, ring, 2 * WK_LOAD_WORDS}, list);
 }

@@ -45,11 +45,12 @@ static void write_tiling(wk_writer *writer, const wk_problem *problem, const wk_
              knobs[WK_ROWS], form->terms, knobs[WK_TILES], knobs[WK_ROUNDS], knobs[WK_FILTER_WAVES],
              tiling->depth_waves);
     wk_write(writer,
-             "        enum { ragged = %d, slots = %d, slot_bytes = %" PRId64 ", ring_offset = %" PRId64
-             ", lds_bytes = %" PRId64 " };\n"
+             "        enum { ragged = %d, staggered = %d };\n        enum { slots = %d, slot_bytes = %" PRId64
+             ", ring_offset = %" PRId64 ", lds_bytes = %" PRId64 " };\n"
              "    };\n    using tiling = product_tiling<layout>;\n",
              writer->dynamic || axes->lengths[form->depth_axis] % tiling->box[form->depth_axis],
-             knobs[WK_SLOTS], tiling->slot.bytes, tiling->ring_offset, tiling->lds_bytes);
+             knobs[WK_ROWS] > 1 && tiling->panels > 1 && !problem->options->batch_invariant, knobs[WK_SLOTS],
+             tiling->slot.bytes, tiling->ring_offset, tiling->lds_bytes);
 }
 
 static void write_lengths_along(wk_writer *writer, wk_axes axes, uint32_t along, uint32_t run_time) {

@@ -29,14 +29,14 @@ static bool suits_the_registers(const wk_problem *problem, const wk_product_form
 
 /* Each bank has a copy of its own if there is room, so that look-ups never conflict. */
 static void place_tables(const wk_problem *problem, wk_product_tiling *tiling) {
-    enum { BANKS = 32, PLANE_BYTES = 256 * 4, SHARE_OF_LDS = 6 };
+    enum { BANKS = 32, PLANE_BYTES = 256 * 4 };
     const wk_product_form *const form = tiling->form;
     int64_t planes[WK_MOST_REDUCTIONS], total = 0;
     for (int i = 0; i < form->contraction.count; i++)
         total += planes[i] =
             form->products[i].code.kind == WK_CODE_TABLE ? form->slices / 2 * form->products[i].terms : 0;
-    tiling->table_copies = (int)wk_min(
-        BANKS, wk_floor_pow2(problem->device->lds_per_block / SHARE_OF_LDS / wk_max(total * PLANE_BYTES, 1)));
+    const int lds = problem->device->lds_per_block, room = lds / (lds >= 128 << 10 ? 3 : 8);
+    tiling->table_copies = (int)wk_min(BANKS, wk_floor_pow2(room / wk_max(total * PLANE_BYTES, 1)));
     for (int i = 0; i < form->contraction.count; i++) {
         tiling->table_offsets[i] = tiling->ring_offset;
         tiling->ring_offset += planes[i] * PLANE_BYTES * tiling->table_copies;

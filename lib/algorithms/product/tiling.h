@@ -6,7 +6,7 @@
 /* The places of the knobs. A share is the elements of the depth that a wave takes in a step. */
 enum { WK_ROWS, WK_FILTER_WAVES, WK_TILES, WK_ROUNDS, WK_SHARE, WK_SLOTS };
 
-enum { WK_TILE_FILTERS = 16, WK_MOST_COLUMNS = 64, WK_MOST_ROUNDS = 64, WK_MOST_DEPTH_PARTS = 64 };
+enum { WK_TILE_FILTERS = 16, WK_MOST_COLUMNS = 48, WK_MOST_ROUNDS = 64, WK_MOST_DEPTH_PARTS = 64 };
 
 #define WK_PRODUCT_KNOBS                                                                                    \
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("rows", own[WK_ROWS], WK_MOST_COLUMNS),                          \

@@ -36,11 +36,12 @@ static void a_code_is_found_however_it_is_spelled(void **state) {
                       WORDS("integer_field<4, 0, 8>", "!factors<true>"));
     expect_source("sm_90", UNPACKED("bitcast(w, i4) * s + s"), GROUPS(64, 128),
                   WORDS("integer_field<4, 8, 8>", "factors<true>"));
-    expect_source("sm_90", UNPACKED("bitcast(w, f4e2m1) * s"), GROUPS(16, 32), WORDS("float_field"));
+    expect_source("sm_90", UNPACKED("bitcast(w, f4e2m1) * s"), GROUPS(16, 32), WORDS("tabulated<1"));
     expect_source("sm_90", UNPACKED("cast(bitcast(w, u4) * cast(s, bf16) - 1, bf16)"), GROUPS(64, 128),
                   WORDS("rounded(field_code"));
     expect_source("sm_90", UNPACKED("cast(bitcast(w, u4) * s, bf16)"), GROUPS(64, 128), WORDS("any_code<1>"));
-    expect_source("gfx942", UNPACKED("bitcast(w, f4e2m1) * s"), GROUPS(16, 32), WORDS("tabulated<1"));
+    expect_source("sm_90", UNPACKED("cast(bitcast(w, f4e2m1) * cast(s, bf16), bf16)"), GROUPS(16, 32),
+                  WORDS("float_field"));
     expect_source("sm_90", UNPACKED("(bitcast(w, u4) - 7.5) ** 3 * s"), GROUPS(16, 32), WORDS("tabulated<"));
 }
 
@@ -79,7 +80,7 @@ static void a_gemm_takes_over_with_many_rows(void **state) {
     expect_entries("y = x @ w.T", LINEAR(128, WK_BF16), "gemm");
     expect_entries("y = relu(x @ w.T)", LINEAR(128, WK_BF16), "gemm wk_pointwise");
     expect_entries("y = conv1x1(x, w)", LINEAR(16, WK_BF16), "wk_few_rows");
-    expect_entries("y = x @ w.T", LINEAR(128, WK_F8E4M3), "wk_few_rows");
+    expect_entries("y = x @ w.T", LINEAR(64, WK_F8E4M3), "wk_few_rows");
     expect_entries("y = x @ w.T", LINEAR(1024, WK_F8E4M3), "wk_pointwise gemm");
     expect_entries("y = x @ w.T", LINEAR(1024, WK_F32), "wk_few_rows");
 }
