@@ -49,12 +49,31 @@ void wk_write_value(wk_writer *writer, const wk_body *body, int index) {
     }
 }
 
-/* With `remembers`, a random number is drawn through what the lambda has captured for it. */
-static void write_operation(wk_writer *writer, const wk_body *body, int index, bool remembers) {
+/* Only an inlined lambda captures what its random numbers are drawn through. In a paired one, every value is
+ * a pair of f16, so the casts are left out. */
+typedef enum { OUTLINED, INLINED, PAIRED } lambda_form;
+
+static const char *type_in(wk_writer *writer, lambda_form form, wk_dtype type) {
+    return form == PAIRED ? "f16x2" : wk_type_name(writer, type);
+}
+
+static void write_value_in(wk_writer *writer, lambda_form form, const wk_body *body, int index) {
+    while (form == PAIRED && body->values[index].kind == WK_VALUE_OPERATION &&
+           body->values[index].op == WK_OP_CAST)
+        index = body->values[index].args[0];
+    const bool is_doubled = form == PAIRED && body->values[index].kind == WK_VALUE_CONSTANT;
+    wk_text_put(&writer->text, is_doubled ? "f16x2::both(" : "");
+    wk_write_value(writer, body, index);
+    wk_text_put(&writer->text, is_doubled ? ")" : "");
+}
+
+static void write_operation(wk_writer *writer, lambda_form form, const wk_body *body, int index) {
     const wk_value *const value = &body->values[index];
     const wk_operator *const op = &wk_operators[value->op];
-    wk_write(writer, "            const %s v%d = ", wk_type_name(writer, value->type), index);
-    if (value->op == WK_OP_CAST)
+    wk_write(writer, "            const %s v%d = ", type_in(writer, form, value->type), index);
+    if (form == PAIRED)
+        wk_write(writer, "math::pairs::%s", op->device_function);
+    else if (value->op == WK_OP_CAST)
         wk_text_put(&writer->text, "convert");
     else
         wk_write_function(writer, op);
@@ -66,15 +85,15 @@ static void write_operation(wk_writer *writer, const wk_body *body, int index, b
     wk_text_put(&writer->text, "(");
     for (int arg = 0; arg < op->arity; arg++) {
         wk_text_put(&writer->text, arg ? ", " : "");
-        wk_write_value(writer, body, value->args[arg]);
+        write_value_in(writer, form, body, value->args[arg]);
     }
-    if (remembers && value->op == WK_OP_RANDOM)
+    if (form == INLINED && value->op == WK_OP_RANDOM)
         wk_write(writer, ", drawn%d", index);
     wk_text_put(&writer->text, ");\n");
 }
 
 void wk_write_operation(wk_writer *writer, const wk_body *body, int index) {
-    write_operation(writer, body, index, false);
+    write_operation(writer, OUTLINED, body, index);
 }
 
 static void write_captures(wk_writer *writer, const wk_body *body, const bool *needed) {
@@ -85,42 +104,6 @@ static void write_captures(wk_writer *writer, const wk_body *body, const bool *n
             separator = ", ";
         }
     }
-}
-
-static void write_pair(wk_writer *writer, const wk_body *body, int index) {
-    const wk_value *value = &body->values[index];
-    while (value->kind == WK_VALUE_OPERATION && value->op == WK_OP_CAST)
-        value = &body->values[value->args[0]];
-    const bool is_constant = value->kind == WK_VALUE_CONSTANT;
-    wk_text_put(&writer->text, is_constant ? "f16x2::both(" : "");
-    wk_write_value(writer, body, (int)(value - body->values));
-    wk_text_put(&writer->text, is_constant ? ")" : "");
-}
-
-/* Every value is a pair of f16, so the casts are left out. */
-static void write_paired_lambda(wk_writer *writer, const wk_body *body) {
-    writer->needs |= WK_NEEDS_PAIRS;
-    wk_text_put(&writer->text, "in_pairs([](");
-    for (int i = 0; i < body->input_count; i++)
-        wk_write(writer, "%sf16x2 x%d", i ? ", " : "", i);
-    wk_text_put(&writer->text, ") {\n");
-    for (int i = 0; i < body->value_count; i++) {
-        const wk_value *const value = &body->values[i];
-        if (value->kind != WK_VALUE_OPERATION || value->op == WK_OP_CAST)
-            continue;
-        const wk_operator *const op = &wk_operators[value->op];
-        wk_write(writer, "            const f16x2 v%d = math::pairs::%s(", i, op->device_function);
-        for (int arg = 0; arg < op->arity; arg++) {
-            write_pair(writer, body, value->args[arg]);
-            wk_text_put(&writer->text, arg + 1 < op->arity ? ", " : ");\n");
-        }
-    }
-    wk_text_put(&writer->text, "            return pack(");
-    for (int i = 0; i < body->output_count; i++) {
-        wk_text_put(&writer->text, i ? ", " : "");
-        write_pair(writer, body, body->outputs[i].value);
-    }
-    wk_text_put(&writer->text, ");\n        })");
 }
 
 static bool *new_flags(wk_writer *writer, const wk_body *body) {
@@ -148,20 +131,23 @@ static bool is_too_heavy_to_unroll(const wk_body *body, const bool *needed) {
     return size > MOST_UNROLLED_SIZE;
 }
 
-/* Up to the returned pack's first member. The lambda takes the results of the phases before `phase`. Returns
- * the text that closes it. */
-static const char *open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body, int phase,
+/* Up to the returned pack's first member. The lambda takes the results of the phases before `phase`. */
+static lambda_form open_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body, int phase,
                                bool *needed) {
-    const char *separator = "";
+    static const char *const openings[] = {
+        [OUTLINED] = "outline([", [INLINED] = "[", [PAIRED] = "in_pairs(["};
     wk_mark_needed(body, needed);
-    const bool is_outlined = is_too_heavy_to_unroll(body, needed);
-    writer->needs |= is_outlined ? WK_NEEDS_OUTLINE : 0;
-    wk_text_put(&writer->text, is_outlined ? "outline([" : "[");
-    if (!is_outlined)
+    const lambda_form form = stage->kind == WK_STAGE_POINTWISE && wk_is_exact_in_pairs(body) ? PAIRED
+                             : is_too_heavy_to_unroll(body, needed)                          ? OUTLINED
+                                                                                             : INLINED;
+    writer->needs |= form == PAIRED ? WK_NEEDS_PAIRS : form == OUTLINED ? WK_NEEDS_OUTLINE : 0;
+    wk_text_put(&writer->text, openings[form]);
+    if (form == INLINED)
         write_captures(writer, body, needed);
     wk_text_put(&writer->text, "](");
+    const char *separator = "";
     for (int i = 0; i < body->input_count; i++, separator = ", ")
-        wk_write(writer, "%s%s x%d", separator, wk_type_name(writer, body->inputs[i].dtype), i);
+        wk_write(writer, "%s%s x%d", separator, type_in(writer, form, body->inputs[i].dtype), i);
     for (int i = 0; i < stage->reduction_count && stage->reductions[i].phase < phase; i++) {
         if (stage->reductions[i].reducer == WK_REDUCER_SHARED)
             continue;
@@ -171,28 +157,29 @@ static const char *open_lambda(wk_writer *writer, const wk_stage *stage, const w
     }
     wk_text_put(&writer->text, ") {\n");
     for (int i = 0; i < body->value_count; i++)
-        if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION)
-            write_operation(writer, body, i, !is_outlined);
+        if (needed[i] && body->values[i].kind == WK_VALUE_OPERATION &&
+            (form != PAIRED || body->values[i].op != WK_OP_CAST))
+            write_operation(writer, form, body, i);
     wk_text_put(&writer->text, "            return pack(");
-    return is_outlined ? ");\n        })" : ");\n        }";
+    return form;
+}
+
+static const char *closing_of(lambda_form form) {
+    return form == INLINED ? ");\n        }" : ");\n        })";
 }
 
 void wk_write_outputs_lambda(wk_writer *writer, const wk_stage *stage, const wk_body *body) {
-    if (stage->kind == WK_STAGE_POINTWISE && wk_is_exact_in_pairs(body)) {
-        write_paired_lambda(writer, body);
-        return;
-    }
     bool *const needed = new_flags(writer, body);
     if (!needed)
         return;
     for (int i = 0; i < body->output_count; i++)
         needed[body->outputs[i].value] = true;
-    const char *const closing = open_lambda(writer, stage, body, stage->phase_count, needed);
+    const lambda_form form = open_lambda(writer, stage, body, stage->phase_count, needed);
     for (int i = 0; i < body->output_count; i++) {
         wk_text_put(&writer->text, i ? ", " : "");
-        wk_write_value(writer, body, body->outputs[i].value);
+        write_value_in(writer, form, body, body->outputs[i].value);
     }
-    wk_text_put(&writer->text, closing);
+    wk_text_put(&writer->text, closing_of(form));
 }
 
 void wk_write_mapping(wk_writer *writer, const wk_stage *stage, const wk_body *body,
@@ -214,7 +201,7 @@ void wk_write_phase(wk_writer *writer, const wk_stage *stage, int phase, bool fo
     wk_text_put(&writer->text, "phase<");
     wk_write_reducers(writer, stage, phase, forwards);
     wk_text_put(&writer->text, ">(");
-    const char *const closing = open_lambda(writer, stage, &stage->elements, phase, needed);
+    const lambda_form form = open_lambda(writer, stage, &stage->elements, phase, needed);
     wk_write_feeds(writer, stage, phase);
-    wk_write(writer, "%s)", closing);
+    wk_write(writer, "%s)", closing_of(form));
 }
