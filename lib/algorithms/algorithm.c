@@ -20,9 +20,9 @@ static bool complete(const wk_problem *problem, wk_config *config) {
 }
 
 static wk_fit fit_of(const wk_algorithm *algorithm, const wk_problem *problem) {
-    return algorithm->kind == problem->stage->kind && algorithm->resizes >= problem->changes
-               ? algorithm->applies(problem)
-               : WK_FIT_NONE;
+    if (algorithm->kind != problem->stage->kind || algorithm->resizes < problem->changes)
+        return WK_FIT_NONE;
+    return algorithm->applies ? algorithm->applies(problem) : WK_FIT_PREFERRED;
 }
 
 /* A reduce stage can be looked at in a few ways, and any other in one. */

@@ -56,8 +56,8 @@ typedef enum { WK_FIT_NONE, WK_FIT_POSSIBLE, WK_FIT_PREFERRED } wk_fit;
 typedef struct wk_algorithm {
     const char *name;
     wk_stage_kind kind;
-    const char *purpose; /* when the rules prefer it, and why */
-    wk_fit (*applies)(const wk_problem *problem);
+    const char *purpose;                          /* when the rules prefer it, and why */
+    wk_fit (*applies)(const wk_problem *problem); /* NULL if it is preferred for every stage of its kind */
     void (*candidates)(const wk_problem *problem, wk_candidates *list); /* offers knobs, best first */
     wk_status (*lower)(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 

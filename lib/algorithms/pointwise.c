@@ -3,11 +3,6 @@
 #include "algorithms/thresholds.h"
 #include "algorithms/walk.h"
 
-static wk_fit applies(const wk_problem *problem) {
-    (void)problem;
-    return WK_FIT_PREFERRED;
-}
-
 static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_walk walk = wk_choose_walk(problem, problem->stage, config->width);
     const int words = config->runs * wk_words_in_flight(problem, problem->stage, &walk.run, false);
@@ -109,8 +104,7 @@ const wk_algorithm wk_pointwise_algorithm = {
     "pointwise",
     WK_STAGE_POINTWISE,
     "the operands agree on their fastest axis, so each lane takes whole vectors of them",
-    applies,
-    candidates,
+    .candidates = candidates,
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("width", width, WK_VECTOR_BYTES, WK_KNOB_POWER_OF_TWO),
              WK_NUMBER_KNOB("runs", runs, 2 * WK_LOAD_WORDS)),

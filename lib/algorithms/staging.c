@@ -2,7 +2,7 @@
 
 enum { BANKS = 32, BANK_BYTES = 4, CHUNK = WK_VECTOR_BYTES };
 
-wk_box wk_box_of(const wk_axes *axes, const wk_tiling *tiling) {
+static wk_box box_of(const wk_axes *axes, const wk_tiling *tiling) {
     wk_box box = {axes, tiling, .starts_anywhere = tiling->ends == WK_ENDS_PEELED};
     for (int axis = 0; axis < axes->rank; axis++)
         box.extents[axis] = wk_box_extent(axes, tiling, axis);
@@ -35,7 +35,7 @@ static int conflicts(const wk_box *box, const wk_staging *staging, int size) {
 }
 
 int wk_bank_turns(const wk_stage *stage, const wk_tiling *tiling, const wk_access *accesses) {
-    const wk_box box = wk_box_of(&stage->axes, tiling);
+    const wk_box box = box_of(&stage->axes, tiling);
     int most = 0;
     for (int i = 0; i < wk_operand_count(&stage->elements); i++)
         if (accesses[i].staging.span_axes)
@@ -159,7 +159,7 @@ static bool gains_by_staging(const wk_problem *problem, const wk_box *box, const
 void wk_stage_body(const wk_problem *problem, const wk_tiling *tiling, int buffers, bool outputs_too,
                    wk_access *accesses, int64_t *lds_bytes) {
     const wk_body *const body = &problem->stage->elements;
-    const wk_box box = wk_box_of(&problem->stage->axes, tiling);
+    const wk_box box = box_of(&problem->stage->axes, tiling);
     for (int i = 0; i < (outputs_too ? wk_operand_count(body) : body->input_count); i++) {
         const bool is_output = i >= body->input_count;
         const wk_operand *const operand = wk_operand_at(body, i);

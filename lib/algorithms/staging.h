@@ -11,8 +11,6 @@ typedef struct {
     bool starts_anywhere; /* not only at multiples of its extents */
 } wk_box;
 
-wk_box wk_box_of(const wk_axes *axes, const wk_tiling *tiling);
-
 /* Stages the operand at `*lds_bytes`, which grows by `buffers` boxes. False, with no change, if the operand
  * has no contiguous spans. */
 bool wk_stage_operand(const wk_problem *problem, const wk_box *box, const wk_operand *operand, bool is_output,

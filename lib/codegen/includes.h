@@ -13,12 +13,5 @@ enum {
     WK_NEEDS_LIBRARY = 1 << 30
 };
 
-static inline wk_needs wk_needs_of_call(const wk_operator *op) {
-    return 1u << op->header | (op->calls_library ? WK_NEEDS_LIBRARY : 0);
-}
-
-/* In f64 any function may call the vendor's library, those that an algorithm's own header calls too. */
-static inline wk_needs wk_needs_of_type(wk_dtype type) { return type == WK_F64 ? WK_NEEDS_LIBRARY : 0; }
-
 /* <kernels/`algorithm`>, and the headers of the needs. */
 void wk_write_includes(wk_text *text, const char *algorithm, wk_needs needs);

@@ -6,13 +6,6 @@ static const char *const mode_names[] = {"aligned", "shifted", "repeated", "sing
 
 static void put(wk_writer *writer, const char *string) { wk_text_put(&writer->text, string); }
 
-static void write_pair(wk_writer *writer, wk_extent first, wk_extent second) {
-    wk_write_number(writer, first);
-    put(writer, ", ");
-    wk_write_number(writer, second);
-    put(writer, ")");
-}
-
 /* A word, so that kernels which differ only in it are one; but words are few, and maps may be many. */
 static void write_map_number(wk_writer *writer, wk_extent number) {
     put(writer, ", ");
@@ -111,7 +104,10 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
         const wk_extent offset = wk_offset(&operand->map.affine);
-        write_pair(writer, wk_minus(buffer.low, offset), wk_minus(buffer.high, offset));
+        wk_write_number(writer, wk_minus(buffer.low, offset));
+        put(writer, ", ");
+        wk_write_number(writer, wk_minus(buffer.high, offset));
+        put(writer, ")");
     }
     put(writer, hints ? "))" : ")");
 }
@@ -152,14 +148,11 @@ static void write_computed(wk_writer *writer, int rank, const wk_operand *operan
 void wk_write_operand(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                       const wk_access *access) {
     const char *const type = wk_type_name(writer, operand->dtype);
-    if (operand->kind == WK_OPERAND_SCALAR) {
-        wk_write(writer, "scalar<%s>(", type);
-        wk_write_word(writer, (wk_word){WK_WORD_HOST_SCALAR, operand->buffer, wk_operand_size(operand)});
-        put(writer, ")");
-    } else if (operand->kind == WK_OPERAND_LITERAL) {
-        wk_write(writer, "scalar<%s>(", type);
-        wk_write_number(writer, operand->map.affine.offset);
-        put(writer, ")");
+    if (operand->kind == WK_OPERAND_SCALAR || operand->kind == WK_OPERAND_LITERAL) {
+        const wk_word word = operand->kind == WK_OPERAND_SCALAR
+                                 ? (wk_word){WK_WORD_HOST_SCALAR, operand->buffer, wk_operand_size(operand)}
+                                 : (wk_word){.value = operand->map.affine.offset};
+        wk_write(writer, "scalar<%s>(a[%d])", type, wk_add_word(writer, word));
     } else if (operand->kind == WK_OPERAND_COUNTER) {
         wk_write(writer, "counter<%s>(", type);
         if (!wk_is(wk_offset(&operand->map.affine), 0))

@@ -98,12 +98,13 @@ void wk_write_strides(wk_writer *writer, const char *function, bool wide, int ra
 }
 
 void wk_write_function(wk_writer *writer, const wk_operator *op) {
-    writer->needs |= wk_needs_of_call(op);
+    writer->needs |= 1u << op->header | (op->calls_library ? WK_NEEDS_LIBRARY : 0);
     wk_write(writer, "math::%s", op->device_function);
 }
 
+/* In f64 any function may call the vendor's library, those that an algorithm's own header calls too. */
 const char *wk_type_name(wk_writer *writer, wk_dtype type) {
-    writer->needs |= wk_needs_of_type(type);
+    writer->needs |= type == WK_F64 ? WK_NEEDS_LIBRARY : 0;
     return wk_dtypes[type].name;
 }
 

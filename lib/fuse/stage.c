@@ -137,20 +137,26 @@ static void list_body(affine_list *list, const wk_stage *stage, const wk_body *b
     }
 }
 
-static void list_bodies(affine_list *list, const wk_stage *weighed, const wk_stage *stage) {
-    list_body(list, weighed, &stage->elements);
-    list_body(list, weighed, &stage->rows);
-    for (int i = 0; i < stage->term_count; i++)
-        list_body(list, weighed, &stage->terms[i]);
+/* Every affine function in the stage once, the weightiest first. The first pass only counts them. */
+static wk_status list_affines(wk_arena *arena, const wk_stage *stage, affine_list *list) {
+    *list = (affine_list){0};
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass) {
+            WK_NEW(arena, list->items, (size_t)list->count);
+            WK_NEW(arena, list->weights, (size_t)list->count);
+            list->count = 0;
+        }
+        list_body(list, stage, &stage->elements);
+        list_body(list, stage, &stage->rows);
+        for (int i = 0; i < stage->term_count; i++)
+            list_body(list, stage, &stage->terms[i]);
+    }
+    return WK_OK;
 }
 
 wk_status wk_reorder_axes(wk_arena *arena, wk_stage *stage, const int *from, int rank) {
-    affine_list list = {0};
-    list_bodies(&list, stage, stage);
-    WK_NEW(arena, list.items, (size_t)list.count);
-    WK_NEW(arena, list.weights, (size_t)list.count);
-    list.count = 0;
-    list_bodies(&list, stage, stage);
+    affine_list list;
+    WK_TRY(list_affines(arena, stage, &list));
     for (int i = 0; i < list.count; i++) {
         const wk_affine before = *list.items[i];
         for (int axis = 0; axis < WK_MAX_AXES; axis++)
@@ -167,16 +173,12 @@ wk_status wk_reorder_axes(wk_arena *arena, wk_stage *stage, const int *from, int
 }
 
 wk_status wk_simplify_stage(wk_arena *arena, wk_stage *stage, wk_axis_order order) {
-    affine_list list = {0};
-    list_bodies(&list, stage, stage);
-    WK_NEW(arena, list.items, (size_t)list.count);
-    WK_NEW(arena, list.weights, (size_t)list.count);
-    list.count = 0;
     /* Weighed over one row, the operands have the same say however many rows there are. */
     wk_stage weighed = *stage;
     for (int axis = 0; order == WK_ORDER_BY_ROWS && axis < stage->axes.rank; axis++)
         weighed.axes.lengths[axis] = wk_is_reduced(&stage->axes, axis) ? stage->axes.lengths[axis] : 1;
-    list_bodies(&list, &weighed, stage);
+    affine_list list;
+    WK_TRY(list_affines(arena, &weighed, &list));
     wk_simplify_axes(&stage->axes, list.items, list.count, order);
     return WK_OK;
 }

@@ -29,14 +29,9 @@ typedef struct {
     uintptr_t data, low, high;
 } span;
 
-static span span_of(const wk_graph *graph, int tensor, const void *data) {
-    const wk_graph_tensor *const t = &graph->tensors[tensor];
-    const uintptr_t size = (uintptr_t)wk_dtypes[t->dtype].size, address = (uintptr_t)data;
-    uintptr_t below = 0, above = 1;
-    for (int axis = 0; axis < graph->rank; axis++)
-        *(t->strides[axis] < 0 ? &below : &above) +=
-            (uintptr_t)(wk_abs(t->strides[axis]) * wk_max(t->shape[axis] - 1, 0));
-    return (span){tensor, address, address - below * size, address + above * size};
+static span span_of(const wk_plan *plan, int tensor, const void *data) {
+    const uintptr_t low = (uintptr_t)data - plan->byte_spans[tensor].below;
+    return (span){tensor, (uintptr_t)data, low, low + plan->byte_spans[tensor].bytes};
 }
 
 static int lower_first(const void *a, const void *b) {
@@ -45,12 +40,12 @@ static int lower_first(const void *a, const void *b) {
 }
 
 /* Closes the gaps between the tensors, but moves those that overlap as one. */
-static wk_status place(wk_arena *arena, const wk_request *request, const wk_graph *graph, size_t *offsets,
+static wk_status place(wk_arena *arena, const wk_request *request, const wk_plan *plan, size_t *offsets,
                        size_t *set_bytes) {
     span *spans;
     WK_NEW(arena, spans, request->count);
-    for (int i = 0; i < graph->tensor_count; i++)
-        spans[i] = span_of(graph, i, request->tensors[i].data);
+    for (int i = 0; i < plan->graph.tensor_count; i++)
+        spans[i] = span_of(plan, i, request->tensors[i].data);
     qsort(spans, request->count, sizeof *spans, lower_first);
     uintptr_t group_end = 0, shift = 0;
     *set_bytes = 0;
@@ -72,13 +67,13 @@ static wk_status place(wk_arena *arena, const wk_request *request, const wk_grap
 }
 
 /* The pool's numbers would all be clamped to the ends of an axis, and so stay in the cache. */
-static wk_status draw_indices(wk_arena *arena, const wk_trial *trial, const wk_graph *graph,
+static wk_status draw_indices(wk_arena *arena, const wk_trial *trial, const wk_plan *plan,
                               const wk_node *user) {
     int64_t length;
-    const wk_node *const indices = wk_graph_indices(graph, user, &length);
+    const wk_node *const indices = wk_graph_indices(&plan->graph, user, &length);
     if (!indices || indices->op != WK_OP_LOAD)
         return WK_OK;
-    const span s = span_of(graph, indices->tensor, trial->rotation.memory + trial->offsets[indices->tensor]);
+    const span s = span_of(plan, indices->tensor, trial->rotation.memory + trial->offsets[indices->tensor]);
     const size_t size = (size_t)wk_dtypes[indices->stored].size, bytes = s.high - s.low;
     unsigned short state[3] = {4, 5, 6};
     char *drawn;
@@ -98,12 +93,12 @@ wk_status wk_trial_start(wk_arena *arena, wk_pool *pool, const wk_request *reque
     int64_t touched = 0;
     WK_NEW(arena, out->offsets, request->count);
     WK_NEW(arena, out->pointers, request->count);
-    WK_TRY(place(arena, request, &plan->graph, out->offsets, &set_bytes));
+    WK_TRY(place(arena, request, plan, out->offsets, &set_bytes));
     for (int i = 0; i < pipeline->stage_count; i++)
         touched = wk_saturating_add(touched, wk_stage_bytes(&pipeline->stages[i]));
     WK_TRY(wk_pool_rotation(pool, set_bytes, (size_t)wk_min(touched, (int64_t)set_bytes), &out->rotation));
     for (const wk_node *node = plan->graph.nodes; node < plan->graph.nodes + plan->graph.node_count; node++)
-        WK_TRY(draw_indices(arena, out, &plan->graph, node));
+        WK_TRY(draw_indices(arena, out, plan, node));
     return WK_OK;
 }
 

@@ -3,11 +3,6 @@
 #include "algorithms/thresholds.h"
 #include "algorithms/walk.h"
 
-static wk_fit applies(const wk_problem *problem) {
-    (void)problem;
-    return WK_FIT_PREFERRED;
-}
-
 /* For a piece whose run takes this many registers. */
 static int runs_of(const wk_config *config, int words) {
     return (int)wk_min(config->runs, wk_floor_pow2(WK_LOAD_WORDS / words));
@@ -121,8 +116,7 @@ const wk_algorithm wk_simple_algorithm = {
     "simple",
     WK_STAGE_CONCAT,
     "the pieces are wide, so each is copied in vectors by blocks of its own",
-    applies,
-    candidates,
+    .candidates = candidates,
     lower,
     WK_KNOBS(WK_BLOCK_KNOB, WK_NUMBER_KNOB("runs", runs, WK_LOAD_WORDS)),
     .configure = configure,
