@@ -11,6 +11,7 @@
 //   how their states merge               attention/merge.hpp
 #pragma once
 
+#include <kernels/attention/merge.hpp>
 #include <kernels/attention/sweep.hpp>
 
 namespace wk::attention {
@@ -60,12 +61,16 @@ WK_DEVICE void write_outputs(const Space &space, const Result &result, const Out
 
 // `grid` counts the teams, the batch rows of a sequence, and the tiles of queries and of channels. The
 // score's body also takes the inner sum, and the result's the top, the total and a sum.
-template <class Tiling, class Scoring, class Weighing, int LdsBytes, class Grid, class Dealer, class Space,
-          class Lengths, class Query, class Key, class Score, class Value, class Result, class Outputs>
+//
+// Up to `start(prefetch)` only the lengths are read. It may wait for the kernel before, and first call
+// `prefetch`, which reads page tables too.
+template <class Tiling, class Scoring, class Weighing, int LdsBytes, class Grid, class Dealer,
+          class Workspace, class Space, class Lengths, class Query, class Key, class Score, class Value,
+          class Result, class Outputs, class Start>
 WK_DEVICE void attend(typename Grid::index_type block, const Grid &grid, const Dealer &dealer,
-                      const workspace &memory, const Space &space, const Lengths &lengths, const Query &query,
+                      const Workspace &memory, const Space &space, const Lengths &lengths, const Query &query,
                       const Key &key, const Score &score, const Value &value, const Result &result,
-                      const Outputs &outputs) {
+                      const Outputs &outputs, const Start &start) {
     using Index = typename Space::Index;
     using wave_sweep = sweep<Tiling, Scoring, Weighing, Lengths::ragged, Space, Query, Key, Score, Value>;
     static_assert(LdsBytes >= Dealer::lds_bytes + wave_sweep::lds_bytes + merger<Tiling>::lds_bytes,
@@ -78,6 +83,7 @@ WK_DEVICE void attend(typename Grid::index_type block, const Grid &grid, const D
     const Index first_query = place[2] * Tiling::queries, first_channel = place[3] * Tiling::channels;
     const auto length_of = [&](int sequence) { return detail::longest(space, lengths, sequence * grid[1]); };
 
+    bool is_first = true;
     dealer.template each_portion<Index>(team, length_of, [&](const portion<Index> &share) {
         const Index row = share.sequence * grid[1] + place[1];
         Index end = share.end;
@@ -90,8 +96,11 @@ WK_DEVICE void attend(typename Grid::index_type block, const Grid &grid, const D
             });
             end = wave_reduce<matrix::columns, matrix::line_step>(fold(ends, later), later);
         }
-        wave_sweep{space, query, key, score, value, queries_lds, row, first_query, first_channel}.run(
-            share.begin, end, ends, merge.table_of(int(wave_id())));
+        const wave_sweep pass{space, query, key, score, value, queries_lds, row, first_query, first_channel};
+        if (is_first)
+            start([&] { pass.prefetch(share.begin, end); });
+        is_first = false;
+        pass.run(share.begin, end, ends, merge.table_of(int(wave_id())));
 
         auto all = merge.merge_waves();
         if (merge.merge_parts(all, share, memory, int(block - Index(team) * members), members) &&
@@ -99,6 +108,8 @@ WK_DEVICE void attend(typename Grid::index_type block, const Grid &grid, const D
             detail::write_outputs<Tiling>(space, result, outputs, all, row, first_query + merge.query(),
                                           first_channel + merge.channel());
     });
+    if (is_first)
+        start([] {});
 }
 
 } // namespace wk::attention

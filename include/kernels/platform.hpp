@@ -80,7 +80,12 @@ inline constexpr bool reads_any_lds = false;
 
 template <int Bytes>
 WK_DEVICE auto load_once(const void *from) {
-    return load<Bytes>(from);
+#if defined(WK_NVIDIA)
+    if constexpr (Bytes == 16)
+        return bit_cast<words<4>>(__ldcs(static_cast<const uint4 *>(from)));
+    else
+#endif
+        return load<Bytes>(from);
 }
 
 template <int Bytes>

@@ -5,6 +5,7 @@ lib_sources += files(
   'attention/lower.c',
   'attention/pieces.c',
   'attention/shape.c',
+  'attention/start.c',
   'cache_order.c',
   'demand.c',
   'caching.c',

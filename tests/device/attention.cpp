@@ -6,7 +6,7 @@ using namespace wk;
 using namespace wk::attention;
 
 constexpr int sequences = 3, positions = 80, depth = 24, channels = 20, waves_a_block = 2;
-constexpr int lds_room = 24 << 10, cache_room = sequences * positions * depth, table_room = 64 << 10;
+constexpr int lds_room = 24 << 10, cache_room = sequences * positions * depth, table_room = 20 << 10;
 constexpr int scratch_room = 4 * (2 * cache_room + 2 * table_room);
 
 // Thirds have no end in binary, so every piece of an f32 counts.
@@ -67,7 +67,7 @@ WK_DEVICE void expect_attention(testing::context &test, const problem &p) {
     for (int team = 0; team < p.teams; team++) {
         attend<layout, Scoring, Weighing, lds_room>(
             team, lengths<i32, dynamic, 1, 1, 1>(p.teams),
-            dealer<layout::block, 32>{sequences, p.teams, p.slots_each}, workspace{tables, counters},
+            dealer<layout::block, 32>{sequences, p.teams, p.slots_each}, workspace<4>{tables, counters, 16},
             space_of(lengths<i32, sequences>(), lengths<i32, dynamic>(p.queries), lengths<i32, positions>(),
                      lengths<i32, depth>(), lengths<i32, channels>()),
             up_to<Ragged>(pack(counter<i32>(0, by_strides<i32, 16, 1>())),
@@ -83,7 +83,8 @@ WK_DEVICE void expect_attention(testing::context &test, const problem &p) {
                     same),
             term_of(pack(), [](f32, f32 total, f32 sum) { return pack(total == 0 ? 0 : sum / total); }),
             pack(output<f32, access::single>(address(result),
-                                             by_strides<i32, 16 * channels, channels, 0, 0, 1>())));
+                                             by_strides<i32, 16 * channels, channels, 0, 0, 1>())),
+            has_started{});
         platform::barrier();
     }
 

@@ -3,50 +3,23 @@
 #pragma once
 
 #include <kernels/attention/deal.hpp>
-#include <kernels/math/exponential.hpp>
+#include <kernels/attention/state.hpp>
+#include <kernels/platform/arrival.hpp>
 
 namespace wk::attention {
 
-// Weights are exp(score - shift). Scores that are all -inf must weigh nothing, and not be NaN.
-WK_DEVICE f32 shift_under(f32 top) { return top == lowest<f32>() ? 0 : top; }
-
-// Of one query, and a run of its channels.
-template <int Width>
-struct state {
-    f32 top, total; // max(score), sum(exp(score - top))
-    array<f32, Width> sums;
-};
-
-// A block's states: for each query its sums, then its top and total.
-template <class Tiling>
-struct state_table {
-    static constexpr int pitch = Tiling::channels + 4, size = Tiling::queries * pitch;
-    f32 *data;
-
-    template <int Width>
-    WK_DEVICE state<Width> read(int query, int channel) const {
-        const auto weight = vec<f32, 2>::load(data + query * pitch + Tiling::channels);
-        const auto sums = vec<f32, Width>::load(data + query * pitch + channel);
-        return {weight[0], weight[1], bit_cast<array<f32, Width>>(sums)};
-    }
-
-    template <int Width>
-    WK_DEVICE void write(int query, int channel, const state<Width> &own) const {
-        if (channel == 0)
-            vec<f32, 2>::from(array<f32, 2>{{own.top, own.total}})
-                .store(data + query * pitch + Tiling::channels);
-        vec<f32, Width>::from(own.sums).store(data + query * pitch + channel);
-    }
-};
-
-// Each slot has a table and a counter for each block of a team. The counters are zero between launches.
+// For each level of merging and each block of a team there are `slots`, each with a table and a counter. The
+// counters are zero between launches. A lane reads Batch tables at a time.
+template <int Batch>
 struct workspace {
     f32 *tables;
     u32 *counters;
+    int slots;
 };
 
-WK_DEVICE workspace workspace_at(u64 tables, u64 counters) {
-    return {platform::global_pointer<f32>(tables), platform::global_pointer<u32>(counters)};
+template <int Batch>
+WK_DEVICE workspace<Batch> workspace_at(u64 tables, u64 counters, i64 slots) {
+    return {platform::global_pointer<f32>(tables), platform::global_pointer<u32>(counters), int(slots)};
 }
 
 // A lane has one run of one query's channels.
@@ -70,95 +43,54 @@ struct merger {
     }
     WK_DEVICE static int channel() { return int(platform::thread_id() % lanes_a_query) * width; }
 
-    WK_DEVICE table table_of(int wave) const {
-        return {reinterpret_cast<f32 *>(lds + 16) + wave * table::size};
-    }
+    WK_DEVICE table table_of(int wave) const { return table{reinterpret_cast<f32 *>(lds + 16)}.after(wave); }
 
     WK_DEVICE state<width> merge_waves() const {
         platform::barrier();
-        return merge<lesser(Tiling::waves, in_flight)>(Tiling::waves, table_of(0), table_of(0), table::size);
+        const auto read = [&](int wave) { return table_of(wave).template read<width>(query(), channel()); };
+        return state<width>::empty().merged_with(tabulate<Tiling::waves>(read));
     }
 
     // False in a block that has left its state for another. The block is one of its team's `members`.
-    template <class Index>
-    WK_DEVICE bool merge_parts(state<width> &own, const portion<Index> &share, const workspace &memory,
+    template <class Index, int Batch>
+    WK_DEVICE bool merge_parts(state<width> &own, const portion<Index> &share, const workspace<Batch> &memory,
                                int member, int members) const {
-        const auto number = [&](int part) { return share.slot(part) * members + member; };
-        const auto table_at = [&](int part) { return table{memory.tables + number(part) * table::size}; };
-        for (int apart = 1, part = share.part; apart < share.parts; apart *= fan_in) {
-            const int first = part & -(apart * fan_in);
-            const int count = lesser(
-                ((share.parts - first - 1) >> (31 - platform::leading_zeros(u32(apart)))) + 1, int(fan_in));
+        // The groups of one level are the parts of the next, and take the first of the sequence's slots
+        // there.
+        for (int row = member, part = share.part, parts = share.parts; parts > 1;
+             row += members, part /= fan_in, parts = (parts - 1) / fan_in + 1) {
+            const int first = part & -fan_in, count = lesser(parts - first, int(fan_in));
             if (count == 1)
                 continue;
-            if (apart > 1)
-                platform::barrier();
+            const i64 slots = i64(row) * memory.slots;
+            const table tables{memory.tables + slots * table::size};
             if (is_busy())
-                table_at(part).write(query(), channel(), own);
-            // A group's second part is the second of no other group, so its counter is free.
-            if (!is_last(memory.counters + number(first + apart), count))
+                tables.after(share.slot(part)).publish(query(), channel(), own);
+            if (!platform::arrives_last(memory.counters + slots + share.slot(first), u32(count),
+                                        reinterpret_cast<u32 *>(lds), is_busy()))
                 return false;
-            const int step = apart * members * table::size;
-            own = merge<in_flight>(count, table_at(first), {table_at(first + apart).data - step}, step);
-            part = first;
+            own = merge_group<lesser(Batch, 64 / width)>(tables, share, first, count);
         }
         return true;
     }
 
 private:
-    static constexpr int in_flight = width <= 4 ? 16 : 64 / width;
-
-    // Table i is `step` times i from `rest`, but for the leading one.
-    template <int Batch>
-    WK_DEVICE static state<width> merge(int count, table leading, table rest, int step) {
-        state<width> all{lowest<f32>(), 0, {}};
+    // Only a sequence's first slot lies apart, so all but one of a batch's loads have constant offsets.
+    template <int Batch, class Index>
+    WK_DEVICE static state<width> merge_group(table tables, const portion<Index> &share, int first,
+                                              int count) {
+        auto all = state<width>::empty();
         WK_NO_UNROLL
-        for (int first = 0; first < count; first += Batch) {
-            const auto parts = tabulate<Batch>([&](int i) {
-                const table own{rest.data + i64(lesser(first + i, count - 1)) * step};
-                return (i == 0 && first == 0 ? leading : own).template read<width>(query(), channel());
-            });
-            platform::end_loads();
-            f32 top = all.top;
-            WK_UNROLL
-            for (const state<width> &part : parts.items)
-                top = math::maximum(top, part.top);
-            state<width> merged{top, 0, {}};
-            add(merged, all);
-            WK_UNROLL
-            for (int i = 0; i < Batch; i++)
-                if (first + i < count)
-                    add(merged, parts[i]);
-            all = merged;
+        for (int part = first; part < first + count; part += Batch) {
+            const table leading = tables.after(share.slot(part)),
+                        rest = tables.after(share.later_slots + part);
+            all = all.merged_with(tabulate<Batch>([&](int i) {
+                return part + i < first + count
+                           ? (i ? rest.after(i) : leading).template read<width>(query(), channel())
+                           : state<width>::empty();
+            }));
         }
         return all;
-    }
-
-    WK_DEVICE static void add(state<width> &all, const state<width> &part) {
-        const f32 scale = math::exp(part.top - shift_under(all.top));
-        all.total = math::fma(part.total, scale, all.total);
-        WK_UNROLL
-        for (int i = 0; i < width; i++)
-            all.sums[i] = math::fma(part.sums[i], scale, all.sums[i]);
-    }
-
-    // Each chiplet has its own L2, so a writer must write back, and the reader must invalidate.
-    WK_DEVICE bool is_last(u32 *counter, int count) const {
-        u32 *const answer = reinterpret_cast<u32 *>(lds);
-        if (is_busy())
-            platform::release();
-        platform::barrier();
-        if (platform::thread_id() == 0) {
-            const bool last = platform::atomic_add(counter, 1u) == u32(count - 1);
-            if (last)
-                store_element(counter, 0u);
-            store_element(answer, u32(last));
-        }
-        platform::barrier();
-        const bool last = load_element(answer);
-        if (last)
-            platform::acquire();
-        return last;
     }
 };
 

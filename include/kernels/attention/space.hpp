@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kernels/attention/codes.hpp>
+#include <kernels/attention/start.hpp>
 #include <kernels/index.hpp>
 
 namespace wk::attention {
@@ -46,6 +47,11 @@ struct term {
     WK_DEVICE auto fetch(const Runs &runs) const {
         return inputs.map(
             [&](auto, const auto &input) { return wk::detail::fetch_runs<Runs::size, true>(input, runs); });
+    }
+
+    template <class Runs>
+    WK_DEVICE void prefetch(const Runs &runs) const {
+        inputs.each([&](auto, const auto &input) { prefetch_runs(input, runs); });
     }
 
     template <class Loaded>

@@ -11,8 +11,8 @@
 // so the scores are already where the second product wants its weights.
 #pragma once
 
-#include <kernels/attention/merge.hpp>
 #include <kernels/attention/space.hpp>
+#include <kernels/attention/state.hpp>
 #include <kernels/wave.hpp>
 
 namespace wk::attention {
@@ -37,28 +37,41 @@ struct sweep {
     u8 *lds;
     Index row, first_query, first_channel;
 
+    WK_DEVICE void prefetch(Index begin, Index end) const {
+        const turn first = first_turn(begin, end);
+        if (first.at < end)
+            key.prefetch(key_runs(first)), value.prefetch(value_runs(first));
+    }
+
     // Leaves the state of the wave's share of [begin, end) in the table. `ends` are those of the lane's
-    // queries.
+    // queries. Registers are refilled as soon as they are free, so the next keys come during the second
+    // product.
     WK_DEVICE void run(Index begin, Index end, const array<Index, rows> &ends,
                        state_table<Tiling> table) const {
-        Index at = begin + Index(platform::uniform(wave_id())) * Tiling::turn;
-        decltype(fetch(at, end)) fetched{};
-        if (at < end)
-            fetched = fetch(at, end);
+        turn now = first_turn(begin, end);
+        decltype(key.fetch(key_runs(now))) keys{};
+        decltype(score.fetch(score_runs(now))) others{};
+        decltype(value.fetch(value_runs(now))) values{};
+        if (now.at < end)
+            keys = key.fetch(key_runs(now)), others = score.fetch(score_runs(now)),
+            values = value.fetch(value_runs(now));
         stage_queries();
 
         running so_far{filled<rows>(lowest<f32>()), {}, {}};
         WK_NO_UNROLL
-        while (at < end) {
+        while (now.at < end) {
             const auto seen = tabulate<rows>([&](int r) {
-                return int(lesser(Index((Ragged ? greater(ends[r], at) : end) - at), Index(Tiling::turn)));
+                return int(
+                    lesser(Index((Ragged ? greater(ends[r], now.at) : end) - now.at), Index(Tiling::turn)));
             });
-            const auto weights = weigh(so_far, settled(get<0>(fetched)), settled(get<1>(fetched)), seen);
-            add_values(so_far, weights, settled(get<2>(fetched)), seen);
-            if (end - at <= Tiling::waves * Tiling::turn)
+            const auto weights = weigh(so_far, settled(keys), settled(others), seen);
+            now.at += Tiling::waves * Tiling::turn;
+            if (now.at < end)
+                keys = key.fetch(key_runs(now)), others = score.fetch(score_runs(now));
+            add_values(so_far, weights, settled(values), seen);
+            if (now.at >= end)
                 break;
-            at += Tiling::waves * Tiling::turn;
-            fetched = fetch(at, end);
+            values = value.fetch(value_runs(now));
         }
         deposit(so_far, table);
     }
@@ -77,28 +90,39 @@ private:
         return i / matrix::lane_columns * matrix::columns + matrix::sum_column(i % matrix::lane_columns);
     }
 
-    WK_DEVICE auto fetch(Index at, Index end) const {
-        constexpr int key_runs = Tiling::key_runs, value_runs = Tiling::value_runs;
-        const auto inside = [&](int position) {
-            return Index(at + lesser(Index(position), Index(end - at - 1)));
-        };
-        const auto keys = tabulate<steps * matrix::lane_rows * key_runs>([&](int i) {
+    struct turn {
+        Index at, end;
+        WK_DEVICE Index inside(int position) const {
+            return at + lesser(Index(position), Index(end - at - 1));
+        }
+    };
+
+    WK_DEVICE static turn first_turn(Index begin, Index end) {
+        return {begin + Index(platform::uniform(wave_id())) * Tiling::turn, end};
+    }
+
+    WK_DEVICE auto key_runs(turn of) const {
+        return tabulate<steps * matrix::lane_rows * Tiling::key_runs>([&](int i) {
             return space.template key_run<Tiling::key_width>(
-                row, inside(matrix::row(i / key_runs)),
-                Tiling::depth_of(matrix::part(), i % key_runs * Tiling::key_width));
+                row, of.inside(matrix::row(i / Tiling::key_runs)),
+                Tiling::depth_of(matrix::part(), i % Tiling::key_runs * Tiling::key_width));
         });
-        const auto scores = tabulate<rows * per_turn>([&](int i) {
+    }
+
+    WK_DEVICE auto score_runs(turn of) const {
+        return tabulate<rows * per_turn>([&](int i) {
             return space.score_run(row, first_query + matrix::row(i / per_turn),
-                                   inside(position_of(i % per_turn)));
+                                   of.inside(position_of(i % per_turn)));
         });
-        const auto values = tabulate<per_turn * value_runs>([&](int i) {
+    }
+
+    WK_DEVICE auto value_runs(turn of) const {
+        return tabulate<per_turn * Tiling::value_runs>([&](int i) {
             return space.template value_run<Tiling::value_width>(
-                row, inside(position_of(i / value_runs)),
-                first_channel + Tiling::channel_of(matrix::line(), i % value_runs * Tiling::value_width));
+                row, of.inside(position_of(i / Tiling::value_runs)),
+                first_channel +
+                    Tiling::channel_of(matrix::line(), i % Tiling::value_runs * Tiling::value_width));
         });
-        return pack_of<decltype(key.fetch(keys)), decltype(score.fetch(scores)),
-                       decltype(value.fetch(values))>{
-            {key.fetch(keys)}, {score.fetch(scores)}, {value.fetch(values)}};
     }
 
     WK_DEVICE u32 *staged(int tile) const {
@@ -262,7 +286,7 @@ private:
                 });
                 if (matrix::row(r) < Tiling::queries)
                     table.write(matrix::row(r), Tiling::channel_of(matrix::sum_column(i), tile),
-                                state<width>{so_far.top[r], total, run});
+                                state<width>{total, so_far.top[r], run});
             }
         }
     }

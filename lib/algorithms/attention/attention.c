@@ -36,8 +36,13 @@ static int usual_teams(const wk_problem *problem, const wk_config *config) {
     const wk_attention_shape shape = wk_attention_shape_of(problem, config);
     const int64_t resident = wk_resident_attention_blocks(problem->device, config->block);
     const int64_t blocks = wk_team_blocks(&shape).value;
-    const int64_t teams = blocks <= resident / 4 ? resident / blocks : wk_ceil_div(4 * resident, blocks);
-    return (int)wk_clamp(wk_min(teams, most_grains(problem, &shape)), 1, MOST_TEAMS);
+    const int64_t filling = blocks <= resident / 4 ? resident / blocks : wk_ceil_div(4 * resident, blocks);
+    const int64_t teams = wk_clamp(wk_min(filling, most_grains(problem, &shape)), 1, MOST_TEAMS);
+    /* Sequences of one length then need no merging, which is worth a few idle compute units. Measured. */
+    for (int64_t fewer = teams; fewer > teams * 19 / 20; fewer--)
+        if (shape.sequences.value % fewer == 0)
+            return (int)fewer;
+    return (int)teams;
 }
 
 static bool fits(const wk_problem *problem, wk_config config) {
@@ -68,6 +73,17 @@ static wk_config usual_config(const wk_problem *problem, int block) {
     return config;
 }
 
+/* A short cache leaves compute units idle. With half of the channels, each block has less to load and to
+ * merge. Measured. */
+static wk_config spread(const wk_problem *problem, wk_config config) {
+    const wk_attention_shape shape = wk_attention_shape_of(problem, &config);
+    const int64_t blocks = most_grains(problem, &shape) * wk_team_blocks(&shape).value;
+    if (2 * blocks <= problem->device->compute_units && config.width >= 4 * WK_MATRIX_SIDE &&
+        !problem->options->batch_invariant)
+        config.width /= 2;
+    return config;
+}
+
 static void offer(const wk_problem *problem, wk_candidates *list, wk_config config) {
     config.parts = usual_teams(problem, &config);
     wk_offer(problem, list, config);
@@ -75,7 +91,7 @@ static void offer(const wk_problem *problem, wk_candidates *list, wk_config conf
 
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int block = wk_cooperative_block(problem->device);
-    const wk_config usual = usual_config(problem, block);
+    const wk_config usual = spread(problem, usual_config(problem, block));
     /* Each has fewer registers than the last, for bodies that spill. */
     for (wk_config config = usual; config.width >= WK_MATRIX_SIDE && list->count < 3;) {
         offer(problem, list, config);

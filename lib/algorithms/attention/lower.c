@@ -6,6 +6,7 @@
 
 typedef struct {
     const wk_problem *problem;
+    const wk_config *config;
     wk_attention_shape shape;
     wk_writer writer;
 } launch;
@@ -35,7 +36,7 @@ static void write_space(launch *l) {
     put(l, ");\n");
 }
 
-static wk_status write_dealing(launch *l, wk_extent teams, wk_steps *steps) {
+static void write_dealing(launch *l, wk_extent teams) {
     const wk_attention_shape *const shape = &l->shape;
     const wk_extent grid[] = {wk_fixed(0), shape->members, shape->query_tiles, shape->channel_tiles};
     wk_write_extents(&l->writer, l->writer.wide, WK_COUNT(grid), grid, 0, ~0u);
@@ -43,20 +44,31 @@ static wk_status write_dealing(launch *l, wk_extent teams, wk_steps *steps) {
     wk_write_number(&l->writer, shape->sequences);
     put(l, "), int(");
     wk_write_number(&l->writer, teams);
-    wk_write(&l->writer, "), %d},\n        attention::workspace_at(", shape->slots_each);
+    wk_write(&l->writer, "), %d},\n        ", shape->slots_each);
+}
 
-    const bool has_parts = shape->slots_each ? shape->slots_each > 1 : teams.value > 1;
-    const int64_t slots = shape->slots_each ? shape->sequences.value * shape->slots_each : 2 * teams.value;
-    const int64_t count = slots * wk_team_blocks(shape).value;
+/* As wk::attention::merger has it. */
+enum { FAN_IN = 32, MOST_BATCH = 16 };
+
+static wk_status write_workspace(launch *l, int teams, wk_steps *steps) {
+    const wk_attention_shape *const shape = &l->shape;
+    const int parts = shape->slots_each ? shape->slots_each : teams;
+    const int64_t slots = shape->slots_each ? shape->sequences.value * shape->slots_each : 2 * (int64_t)teams;
+    int64_t count = 0;
+    for (int left = parts; left > 1; left = (int)wk_ceil_div(left, FAN_IN))
+        count += slots * wk_team_blocks(shape).value;
     wk_word tables = {0}, counters = {0};
-    if (has_parts) {
+    if (count) {
         WK_TRY(wk_add_scratch(l->problem->arena, steps, (wk_scratch){4 * count * wk_table_size(shape)},
                               &tables));
         WK_TRY(wk_add_scratch(l->problem->arena, steps, (wk_scratch){4 * count, true}, &counters));
     }
+    wk_write(&l->writer, "attention::workspace_at<%d>(", (int)wk_min(wk_ceil_pow2(parts), MOST_BATCH));
     wk_write_word(&l->writer, tables);
     put(l, ", ");
     wk_write_word(&l->writer, counters);
+    put(l, ", ");
+    wk_write_number(&l->writer, slots);
     put(l, "), space");
     return WK_OK;
 }
@@ -110,6 +122,14 @@ static bool is_as_stored(const wk_body *body, const wk_access *accesses) {
            (accesses->mode == WK_ACCESS_ALIGNED || accesses->mode == WK_ACCESS_SHIFTED);
 }
 
+/* With several tiles of queries or of channels, blocks share the cache's lines. Measured. */
+static bool is_nontemporal(const launch *l) {
+    if (l->config->caching != WK_CACHING_BY_RULE)
+        return l->config->caching == WK_CACHING_NONTEMPORAL;
+    return l->shape.query_tiles.value * l->shape.channel_tiles.value == 1 &&
+           wk_stage_bytes(l->problem->stage) > l->problem->device->last_level_bytes;
+}
+
 /* The keys or the values. */
 static wk_status write_cache(launch *l, const wk_factor_form *form, wk_axis_kind along, int width) {
     const wk_axes axes = wk_axes_through(l->problem->stage, along);
@@ -117,6 +137,9 @@ static wk_status write_cache(launch *l, const wk_factor_form *form, wk_axis_kind
     wk_access *accesses;
     WK_TRY(wk_choose_accesses(l->problem, &axes, body, &(wk_run_shape){width}, &accesses));
     put(l, ",\n        attention::term_of(");
+    for (int i = 0; i < body->input_count; i++)
+        accesses[i].nontemporal =
+            is_nontemporal(l) && width * wk_operand_size(&body->inputs[i]) == WK_VECTOR_BYTES;
     wk_write_operands(&l->writer, axes.rank, body->inputs, body->input_count, false, accesses);
     put(l, ", ");
     if (form->is_coded)
@@ -150,10 +173,12 @@ wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config,
         wk_times(shape.sequences, wk_most(wk_covered(positions, shape.grain), wk_fixed(1)));
     const wk_extent teams = wk_least(wk_fixed(config->parts), grains),
                     grid = wk_times(teams, wk_team_blocks(&shape));
-    launch l = {problem, shape,
+    launch l = {problem, config, shape,
                 wk_writer_for(problem, wk_max(grid.value * config->block, 4 * positions.value))};
     wk_attention_products products;
     WK_TRY(wk_study_products(problem, &shape, &products));
+    l.writer.begins_later = wk_attention_starts_early(problem);
+    put(&l, l.writer.begins_later ? "    given.begin_early();\n" : "");
     wk_write_block_number(&l.writer);
     wk_write(&l.writer, "    using layout = attention::tiling<%d, %d, %d, %d, %d, %d, %d>;\n", shape.waves,
              shape.steps, shape.queries, shape.depth, shape.key_width, shape.channels, shape.value_width);
@@ -162,9 +187,11 @@ wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config,
     write_space(&l);
     wk_write(&l.writer, "    attention::attend<layout, scoring, weighing, %" PRId64 ">(\n        block, ",
              shape.lds_bytes);
-    WK_TRY(write_dealing(&l, teams, steps));
+    write_dealing(&l, teams);
+    WK_TRY(write_workspace(&l, (int)teams.value, steps));
     WK_TRY(write_terms(&l, &products));
-    put(&l, ");\n");
+    put(&l, l.writer.begins_later ? ",\n        attention::early_start(given));\n"
+                                  : ",\n        attention::has_started{});\n");
     return wk_add_kernel(steps, &l.writer, "attention.hpp",
                          (wk_step){.entry = "wk_attention",
                                    WK_GRID(grid),

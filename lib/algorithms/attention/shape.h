@@ -75,6 +75,12 @@ wk_status wk_study_products(const wk_problem *problem, const wk_attention_shape 
 /* Of bf16. The arena remembers if there was no memory to find out. */
 int wk_query_pieces(const wk_problem *problem);
 
+/* ---- start.c ---- */
+
+/* If nothing in the run writes the lengths and the page tables, the cache can be on its way to the L2, even
+ * while the kernel before adds to it. */
+bool wk_attention_starts_early(const wk_problem *problem);
+
 /* ---- lower.c ---- */
 
 wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config, wk_steps *steps);

@@ -6,20 +6,20 @@ using namespace wk;
 using namespace wk::attention;
 
 struct layout {
-    static constexpr int waves = 1, block = platform::wave_size, queries = 2, channels = 16;
+    static constexpr int waves = 1, block = platform::wave_size, queries = 2,
+                         channels = platform::wave_size / 2;
 };
 using merging = merger<layout>;
-constexpr int most_parts = 67, table_room = most_parts * merging::table::size;
+constexpr int most_parts = 67, slots = 2 * most_parts, table_room = slots * merging::table::size;
 
 // Part 1 is empty.
 WK_DEVICE state<1> state_of(int part) {
-    return part == 1 ? state<1>{lowest<f32>(), 0, {}}
-                     : state<1>{f32(part % 5 + merging::query()), 1.5f, {{f32(part + merging::channel())}}};
+    const f32 top = f32(part % 5 + merging::query());
+    return part == 1 ? state<1>::empty() : state<1>{1.5f, top, {{f32(part + merging::channel())}}};
 }
 
 WK_DEVICE f32 merged_mean(testing::context &test, int parts, int step) {
-    const workspace memory{test.scratch<f32>(), test.scratch<u32>() + table_room};
-    local_stride(most_parts, [&](int at) { memory.counters[at] = 0; });
+    const workspace<8> memory{test.scratch<f32>(), test.scratch<u32>() + table_room, most_parts};
     int finished = 0;
     f32 mean = 0;
     for (int turn = 0; turn < parts; turn++) {
@@ -31,11 +31,13 @@ WK_DEVICE f32 merged_mean(testing::context &test, int parts, int step) {
     }
     WK_EXPECT_EQ(finished, 1);
     platform::barrier();
+    local_stride(slots, [&](int at) { WK_EXPECT_EQ(memory.counters[at], 0u); });
     return mean;
 }
 
 WK_TEST_VALUES(the_order_of_finishing_changes_nothing, Parts, (1, 17, 32, 33, most_parts),
-               lds(merging::lds_bytes), scratch(4 * (table_room + most_parts))) {
+               lds(merging::lds_bytes), scratch(4 * (table_room + slots))) {
+    local_stride(slots, [&](int at) { test.scratch<u32>()[table_room + at] = 0; });
     f64 total = 0, sum = 0;
     for (int part = 0; part < Parts; part++) {
         const state<1> own = state_of(part);

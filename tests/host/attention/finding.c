@@ -77,7 +77,7 @@ static void a_group_of_heads_reads_its_cache_once_in_whole_vectors(void **state)
         plan_form(&p, SM_90, form_named(cases[i].name), "");
         const wk_attention_shape shape = shape_of(&p);
         assert_int_equal(shape.queries, cases[i].queries);
-        assert_int_equal(shape.query_tiles.value * shape.channel_tiles.value, 1);
+        assert_int_equal(shape.query_tiles.value, 1);
         assert_int_equal(shape.key_width, cases[i].key_width);
         planned_end(&p);
     }
@@ -96,7 +96,7 @@ static void any_batch_fills_the_device_with_a_small_workspace(void **state) {
                 "");
             const wk_steps steps = planned_steps(&p);
             assert_in_range(steps.steps->grid, p.device.compute_units * 9 / 10, 4 * p.device.compute_units);
-            assert_in_range(steps.scratch->bytes, 1, 4 << 20);
+            assert_in_range(steps.scratch->bytes, 1, 8 << 20);
             planned_end(&p);
         }
     }
