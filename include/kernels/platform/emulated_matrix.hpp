@@ -1,6 +1,7 @@
 // The instructions of matrix_instructions.hpp under emulation, each with the register layout of its manual.
 #pragma once
 
+#include <kernels/platform/matrix_core.hpp>
 #include <kernels/types/convert.hpp>
 
 namespace wk::platform::matrix {

@@ -67,7 +67,7 @@ static bool evaluate_part(wk_dtype type, wk_dtype whole_type, int64_t whole, int
 static bool evaluate_operation(const wk_body *body, const wk_value *value, const wk_constant *known,
                                wk_constant *out) {
     const int arity = wk_operators[value->op].arity;
-    wk_constant args[WK_MAX_POINTWISE_ARITY];
+    wk_constant args[WK_MAX_POINTWISE_ARITY] = {0};
     for (int i = 0; i < arity; i++)
         args[i] = known[value->args[i]];
     const wk_dtype from = body->values[value->args[0]].type, type = body->values[value->args[arity - 1]].type;
@@ -157,8 +157,8 @@ void wk_try_every_byte(const wk_weight_study *study, wk_weight_code *code) {
         wk_extract_body(study->arena, &study->body, &code->value, 1, &own) != WK_OK ||
         own.value_count > MOST_VALUES)
         return;
-    double values[MOST_SLICES][BYTES];
-    wk_precision precision;
+    double values[MOST_SLICES][BYTES] = {0};
+    wk_precision precision = {0};
     for (int i = 0; i < slices * BYTES; i++) {
         double *const value = &values[i / BYTES][i % BYTES];
         if (!evaluate(&own, code->source, study, i % BYTES, i / BYTES, value))

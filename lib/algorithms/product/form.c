@@ -49,9 +49,9 @@ static const wk_operand *find_main_operand(wk_arena *arena, const wk_product_for
 }
 
 static int longest_axis(const wk_axes *axes, uint32_t among) {
-    int longest = -1;
-    for (int axis = 0; axis < axes->rank; axis++)
-        if (among >> axis & 1 && (longest < 0 || axes->lengths[axis] >= axes->lengths[longest]))
+    int longest = __builtin_ctz(among);
+    for (int axis = longest; axis < axes->rank; axis++)
+        if (among >> axis & 1 && axes->lengths[axis] >= axes->lengths[longest])
             longest = axis;
     return longest;
 }
@@ -67,7 +67,7 @@ static bool choose_axes(wk_product_form *form, const wk_operand *main) {
     form->filter_axis = longest_axis(axes, form->contraction.filter_axes);
 
     int order[WK_MAX_AXES];
-    form->run_axis = form->depth_axis = form->slice_axis = -1;
+    form->run_axis = form->slice_axis = -1;
     for (int i = 0, count = wk_axes_by_stride(axes, &main->map.affine, order); i < count; i++) {
         if (wk_is_reduced(axes, order[i])) {
             /* The lanes of a filter could not share an axis as short as the bytes of a word. */

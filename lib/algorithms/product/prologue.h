@@ -13,5 +13,5 @@ typedef struct {
 wk_status wk_place_prologue(const wk_problem *problem, const wk_stage *stage, wk_prologue *out);
 
 /* Declares `prologue`. From then on the writer finds its results in LDS. */
-wk_status wk_write_prologue(wk_writer *writer, const wk_problem *problem, const wk_prologue *prologue,
+wk_status wk_write_prologue(wk_writer *writer, const wk_problem *whole, const wk_prologue *prologue,
                             int block, const wk_steps *steps);
