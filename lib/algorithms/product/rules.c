@@ -157,8 +157,8 @@ static void fill_device(const products *all, aim wanted, int64_t lds_bytes, wk_c
         share_out_rounds(all, at_once, lds_bytes, config);
         return;
     }
-    const int64_t parts =
-        wk_min(wk_min(at_once / blocks, WK_MOST_DEPTH_PARTS), panel_count(all, config) / LEAST_PANELS);
+    const int64_t parts = wk_min(wk_min(at_once / wk_max(blocks, 1), WK_MOST_DEPTH_PARTS),
+                                 panel_count(all, config) / LEAST_PANELS);
     config->parts = parts > 1 ? (int)parts : 0;
 }
 
