@@ -4,6 +4,15 @@
 #include "generator.h"
 #include "testing.h"
 
+static bool moves_at_least_the_least(const wk_plan *plan) {
+    const char *const totals = strstr(wk_plan_describe(plan), "\n \"bytes\": ");
+    if (!totals)
+        return false;
+    char *rest;
+    const long long bytes = strtoll(strchr(totals, ':') + 1, &rest, 10);
+    return bytes >= strtoll(strchr(rest, ':') + 1, NULL, 10);
+}
+
 static void every_random_program_has_a_plan(void **state) {
     (void)state;
     enum { PROGRAMS = 200 };
@@ -20,6 +29,8 @@ static void every_random_program_has_a_plan(void **state) {
             if (wk_plan_create(context, p.program, p.tensors, (size_t)p.count,
                                options[seed % WK_COUNT(options)], &plan) != WK_OK)
                 fail_msg("seed %d on %s: %s\n%s", seed, devices[i], wk_last_error(), p.program);
+            if (!moves_at_least_the_least(plan))
+                fail_msg("seed %d on %s moves too little\n%s", seed, devices[i], p.program);
             wk_plan_destroy(plan);
             wk_arena_release(&arena);
         }
