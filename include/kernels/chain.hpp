@@ -38,6 +38,11 @@ struct on_chip_locator {
     }
 };
 
+template <class Vector, class Inner, class Index>
+WK_DEVICE Vector absent(const on_chip_locator<Inner, Index> &locator) {
+    return absent<Vector>(locator.inner);
+}
+
 template <class T, access Access, class Index, class Locator>
 WK_DEVICE input_operand<T, Access, on_chip_locator<Locator, Index>, unbounded> input(on_chip<Index> place,
                                                                                      const Locator &locator) {

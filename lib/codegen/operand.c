@@ -66,6 +66,17 @@ void wk_write_locator(wk_writer *writer, int rank, const wk_operand *operand, co
     }
 }
 
+static void write_padded_locator(wk_writer *writer, int rank, const wk_operand *operand,
+                                 const wk_access *access) {
+    put(writer, operand->fill.integer ? "padded(" : "");
+    wk_write_locator(writer, rank, operand, access);
+    if (operand->fill.integer) {
+        put(writer, ", ");
+        wk_write_constant(writer, wk_dtypes[operand->dtype].compute, operand->fill);
+        put(writer, ")");
+    }
+}
+
 /* A chain's temporary, which no wide load may overhang. */
 static void write_on_chip(wk_writer *writer, int rank, const wk_operand *operand, bool is_output,
                           const wk_access *access) {
@@ -74,7 +85,7 @@ static void write_on_chip(wk_writer *writer, int rank, const wk_operand *operand
              wk_type_name(writer, operand->dtype),
              mode_names[access->bounded ? WK_ACCESS_SINGLE : access->mode], buffer->slice_offset,
              buffer->slice_length, (int)operand->map.affine.offset);
-    wk_write_locator(writer, rank, operand, access);
+    write_padded_locator(writer, rank, operand, access);
     put(writer, ")");
 }
 
@@ -94,13 +105,8 @@ static void write_memory(wk_writer *writer, int rank, const wk_operand *operand,
                  (int)(writer->lds_offsets[operand->buffer] + wk_address_word(operand).value));
     else
         wk_write_word(writer, wk_address_word(operand));
-    put(writer, operand->fill.integer ? ", padded(" : ", ");
-    wk_write_locator(writer, rank, operand, access);
-    if (operand->fill.integer) {
-        put(writer, ", ");
-        wk_write_constant(writer, wk_dtypes[operand->dtype].compute, operand->fill);
-        put(writer, ")");
-    }
+    put(writer, ", ");
+    write_padded_locator(writer, rank, operand, access);
     if (access->bounded) {
         wk_write(writer, ", within<%s>(", wk_index_type(writer));
         const wk_extent offset = wk_offset(&operand->map.affine);

@@ -60,6 +60,8 @@ static void scatters_skip_indices_out_of_range(void **state) {
 }
 
 static void a_chain_hands_on_through_views(void **state) {
+    CHECK("", "y = sum(window(pad(sort(x, 0), 0, 1, 1, 7), 0, 3), 1)", TENSOR("x", WK_F32, 20),
+          TENSOR("y", WK_F32, 20, 1));
     CHECK("",
           "g = reshape(x, (-1, 4, 6)); best = argtopk(sum(topk(g, 2, 2), 2), 2, 1); c = cumsum(take(g, best, "
           "1), 2); y = c[:, ::-1] + max(c, 1)",
