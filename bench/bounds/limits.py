@@ -63,15 +63,16 @@ class Cache:
     def __init__(self, device: Device) -> None:
         self.capacity, self.moved = device.last_level_bytes, 0.0
         self.touched_at: dict[int, float] = {}
+        self.seen: dict[int, float] = {}  # bytes, which launches in batches meet a part at a time
 
     def pass_through(self, sizes: dict[int, float], buffers: list[Buffer]) -> float:
         """The bytes of these that go to or from memory."""
         missed = 0.0
         for number, size in sizes.items():
-            if number in self.touched_at:
-                missed += size * (self.moved - self.touched_at[number] > self.capacity)
-            elif buffers[number].is_tensor or size > self.capacity:
-                missed += size
+            fresh = min(size, buffers[number].size - self.seen.get(number, 0))
+            missed += fresh * (buffers[number].is_tensor or size > self.capacity)
+            missed += (size - fresh) * (self.moved - self.touched_at.get(number, 0) > self.capacity)
+            self.seen[number] = self.seen.get(number, 0) + fresh
             self.touched_at[number] = self.moved
         self.moved += sum(sizes.values())
         return missed

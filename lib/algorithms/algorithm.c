@@ -179,5 +179,6 @@ wk_writer wk_writer_for(const wk_problem *problem, int64_t grid_lanes) {
                        problem->options->dynamic && !problem->changes,
                        most_dynamic_words(problem),
                        /* The pieces of a concat find their words by an index, which registers cannot have. */
+                       .in_batches = problem->in_batches,
                        .preloaded_words = problem->stage->piece_count ? 0 : problem->device->preloaded_words};
 }

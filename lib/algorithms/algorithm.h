@@ -21,6 +21,7 @@ typedef struct {
     wk_extent
         *assumed; /* not 0 in a run of which the kernel assumes too much; NULL if it may assume nothing */
     bool is_nontemporal; /* while a configuration is lowered */
+    bool in_batches;     /* likewise: a launch may be given any stretch of its blocks */
 } wk_problem;
 
 /* Rules may read planned numbers as they please, but what a kernel is only right for is asked in these ways.

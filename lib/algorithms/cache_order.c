@@ -4,7 +4,8 @@
 
 /* A kernel that serves other sizes too keeps the plain order. */
 static bool may_reorder(const wk_problem *problem) {
-    return !problem->changes && !problem->options->dynamic && !problem->options->batch_invariant;
+    return !problem->changes && !problem->options->dynamic && !problem->options->batch_invariant &&
+           !problem->in_batches;
 }
 
 /* Less than this stays in the cache in any order, beside what streams through. Measured. */
@@ -56,7 +57,7 @@ void wk_write_ordered_block(wk_writer *writer, const wk_problem *problem, int64_
     const int64_t groups = grid / group;
     const bool interleaves =
         may_reorder(problem) && find_broadcast(problem, &before, &copies) && groups / before / copies > 1;
-    if (!interleaves && !backwards) {
+    if ((!interleaves && !backwards) || problem->in_batches) {
         wk_write_block_number(writer);
         return;
     }

@@ -109,8 +109,8 @@ const char *wk_type_name(wk_writer *writer, wk_dtype type) {
 }
 
 void wk_write_block_number_as(wk_writer *writer, const char *name) {
-    if (writer->wide)
-        wk_write(writer, "    const i64 %s = a[%d] + platform::block_id();\n", name,
+    if (writer->wide || writer->in_batches)
+        wk_write(writer, "    const %s %s = a[%d] + platform::block_id();\n", wk_index_type(writer), name,
                  wk_add_word(writer, (wk_word){WK_WORD_FIRST_BLOCK}));
     else
         wk_write(writer, "    const i32 %s = platform::block_id();\n", name);

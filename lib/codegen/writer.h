@@ -11,7 +11,7 @@ typedef enum {
     WK_WORD_NUMBER,
     WK_WORD_ADDRESS,     /* of `buffer`, plus `value` bytes */
     WK_WORD_HOST_SCALAR, /* the element that tensor `buffer` points to, of `value` bytes */
-    WK_WORD_FIRST_BLOCK, /* for a grid too large for one launch */
+    WK_WORD_FIRST_BLOCK, /* `value`, and more where a grid is too large for one launch */
 } wk_word_kind;
 
 typedef struct {
@@ -43,6 +43,7 @@ typedef struct {
     bool begins_later;          /* the kernel calls given.begin() itself */
     const int64_t *lds_offsets; /* of each buffer, or -1 for one in memory; NULL if all are */
     int resident_blocks;        /* that a compute unit must have the registers for; or 0 */
+    bool in_batches;            /* its first block need not be 0 */
     int preloaded_words;        /* a kernel with no more gets them in registers */
     int word_count;
     wk_word *words;

@@ -19,7 +19,7 @@ static void fill_words(const wk_run *run, int index, int64_t first_block, uint64
         words[i] = (uint64_t)wk_value_in_run(run->values, wk_extent_of_word(word));
         switch (word->kind) {
         case WK_WORD_NUMBER: break;
-        case WK_WORD_FIRST_BLOCK: words[i] = (uint64_t)first_block; break;
+        case WK_WORD_FIRST_BLOCK: words[i] += (uint64_t)first_block; break;
         case WK_WORD_HOST_SCALAR:
             words[i] = 0;
             memcpy(&words[i], run->data[word->buffer], (size_t)word->value);

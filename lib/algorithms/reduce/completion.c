@@ -108,6 +108,8 @@ wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config
 }
 
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps) {
+    if (config->own[WK_BATCHES] && !problem->in_batches)
+        return wk_lower_in_batches(problem, config, steps);
     const wk_rows rows = wk_study_rows(problem);
     wk_reduce_launch launch = {&rows, config, NULL, wk_fixed(config->parts)};
     const int passes = problem->stage->phase_count + (problem->stage->elements.output_count > 0);

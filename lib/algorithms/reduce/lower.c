@@ -306,7 +306,7 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
     wk_write(&writer, ");\n");
 
     WK_TRY(wk_note_scattered(problem, problem->stage, kernel.element_accesses, steps));
-    if (launch->rows->rereads && !config->resident_chunks &&
+    if (launch->rows->rereads && !config->resident_chunks && !problem->in_batches &&
         wk_stage_bytes(problem->stage) > problem->device->last_level_bytes)
         WK_TRY(wk_add_note(
             problem->arena, steps,

@@ -96,7 +96,7 @@ enum { WK_MOST_PARTS = 1 << 16 };
 enum { WK_MOST_ELEMENT_OPERANDS = WK_MOST_INPUTS + WK_MOST_REDUCTIONS + WK_MOST_WINDOWS + WK_MOST_OUTPUTS };
 
 /* configure.c. The width is a knob only where it is less than the rows as studied have. */
-enum { WK_NARROWED_WIDTH };
+enum { WK_NARROWED_WIDTH, WK_BATCHES };
 #define WK_TILING_KNOBS                                                                     \
     WK_BLOCK_KNOB, WK_NUMBER_KNOB("lanes", lanes, 1024, WK_KNOB_POWER_OF_TWO),              \
         WK_NUMBER_KNOB("width", own[WK_NARROWED_WIDTH], WK_VECTOR_BYTES, WK_KNOB_OPTIONAL), \
@@ -124,6 +124,12 @@ void wk_offer_reduce(const wk_rows *rows, wk_candidates *list, wk_config config)
 wk_config wk_within_lds(const wk_rows *rows, wk_config config, int64_t most_bytes); /* or WK_NO_FIT */
 void wk_add_lds_demand(const wk_rows *rows, const wk_config *config, wk_demand *demand);
 wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk_steps *steps);
+
+/* batches.c. The usual count is 1 where more would gain nothing. */
+enum { WK_MOST_BATCHES = 256 };
+int wk_usual_batches(const wk_rows *rows);
+bool wk_can_take_batches(const wk_problem *problem);
+wk_status wk_lower_in_batches(const wk_problem *problem, const wk_config *config, wk_steps *steps);
 
 /* spread.c: a streamed configuration with parts, or one like it that loads the compute units alike. */
 wk_config wk_spread_evenly(const wk_rows *rows, wk_config usual);

@@ -30,9 +30,13 @@ wk_split_thresholds wk_split_thresholds_of(const wk_rows *rows) {
     const int64_t most_rows = wk_resident_blocks(problem->device, config.block) / (is_long ? 1 : 2) * box[0];
     /* An atomic saves the last block its gather, which counts only while the data is small. */
     const bool is_launch_bound = wk_stage_bytes(problem->stage) < problem->device->last_level_bytes / 4;
+    /* Past what a sum's accuracy allows one block, or what the cache keeps of each row in flight. */
+    int64_t longest = most_chunks(problem) * box[1];
+    if (wk_usual_batches(rows) > 1)
+        longest = wk_min(longest, wk_longest_cached_row(problem->device) / (rows->bytes / rows->length));
     return (wk_split_thresholds){
         options->split_from ? options->split_from : from,
-        options->split_always_from ? options->split_always_from : most_chunks(problem) * box[1] + 1,
+        options->split_always_from ? options->split_always_from : longest + 1,
         options->split_most_rows ? options->split_most_rows : most_rows,
         can_add_atomically(problem) &&
             (options->split_mode ? options->split_mode == WK_SPLIT_ATOMIC : is_launch_bound),
@@ -116,12 +120,14 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         return;
     wk_config config = wk_stream(rows, block, runs);
     const int64_t chunks = wk_chunk_count(rows, &config);
-    const int64_t one_round =
-        wk_resident_blocks(rows->problem->device, config.block) / wk_tile_count(rows, &config);
+    const int batches = completion == WK_COMPLETION_LAST_BLOCK ? wk_usual_batches(rows) : 1;
+    const int64_t one_round = wk_resident_blocks(rows->problem->device, config.block) /
+                              wk_ceil_div(wk_tile_count(rows, &config), batches);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     config.parts = (int)wk_clamp(filling, folded ? 1 : 2, WK_MOST_PARTS);
-    if (rows->problem->device->vendor == WK_VENDOR_AMD && !list->count && !rows->awkward)
+    if (rows->problem->device->vendor == WK_VENDOR_AMD && !list->count && !rows->awkward && batches == 1)
         config = wk_spread_evenly(rows, config);
+    config.own[WK_BATCHES] = batches > 1 ? batches : 0;
     config.completion = completion;
     config.folded = folded;
     wk_offer_reduce(rows, list, config);
@@ -191,6 +197,8 @@ static bool configure(const wk_problem *problem, wk_config *config) {
         rows = &fold.rows;
     }
     if ((config->folded && config->completion != WK_COMPLETION_LAUNCH) ||
+        (config->own[WK_BATCHES] &&
+         (config->completion != WK_COMPLETION_LAST_BLOCK || !wk_can_take_batches(problem))) ||
         (config->completion == WK_COMPLETION_ATOMIC && !can_add_atomically(problem)) ||
         !wk_deal_like(rows, config->staged_inputs && rows->awkward ? WK_DEAL_STAGED : WK_DEAL_DIRECT, config))
         return false;
@@ -205,4 +213,5 @@ const wk_algorithm wk_split_algorithm = WK_REDUCE_ALGORITHM(
     "split", "the rows are too few to fill the device, or very long, so many blocks share each", applies,
     candidates, configure, WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
     WK_WORD_KNOB(folded, "", "folded"),
-    WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic"));
+    WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic"),
+    WK_NUMBER_KNOB("batches", own[WK_BATCHES], WK_MOST_BATCHES, WK_KNOB_OPTIONAL));

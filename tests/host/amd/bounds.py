@@ -13,7 +13,7 @@ stream "y = a + b" a=f32[67108864] b=f32[67108864]
 loop {SUM.format(304)}
 idle {SUM.format(19)}
 exponentials "y = exp(exp(exp(exp(exp(x)))))" x=f8e4m3fnuz[268435456] y=f8e4m3fnuz
-twice "y = softmax(x, axis=1)" x=f32[8,33554432]
+twice "y = softmax(x, axis=1)" x=f32[4,67108864]
 """
 COLUMNS = "ops flight busy passes arithmetic occupancy units by_passes launches most"
 

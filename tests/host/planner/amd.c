@@ -1,4 +1,5 @@
 /* The choices that only AMD's devices get. bench/bounds counts what they buy. */
+#include "plan/job.h"
 #include "planned.h"
 
 typedef struct {
@@ -102,6 +103,27 @@ static void what_is_read_again_stays_cached(void **state) {
     assert_int_equal(along_rows("y = x[:, 4:] - x[:, :-4]", WK_F32, 1 << 16, 1028, 1024).hinted_inputs, 0);
 }
 
+static void long_rows_are_taken_in_batches_that_the_cache_holds(void **state) {
+    (void)state;
+    enum { CACHED = (128 << 20) / 608 / 2 / 8 * 8 }; /* half of the cache, among two large blocks a unit */
+    assert_non_null(
+        strstr(along_rows("y = softmax(x, 1)", WK_BF16, 4096, CACHED, CACHED).name, "large_block:"));
+    assert_non_null(
+        strstr(along_rows("y = softmax(x, 1)", WK_BF16, 4096, CACHED + 8, CACHED + 8).name, ":batches=7"));
+    const outcome batched = along_rows("y = softmax(x, 1)", WK_BF16, 2048, 1 << 17, 1 << 17);
+    assert_non_null(strstr(batched.name, ":batches=4"));
+    assert_int_equal(batched.launches, 8);
+    assert_int_equal(batched.hinted_inputs, 4);
+    assert_null(strstr(along_rows("y = softmax(x, 1)", WK_BF16, 512, 1 << 17, 1 << 17).name, "batches"));
+    assert_null(strstr(along_rows("y = sum(x, 1)", WK_BF16, 2048, 1 << 17, 1).name, "split"));
+}
+
+static void a_short_last_batch_is_right(void **state) {
+    check_job(*state, "y = softmax(x, 1); m = max(x, 1)",
+              TENSORS(TENSOR("x", WK_F32, 7, 3000), TENSOR("y", WK_F32, 7, 3000), TENSOR("m", WK_F32, 7, 1)),
+              "config=split:groups=3:block=128:lanes=128:runs=1:last_block:batches=3");
+}
+
 static void few_arguments_are_preloaded(void **state) {
     (void)state;
     assert_true(biased("gfx942", NULL, 64).is_preloaded);
@@ -141,10 +163,12 @@ int main(void) {
         cmocka_unit_test(a_name_overrules_the_caching),
         cmocka_unit_test(the_other_caching_is_the_last_candidate),
         cmocka_unit_test(what_is_read_again_stays_cached),
+        cmocka_unit_test(long_rows_are_taken_in_batches_that_the_cache_holds),
+        cmocka_unit_test(a_short_last_batch_is_right),
         cmocka_unit_test(few_arguments_are_preloaded),
         cmocka_unit_test(small_splits_load_every_compute_unit_alike),
         cmocka_unit_test(a_row_takes_a_whole_unit_only_to_save_a_pass),
         cmocka_unit_test(cdna_spends_no_arithmetic_on_dead_runs),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, open_context, close_context);
 }

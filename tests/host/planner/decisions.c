@@ -295,7 +295,8 @@ static void slow_paths_are_noted(void **state) {
     assert_note(NULL, NULL, "y = x",
                 TENSORS(STRIDED("x", WK_F32, LENGTHS(5), (1 << 18) - 1), TENSOR("y", WK_F32, (1 << 18) - 1)));
     const wk_tensor x = TENSOR("x", WK_F32, 64, 1 << 21), y = TENSOR("y", WK_F32, 64, 1 << 21);
-    assert_note("once for each pass", NULL, "y = softmax(x, 1)", TENSORS(x, y));
+    assert_note("once for each pass", NULL, "y = softmax(x, 1)",
+                TENSORS(TENSOR("x", WK_F32, 2, 1 << 26), TENSOR("y", WK_F32, 2, 1 << 26)));
     assert_note(NULL, NULL, "y = softmax(x, 0)", TENSORS(x, y));
     assert_note("batch_invariant=1", "batch_invariant=1", "y = softmax(x, 0)", TENSORS(x, y));
 }
