@@ -143,14 +143,14 @@ static void a_hiprtc_before_rocm_6_3_is_refused_before_it_is_called(void **state
 }
 
 static wk_status find_rocblas_with(const char *install, const char *folder, const char *file) {
-    char path[PATH_MAX];
+    char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/lib/%s", scratch_path(install), folder);
     assert_true(wk_make_folders(path, 0700));
     snprintf(path, sizeof path, "%s/lib/%s/%s", scratch_path(install), folder, file);
     close(open(path, O_WRONLY | O_CREAT, 0600));
 
     /* The library is a link to a file in another folder, as in an install that is put together from parts. */
-    char real[PATH_MAX];
+    char real[2 * PATH_MAX];
     snprintf(real, sizeof real, "%s.so", scratch_path(install));
     copy_file(DOUBLES_FOLDER "/librocblas.so.4", real);
     snprintf(path, sizeof path, "%s/lib/librocblas.so.4", scratch_path(install));
