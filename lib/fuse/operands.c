@@ -1,8 +1,25 @@
 /* The operands of the nodes that a body reads rather than computes. */
 #include "fuse/builder.h"
 
+/* Under guards, coordinates range over a pad or a concat, which may reach much further than any tensor. */
+static wk_status check_reach(const wk_body_builder *builder, const wk_frame *in, int buffer) {
+    const wk_fuser *const fuser = builder->fuser;
+    int64_t reach = 0;
+    for (int axis = 0; in->guard_count && axis < fuser->graph->rank; axis++) {
+        const wk_range range = wk_map_range(builder->axes, in->at[axis]);
+        const int64_t stride = wk_abs(fuser->places[buffer].strides[axis]);
+        reach = wk_saturating_add(reach, wk_saturating_mul(wk_max(-range.low, range.high), stride));
+    }
+    if (wk_saturating_mul(reach, wk_dtypes[fuser->pipeline->buffers[buffer].dtype].size) < INT64_MAX)
+        return WK_OK;
+    return wk_fail(
+        WK_ERROR_UNSUPPORTED,
+        "at the strides of a piece, a pad or a concat spans 2^63 bytes or more, which is past the limit");
+}
+
 wk_status wk_memory_operand(wk_body_builder *builder, const wk_frame *in, int buffer, wk_operand *out) {
     wk_fuser *const fuser = builder->fuser;
+    WK_TRY(check_reach(builder, in, buffer));
     *out = (wk_operand){WK_OPERAND_MEMORY,
                         fuser->pipeline->buffers[buffer].dtype,
                         buffer,

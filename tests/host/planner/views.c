@@ -150,6 +150,17 @@ static void a_long_chain_of_reshapes_stays_small(void **state) {
     wk_arena_release(&arena);
 }
 
+static void a_pad_too_long_to_address_is_refused(void **state) {
+    const char *const program = "y = sum(pad(x, 0, 200000000000000000, 0)[::100000000000000000])";
+    const wk_tensor y = TENSOR("y", WK_I64, 1);
+    check_job(*state, program, TENSORS(TENSOR("x", WK_I32, 4), y), NULL);
+    wk_plan *plan;
+    assert_int_equal(
+        wk_plan_create(*state, program, TENSORS(STRIDED("x", WK_I32, LENGTHS(1000), 4), y), NULL, &plan),
+        WK_ERROR_UNSUPPORTED);
+    assert_non_null(strstr(wk_last_error(), "2^63 bytes"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reshapes_divide_only_where_they_must),
@@ -162,6 +173,7 @@ int main(void) {
         cmocka_unit_test(a_load_gives_a_pads_filling),
         cmocka_unit_test(memory_is_read_as_the_new_type),
         cmocka_unit_test(a_long_chain_of_reshapes_stays_small),
+        cmocka_unit_test(a_pad_too_long_to_address_is_refused),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);
 }
