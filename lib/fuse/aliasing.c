@@ -15,8 +15,11 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
     wk_last_use *const use = &finder->pipeline->last_uses[operand->buffer];
     const wk_stage *const stage = &finder->pipeline->stages[finder->stage];
     bool per_row = false, per_element = false;
-    const bool scans = stage->line.op == WK_OP_CUMSUM || stage->line.op == WK_OP_RECURRENCE;
-    const wk_body *const elements = scans ? &part->elements : &stage->elements;
+    /* A lane writes a line's result where it has read what follows from it; and a scan's, where it was fed.
+     */
+    const bool is_in_step = stage->line.op == WK_OP_CUMSUM || stage->line.op == WK_OP_RECURRENCE ||
+                            (stage->kind == WK_STAGE_LINE && part == &stage->pieces[WK_LINE_WRITTEN]);
+    const wk_body *const elements = is_in_step ? &part->elements : &stage->elements;
     for (int i = 0; i < wk_operand_count(&stage->rows); i++)
         per_row |= operand == wk_operand_at(&stage->rows, i);
     for (int i = 0; i < wk_operand_count(elements); i++)
@@ -24,7 +27,7 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
     /* The lanes of a nest each load a copy of what is broadcast, and need not meet before one stores. */
     per_element &= stage->kind != WK_STAGE_NEST ||
                    wk_footprint(&stage->axes, &operand->map.affine) == wk_element_count(&stage->axes);
-    const bool only_way = use->stage != finder->stage && (part == stage || scans) &&
+    const bool only_way = use->stage != finder->stage && (part == stage || is_in_step) &&
                           stage->kind != WK_STAGE_PRODUCT && wk_is_plain(operand) &&
                           (per_row || per_element) &&
                           operand->dtype == finder->pipeline->buffers[operand->buffer].dtype;

@@ -8,7 +8,7 @@
 //   lds_add(address, x)             u32 in LDS; gives what was there
 //   lds_max, device_max, device_add relaxed atomics: of u32, u32 and u64
 //   device_load, device_store       u64, relaxed, and coherent across the device without a fence
-//   pause(nanoseconds)              roughly
+//   cluster_lds_barrier()           a cluster's threads meet, and see what each block wrote to its own LDS
 //   canonical(x)                    +0 for either zero, and one positive NaN for every NaN
 #pragma once
 
@@ -83,12 +83,11 @@ WK_DEVICE f32 canonical(f32 x) { return x == x ? x + 0.0f : bit_cast<f32>(0x7fff
 #endif
 #if defined(WK_AMD)
 
-WK_DEVICE lane_mask ballot(bool flag) {
-    if constexpr (wave_size == 64)
-        return lane_mask(__builtin_amdgcn_uicmp(flag, 0, 33)); // 33 is "not equal"
-    else
-        return lane_mask(u32(__builtin_amdgcn_uicmp(flag, 0, 33)));
-}
+#if defined(WK_RDNA)
+WK_DEVICE lane_mask ballot(bool flag) { return __builtin_amdgcn_ballot_w32(flag); }
+#else
+WK_DEVICE lane_mask ballot(bool flag) { return __builtin_amdgcn_ballot_w64(flag); }
+#endif
 
 WK_DEVICE void wave_barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -165,12 +164,15 @@ WK_DEVICE lane_mask matching_lanes(u32 number) {
     return same;
 }
 
-WK_DEVICE void pause([[maybe_unused]] u32 nanoseconds) {
-#if defined(WK_NVIDIA)
-    asm volatile("nanosleep.u32 %0;" ::"r"(nanoseconds));
-#elif defined(WK_AMD)
-    for (u32 slept = 0; slept < nanoseconds; slept += 128)
-        __builtin_amdgcn_s_sleep(4); // 256 clocks
+// A whole cluster_barrier() would wait for the block's stores to reach the whole device.
+WK_DEVICE void cluster_lds_barrier() {
+#if defined(WK_NVIDIA) && WK_SM >= 90 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+    asm volatile("fence.release.sync_restrict::shared::cta.cluster;\n\tbarrier.cluster.arrive.relaxed;"
+                 "\n\tbarrier.cluster.wait.acquire;" ::
+                     : "memory");
+#elif !defined(WK_AMD)
+    if constexpr (has_clusters)
+        cluster_barrier();
 #endif
 }
 

@@ -11,8 +11,10 @@
 //
 // A block draws its tile as a ticket when it starts, so it waits only for blocks that are running or done.
 // Each word of a record has its own flag beside it, and is read and written whole, so nothing is fenced.
+// A block that waits moves nothing, so its trips to memory are what bounds the scan.
 #pragma once
 
+#include <kernels/index.hpp>
 #include <kernels/scan/lanes.hpp>
 
 namespace wk {
@@ -39,81 +41,87 @@ WK_DEVICE u32 draw_ticket(u32 *counter, u32 tickets, u32 *room) {
     return platform::uniform(load_value(room));
 }
 
-// The records and the counter are those of the block's lines, and are zero before and after a launch. Only
-// the block's first wave, which is part 0 of every line, touches them.
+// The memory is that of the block's lines, and is zero before and after a launch: a count of the tiles that
+// have read their records, and then the records as [record][word][line], fewer than 2 * tiles of them. Any
+// wave of the block has a part of every line, and each of its lanes reads Each records of a fan.
+template <int Each>
 struct look_back {
-    u64 *records; // [record][word][line]; fewer than 2 * tiles records
-    u32 *finished;
-    u32 tile, tiles, pause;
-    bool is_announced; // by an earlier block
+    u64 *memory;
+    u32 tile, tiles;
 
-    template <class Layout>
-    static constexpr int each = Layout::in_wave < 16 ? 8 / lesser(Layout::in_wave, 4) : 64 / Layout::in_wave;
-
-    // Publishes the tile's total, and those of the fans that it ends.
-    template <class Op, class Layout, class State>
-    WK_DEVICE void announce(State own) const {
-        constexpr u32 fan = Layout::in_wave * each<Layout>;
-        WK_NO_UNROLL
-        for (u32 at = tile, level = 0, count = tiles;; at /= fan, level += count, count /= fan) {
-            const bool ends_fan = at % fan == fan - 1 && tile + 1 < tiles;
-            if (Layout::lane() == 0 &&
-                (ends_fan ? level == 0 && is_announced : is_announced || tile + 1 < tiles))
-                publish<Layout>(level + at, own);
-            if (!ends_fan)
-                return;
-            own = Op::combine(read<Op, Layout, State>(level + at - (fan - 1), fan - 1, fan - 1), own);
-        }
-    }
-
-    // `room` has a state for each line.
+    // One wave reads the nearest level while another reads the rest. `room` has two states for each line.
     template <class Op, class Layout, class State>
     WK_DEVICE State before(const State &total, State *room) const {
-        if (platform::thread_id() < platform::wave_size) {
-            if (!is_announced)
-                announce<Op, Layout>(total);
-            const State found = walk<Op, Layout, State>();
-            if (Layout::lane() == 0)
-                store_value(room + Layout::own_line(), found);
+        const bool leads = Layout::lane() % Layout::in_wave == 0;
+        room += Layout::own_line();
+        if (wave_id() == 0) {
+            const State near = announce<Op, Layout>(total);
+            if (leads)
+                store_value(room, near);
+        }
+        if (wave_id() == (Layout::parts > 1)) {
+            const State far = earlier_fans<Op, Layout, State>();
+            if (leads)
+                store_value(room + Layout::lines, far);
         }
         platform::barrier();
-        return load_value(room + Layout::own_line());
+        if (platform::thread_id() == 0)
+            platform::device_add(memory, 1);
+        return Op::combine(load_value(room + Layout::lines), load_value(room));
     }
 
-    // A record is published only if a later tile reads it, so the last tile to finish may clear them all.
+    // A record is published only if a later tile reads it, so once all have read, the last may clear them.
     template <class Op, class Layout>
     WK_DEVICE void finish() const {
-        if (platform::thread_id() >= platform::wave_size)
+        if (tile + 1 < tiles)
             return;
-        const u32 earlier = platform::thread_id() == 0 ? platform::atomic_add(finished, 1u) : 0;
-        if (platform::shuffle(earlier, 0) != tiles - 1)
-            return;
-        constexpr u32 fan = Layout::in_wave * each<Layout>;
-        const u64 used = u64(tiles + tiles / (fan - 1)) * (sizeof(typename Op::state) / 4 * Layout::lines);
-        for (u64 i = platform::thread_id(); i < used; i += platform::wave_size)
-            platform::device_store(records + i, 0);
-        if (platform::thread_id() == 0)
-            platform::atomic_add(finished, 0u - tiles);
+        while (platform::thread_id() == 0 && platform::device_load(memory) < tiles) {
+        }
+        platform::barrier();
+        const u64 records = tiles + tiles / (fan<Layout> - 1);
+        stride<per_block<Layout::block>>(1 + records * (sizeof(typename Op::state) / 4 * Layout::lines),
+                                         [&](u64 i) { platform::device_store(memory + i, 0); });
     }
 
 private:
-    // A tile that another block announces waits for that too, since its outputs may overwrite its inputs.
+    template <class Layout>
+    static constexpr u32 fan = Layout::in_wave *Each;
+
+    // Publishes the tile's total, or that of the widest fan that it ends. Gives that of the tiles before it
+    // in its own fan.
     template <class Op, class Layout, class State>
-    WK_DEVICE State walk() const {
-        constexpr u32 fan = Layout::in_wave * each<Layout>;
-        State found = Op::identity();
-        u32 itself = is_announced;
+    WK_DEVICE State announce(State own) const {
+        constexpr u32 width = fan<Layout>;
+        State near = Op::identity();
         WK_NO_UNROLL
-        for (u32 at = tile, level = 0, count = tiles; at || itself;
-             at /= fan, level += count, count /= fan, itself = 0)
-            found = Op::combine(read<Op, Layout, State>(level + at - at % fan, at % fan, at % fan + itself),
-                                found);
+        for (u32 at = tile, level = 0, count = tiles;; at /= width, level += count, count /= width) {
+            const bool ends_fan = at % width == width - 1 && tile + 1 < tiles;
+            if (!ends_fan && tile + 1 < tiles && Layout::lane() == 0)
+                publish<Layout>(level + at, own);
+            if (!ends_fan && level)
+                return near;
+            const State siblings = read<Op, Layout, State>(level + at - at % width, at % width);
+            near = level ? near : siblings;
+            if (!ends_fan)
+                return near;
+            own = Op::combine(siblings, own);
+        }
+    }
+
+    template <class Op, class Layout, class State>
+    WK_DEVICE State earlier_fans() const {
+        constexpr u32 width = fan<Layout>;
+        State found = Op::identity();
+        WK_NO_UNROLL
+        for (u32 at = tile / width, level = tiles, count = tiles / width; at;
+             at /= width, level += count, count /= width)
+            found = Op::combine(read<Op, Layout, State>(level + at - at % width, at % width), found);
         return found;
     }
 
     template <class Layout, class State>
     WK_DEVICE u64 *word_of(u32 record, int word) const {
-        return records + (u64(record) * (sizeof(State) / 4) + word) * Layout::lines + Layout::own_line();
+        return memory + 1 + (u64(record) * (sizeof(State) / 4) + word) * Layout::lines + Layout::own_line();
     }
 
     template <class Layout, class State>
@@ -124,30 +132,30 @@ private:
             platform::device_store(word_of<Layout, State>(record, i), u64(1) << 32 | parts.word[i]);
     }
 
-    // Waits for `awaited` records, and combines the first `count`.
+    // Waits for `count` records, and combines them. Where their order is free, neighbouring lanes take
+    // neighbours.
     template <class Op, class Layout, class State>
-    WK_DEVICE State read(u32 first, u32 count, u32 awaited) const {
-        constexpr int size = sizeof(State) / 4;
-        const u32 own = u32(Layout::lane() * each<Layout>);
-        auto states = filled<each<Layout>>(bit_cast<words<size>>(Op::identity()));
-        for (bool waits = own < awaited; waits;) {
-            u32 published = 1;
+    WK_DEVICE State read(u32 first, u32 count) const {
+        constexpr int size = sizeof(State) / 4, apart = Op::commutes ? Layout::in_wave : 1;
+        const u32 own = u32(Layout::lane() % Layout::in_wave * (Op::commutes ? 1 : Each));
+        auto states = filled<Each>(bit_cast<words<size>>(Op::identity()));
+        for (bool waits = own < count; waits;) {
+            const auto found = tabulate<Each * size>([&](int i) {
+                const u32 record = own + i / size * apart;
+                return record < count
+                           ? platform::device_load(word_of<Layout, State>(first + record, i % size))
+                           : u64(1) << 32 | states.items[i / size].word[i % size];
+            });
+            waits = false;
             WK_UNROLL
-            for (int i = 0; i < each<Layout> * size; i++) {
-                const u32 record = own + i / size;
-                const u64 word = platform::device_load(
-                    word_of<Layout, State>(first + lesser(record, awaited - 1), i % size));
-                published &= u32(word >> 32);
-                u32 &held = states.items[i / size].word[i % size];
-                held = record < count ? u32(word) : held;
+            for (int i = 0; i < Each * size; i++) {
+                waits |= !(found.items[i] >> 32);
+                states.items[i / size].word[i % size] = u32(found.items[i]);
             }
-            waits = !published;
-            if (waits && pause)
-                platform::pause(pause);
         }
         State all = bit_cast<State>(states.items[0]);
         WK_UNROLL
-        for (int i = 1; i < each<Layout>; i++)
+        for (int i = 1; i < Each; i++)
             all = Op::combine(all, bit_cast<State>(states.items[i]));
         return wave_scan<Op, Layout::in_wave, Layout::step>(all).total;
     }

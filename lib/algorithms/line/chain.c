@@ -34,8 +34,9 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     const int64_t filling = problem->options->batch_invariant
                                 ? device->wave_size
                                 : wk_ceil_pow2(wk_ceil_div(wk_resident_lanes(device) / 4, slices));
-    const int most = (int)wk_min(largest, device->wave_size),
-              lanes = (int)wk_min(wk_max(largest / USUAL_EACH, filling), most);
+    /* A whole wave's least key is one instruction on some devices, which beats half a wave. Measured. */
+    const int64_t wanted = wk_max(largest / USUAL_EACH, filling);
+    const int lanes = (int)wk_min(largest, 2 * wanted >= device->wave_size ? device->wave_size : wanted);
     const int block = slices * lanes < (int64_t)device->compute_units * device->wave_size
                           ? device->wave_size
                           : wk_pointwise_block(device);

@@ -41,13 +41,16 @@ static void offer(const wk_line *line, wk_candidates *list, int block, int each,
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     /* A block goes through so many elements in the time of the launches that sharing them would take. */
     enum { SHORT_SHARE = 1 << 15 };
+    /* Past this, reading more tables costs more than a smaller share saves. Measured. */
+    enum { LARGEST_CLUSTER = 8 };
     const wk_line line = wk_line_of(problem, problem->stage);
     const wk_device_props *const device = problem->device;
     const int each = (int)wk_max(WK_LOAD_WORDS / 2 / wk_element_words(&line, wk_key_words(&line)), 1);
     const int block = (int)wk_clamp(wk_ceil_pow2(line.length.value) / each, LEAST_BLOCK, device->max_block);
     const int64_t filling = device->compute_units / line.count.value;
     if (filling <= device->max_cluster || line.length.value <= (int64_t)device->max_cluster * SHORT_SHARE)
-        offer(&line, list, block, each, wk_min(filling, device->max_cluster), WK_COMPLETION_CLUSTER);
+        offer(&line, list, block, each, wk_min(filling, wk_min(device->max_cluster, LARGEST_CLUSTER)),
+              WK_COMPLETION_CLUSTER);
     offer(&line, list, block, each, filling, WK_COMPLETION_LAUNCH);
     offer(&line, list, LEAST_BLOCK, (int)wk_max(each / 4, 1), wk_max(4 * filling, 2), WK_COMPLETION_LAUNCH);
     for (int lanes = device->max_block; lanes >= LEAST_BLOCK; lanes /= 2)

@@ -33,6 +33,17 @@ static void the_length_and_k_choose_the_ordering(void **state) {
     EXPECT("threshold ", "y = kth_largest(x, 3, 1)", F32("x", 64, 1025), F32("y", 64, 1));
 }
 
+static void one_long_line_is_scanned_in_the_largest_tiles(void **state) {
+    (void)state;
+    for (int rows = 1; rows <= 64; rows *= 64) {
+        planned p;
+        planned_start(&p, "sm_90", "y = cumsum(x, 1)",
+                      TENSORS(F32("x", rows, 1 << 24), F32("y", rows, 1 << 24)), "");
+        assert_int_equal(planned_choice(&p, 0)->block, rows == 1 ? 1024 : 256);
+        planned_end(&p);
+    }
+}
+
 static void values_positions_and_the_work_around_them_are_one_stage(void **state) {
     (void)state;
     EXPECT("select ", "v = exp(x.T); y = topk(v, 9, 1) * 2; z = argtopk(v, 9, 1).T + 1", F32("x", 5000, 4),
@@ -70,6 +81,7 @@ static void a_scan_that_is_batch_invariant_adds_in_one_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_length_and_k_choose_the_ordering),
+        cmocka_unit_test(one_long_line_is_scanned_in_the_largest_tiles),
         cmocka_unit_test(values_positions_and_the_work_around_them_are_one_stage),
         cmocka_unit_test(small_stages_join_where_rows_stay_apart),
         cmocka_unit_test(a_scan_that_is_batch_invariant_adds_in_one_order),

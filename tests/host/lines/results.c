@@ -43,10 +43,10 @@ static void thresholds_are_found_by_radix(void **state) {
 }
 
 static void scans_carry_across_tiles(void **state) {
-    CHECK("config=scan:block=64:lanes=64:width=1:runs=1", "y = cumsum(x, 1) - x",
+    CHECK("config=scan:block=64:lanes=64:width=1:runs=1:records=2", "y = cumsum(x, 1) - x",
           TENSOR("x", WK_I16, 2, 64 * 64 * 2 + 65), TENSOR("y", WK_I64, 2, 64 * 64 * 2 + 65));
-    CHECK("config=scan:block=64:lanes=64:width=1:runs=1:lag=5", "y = recurrence(x / 8, x, 0)",
-          TENSOR("x", WK_F32, 64 * 70), TENSOR("y", WK_F32, 64 * 70));
+    CHECK("config=scan:block=64:lanes=64:width=1:runs=1:records=2", "y = recurrence(x / 8, x, 0)",
+          TENSOR("x", WK_F32, 64 * 140), TENSOR("y", WK_F32, 64 * 140));
     CHECK("", "y = cumsum(x[::-1], 0)", TENSOR("x", WK_F16, 1500, 35), TENSOR("y", WK_F32, 1500, 35));
     CHECK("", "y = recurrence(a / 9, b, 1)", TENSOR("a", WK_F32, 3, 9001), TENSOR("b", WK_F16, 9001),
           TENSOR("y", WK_F32, 3, 9001));
@@ -105,6 +105,8 @@ static void work_in_place_sees_the_old_values(void **state) {
     assert_true(run_in_place(*state, "y = cumsum(x, 1)", TENSORS(x, y)) < LENGTH);
     assert_true(run_in_place(*state, "i = arange(5) * 3; y = put(take(x, i + 3, 1) / 2, i, 1)",
                              TENSORS(x, y)) < LENGTH);
+    run_in_place(*state, "y = x - scatter_sum(1, arange(5) * 3, 0, size(x, 1))",
+                 TENSORS(TENSOR("x", WK_F32, 1, 50), TENSOR("y", WK_F32, 1, 50)));
     run_in_place(*state, "y = sort(x, 1)", TENSORS(TENSOR("x", WK_F32, 9, 40), TENSOR("y", WK_F32, 9, 40)));
 }
 
