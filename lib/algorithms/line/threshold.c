@@ -9,7 +9,8 @@ static int table_bytes(const wk_line *line) {
 }
 
 static wk_fit applies(const wk_problem *problem) {
-    return problem->stage->line.op == WK_OP_KTH_LARGEST ? WK_FIT_PREFERRED : WK_FIT_NONE;
+    const bool is_long = wk_reduced_count(&problem->stage->axes) > problem->device->wave_size;
+    return problem->stage->line.op == WK_OP_KTH_LARGEST && is_long ? WK_FIT_PREFERRED : WK_FIT_NONE;
 }
 
 static bool configure(const wk_problem *problem, wk_config *config) {
