@@ -90,7 +90,7 @@ wk_status wk_extract_body(wk_arena *arena, const wk_body *body, const int *value
 
 #define COPY(arena, pointer, count)                                                               \
     do {                                                                                          \
-        if ((pointer) &&                                                                          \
+        if ((count) > 0 &&                                                                        \
             !((pointer) = wk_arena_copy((arena), (pointer), (size_t)(count), sizeof *(pointer)))) \
             return wk_out_of_memory();                                                            \
     } while (0)
@@ -104,17 +104,22 @@ static wk_status copy_map(wk_arena *arena, wk_index_map *map) {
         WK_TRY(copy_map(arena, &map->guards[i].index));
     for (int i = 0; i < map->lookup_count; i++) {
         wk_lookup *const lookup = &map->lookups[i];
-        COPY(arena, lookup->source, 1);
-        COPY(arena, lookup->dividend, 1);
-        WK_TRY(lookup->source ? copy_operand(arena, lookup->source) : copy_map(arena, lookup->dividend));
+        if (lookup->source) {
+            COPY(arena, lookup->source, 1);
+            WK_TRY(copy_operand(arena, lookup->source));
+        } else {
+            COPY(arena, lookup->dividend, 1);
+            WK_TRY(copy_map(arena, lookup->dividend));
+        }
     }
     return WK_OK;
 }
 
 static wk_status copy_operand(wk_arena *arena, wk_operand *operand) {
-    COPY(arena, operand->body, 1);
-    if (operand->body)
+    if (operand->body) {
+        COPY(arena, operand->body, 1);
         WK_TRY(wk_copy_operands(arena, operand->body));
+    }
     return copy_map(arena, &operand->map);
 }
 

@@ -49,11 +49,15 @@ static const wk_operand *find_main_operand(wk_arena *arena, const wk_product_for
 }
 
 static int longest_axis(const wk_axes *axes, uint32_t among) {
-    int longest = __builtin_ctz(among);
-    for (int axis = longest; axis < axes->rank; axis++)
-        if (among >> axis & 1 && axes->lengths[axis] >= axes->lengths[longest])
+    int longest = 0;
+    for (int axis = 0; axis < axes->rank; axis++)
+        if (among >> axis & 1 && (!(among >> longest & 1) || axes->lengths[axis] >= axes->lengths[longest]))
             longest = axis;
     return longest;
+}
+
+static int64_t uncut_depth(const wk_product_form *form) {
+    return wk_count_along(&form->axes, form->axes.reduced & ~(1u << form->depth_axis));
 }
 
 static bool choose_axes(wk_product_form *form, const wk_operand *main) {
@@ -78,7 +82,7 @@ static bool choose_axes(wk_product_form *form, const wk_operand *main) {
     }
     if (form->run_axis < 0)
         return false;
-    if (wk_count_along(axes, axes->reduced & ~(1u << form->depth_axis)) > MOST_UNCUT_DEPTH)
+    if (uncut_depth(form) > MOST_UNCUT_DEPTH)
         form->depth_axis = longest_axis(axes, axes->reduced);
     for (int axis = 0; axis < axes->rank; axis++) {
         const int64_t length = axes->lengths[axis];
@@ -86,7 +90,7 @@ static bool choose_axes(wk_product_form *form, const wk_operand *main) {
             !(wk_operand_axes(axes, main) >> axis & 1) && (length == 2 || length == 4 || length == 8))
             form->slice_axis = axis;
     }
-    return wk_count_along(axes, axes->reduced & ~(1u << form->depth_axis)) <= MOST_UNCUT_DEPTH;
+    return uncut_depth(form) <= MOST_UNCUT_DEPTH;
 }
 
 /* A lane reads a whole vector of codes if a group is long enough. Elements that are gathered come in the
