@@ -29,7 +29,8 @@ static const char *check_step(const wk_device_props *device, const wk_step *step
     return NULL;
 }
 
-static const char *check_tiling(const wk_problem *problem, const wk_config *config, const wk_step *step) {
+static const char *check_tiling(const wk_problem *problem, const wk_config *config, const wk_steps *steps) {
+    const wk_step *const step = steps->steps;
     const wk_axes *const axes = &problem->stage->axes;
     const wk_tiling *const tiling = &config->tiling;
     for (int axis = 0; axis < axes->rank; axis++)
@@ -40,7 +41,11 @@ static const char *check_tiling(const wk_problem *problem, const wk_config *conf
     REQUIRE(merged == wk_floor_pow2(merged));
 
     const int64_t parts = wk_max(config->parts, 1), chunks = wk_count_boxes(axes, tiling, true, NULL);
-    REQUIRE(step->grid == wk_count_boxes(axes, tiling, false, NULL) * parts);
+    /* A launch may be taken in batches. */
+    int64_t grid = 0;
+    for (int i = 0; i < steps->step_count; i++)
+        grid += steps->steps[i].source == step->source ? steps->steps[i].grid : 0;
+    REQUIRE(grid == wk_count_boxes(axes, tiling, false, NULL) * parts);
     REQUIRE(parts == 1 || (parts <= chunks && config->completion != WK_COMPLETION_NONE));
     REQUIRE(!config->resident_chunks || (chunks >= 1 && config->resident_chunks * parts >= chunks));
     return NULL;
@@ -58,8 +63,7 @@ static const char *check_candidate(const wk_problem *problem, const wk_config *c
     const char *fault = NULL;
     for (int i = 0; !fault && i < steps.step_count; i++)
         fault = check_step(problem->device, &steps.steps[i]);
-    return fault || !config->tiling.width || config->folded ? fault
-                                                            : check_tiling(problem, config, steps.steps);
+    return fault || !config->tiling.width || config->folded ? fault : check_tiling(problem, config, &steps);
 }
 
 /* Its name gives it back. With any number in it changed, the name is refused or is as sound as a listed one.
