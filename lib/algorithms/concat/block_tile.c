@@ -250,7 +250,7 @@ static wk_status take_pieces(tile_shape tile, const wk_writer *blank_piece, int 
 static wk_status fit_launch(tile_shape tile, const wk_writer *blank_piece, int first, tile_launch *out) {
     for (; tile.rows; tile.rows /= 2) {
         WK_TRY(take_pieces(tile, blank_piece, first, out));
-        if (out->lds_bytes <= tile.problem->device->lds_per_block)
+        if (out->group_count && out->lds_bytes <= tile.problem->device->lds_per_block)
             return WK_OK;
     }
     return wk_fail(WK_ERROR_UNSUPPORTED, "a concat's tile does not fit in LDS");
@@ -259,7 +259,7 @@ static wk_status fit_launch(tile_shape tile, const wk_writer *blank_piece, int f
 static wk_status add_launch(const tile_launch *launch, int block, wk_writer writer, wk_steps *steps) {
     const tile_shape *const tile = &launch->tile;
     const int groups = launch->group_count, pieces = launch->table.piece_count;
-    const int team = form_teams(tile, wk_ceil_div(pieces, wk_max(groups, 1)), &block);
+    const int team = form_teams(tile, wk_ceil_div(pieces, groups), &block);
     const wk_extent rows = wk_length(&tile->axes, 0), grid = wk_scaled(wk_covered(rows, tile->rows), groups);
     wk_write_block_number(&writer);
     wk_write(&writer, "    concat_tile<%d, %d>(\n        block, ", block, team);
