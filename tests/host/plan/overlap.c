@@ -116,7 +116,7 @@ static wk_plan *plan_of_weights(wk_context *context, const char *program) {
     wk_plan *plan;
     assert_ok(wk_plan_create(context, program,
                              TENSORS(TENSOR("w", WK_F16, FILTERS, DEPTH), TENSOR("y", WK_F32, 1, FILTERS)),
-                             NULL, &plan));
+                             strchr(program, '@') ? "config=few_rows" : NULL, &plan));
     return plan;
 }
 
