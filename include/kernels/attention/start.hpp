@@ -3,10 +3,19 @@
 // where what that kernel goes on to write is still seen.
 #pragma once
 
+#include <kernels/index.hpp>
 #include <kernels/operand.hpp>
 #include <kernels/platform/prefetch.hpp>
 
 namespace wk::attention {
+
+// A small tensor, by the first wave of each block.
+WK_DEVICE void prefetch_tensor(u64 address, u64 bytes) {
+    constexpr u32 line = 128;
+    const u32 own = (platform::block_id() * platform::wave_size + per_wave::id()) * line;
+    if (wave_id() == 0 && bytes)
+        platform::prefetch(platform::global_pointer<u8>(address) + own % u32(bytes));
+}
 
 template <class T, access Access, class Locator, class Bounds, caching Caching, class Runs>
 WK_DEVICE void prefetch_runs(const input_operand<T, Access, Locator, Bounds, Caching> &input,

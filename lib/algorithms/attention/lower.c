@@ -177,8 +177,7 @@ wk_status wk_lower_attention(const wk_problem *problem, const wk_config *config,
                 wk_writer_for(problem, wk_max(grid.value * config->block, 4 * positions.value))};
     wk_attention_products products;
     WK_TRY(wk_study_products(problem, &shape, &products));
-    l.writer.begins_later = wk_attention_starts_early(problem);
-    put(&l, l.writer.begins_later ? "    given.begin_early();\n" : "");
+    wk_write_attention_start(&l.writer, problem);
     wk_write_block_number(&l.writer);
     wk_write(&l.writer, "    using layout = attention::tiling<%d, %d, %d, %d, %d, %d, %d>;\n", shape.waves,
              shape.steps, shape.queries, shape.depth, shape.key_width, shape.channels, shape.value_width);

@@ -77,9 +77,8 @@ int wk_query_pieces(const wk_problem *problem);
 
 /* ---- start.c ---- */
 
-/* If nothing in the run writes the lengths and the page tables, the cache can be on its way to the L2, even
- * while the kernel before adds to it. */
-bool wk_attention_starts_early(const wk_problem *problem);
+/* The kernel's first statements. Sets the writer's `begins_later` if attend() is left to wait. */
+void wk_write_attention_start(wk_writer *writer, const wk_problem *problem);
 
 /* ---- lower.c ---- */
 

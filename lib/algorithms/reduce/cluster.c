@@ -154,6 +154,9 @@ static bool is_too_much_work(const wk_rows *rows, const wk_config *held) {
 }
 
 static bool gains_by_sharing(const wk_rows *rows) {
+    /* All of a cluster's blocks start and merge, however short its row turns out to be. Measured. */
+    if (wk_has_lengths(rows->problem->stage) && rows->count >= rows->problem->device->compute_units)
+        return false;
     const wk_config held = wk_hold_in_block(rows);
     if (!wk_fits(held))
         return rows->rereads || evens_out_streams(rows);
