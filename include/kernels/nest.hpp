@@ -26,13 +26,14 @@ WK_DEVICE held<Layout, Axes, Runs> again(const held<Layout, Axes, Runs> &input) 
 struct nothing_spans {};
 
 // The reductions that span tiles: along Reduced, of the pack along Axes that the program returns.
-template <u32 Axes, u32 Reduced, class Phase, class Partials>
+// Adjacent: the states of a run lie side by side.
+template <u32 Axes, u32 Reduced, bool Adjacent, class Phase, class Partials>
 struct spanning_phase {
     Partials partials;
 };
 
-template <u32 Axes, u32 Reduced, class... Ops, class Partials>
-WK_DEVICE spanning_phase<Axes, Reduced, decltype(phase<Ops...>(0)), Partials>
+template <u32 Axes, u32 Reduced, bool Adjacent, class... Ops, class Partials>
+WK_DEVICE spanning_phase<Axes, Reduced, Adjacent, decltype(phase<Ops...>(0)), Partials>
 spanning(const Partials &partials) {
     return {partials};
 }
@@ -85,9 +86,9 @@ WK_DEVICE void nest(const Share &share, const Inputs &inputs, const Outputs &out
 }
 
 template <class Tiling, class Varying, int TableBytes, class Share, class Inputs, class Outputs,
-          class Program, u32 Axes, u32 Reduced, class Phase, class Partials>
+          class Program, u32 Axes, u32 Reduced, bool Adjacent, class Phase, class Partials>
 WK_DEVICE void nest(const Share &share, const Inputs &inputs, const Outputs &outputs, const Program &program,
-                    const spanning_phase<Axes, Reduced, Phase, Partials> &spanning) {
+                    const spanning_phase<Axes, Reduced, Adjacent, Phase, Partials> &spanning) {
     using Layout = nest_layout<Tiling>;
     tile_states<Layout, Axes, Reduced, Phase> own;
     WK_NO_UNROLL
@@ -110,14 +111,22 @@ WK_DEVICE void nest(const Share &share, const Inputs &inputs, const Outputs &out
     const nest_tile<Layout, TableBytes, decltype(share.lengths), int> tile{
         share.lengths, Tiling::origin(share.tile_at, {}), 0};
     const Partials &to = spanning.partials;
+    constexpr int together = Adjacent ? decltype(own)::width : 1, count = together * Phase::state_words;
+    constexpr int piece = count % 4 ? 1 : 4;
     WK_UNROLL
-    for (int slot = 0; slot < own.slots; slot++) {
+    for (int slot = 0; slot < own.slots; slot += together) {
         const auto run = tile.template run_at<kept>(slot / own.width, tile.template is_owner<kept>());
         const i64 state = share.part * to.spacing + to.locator.offset(run.element(slot % own.width));
         WK_UNROLL
-        for (int i = 0; run.live && i < Phase::state_words; i++)
-            platform::store<4>(to.data + state * Phase::state_words + i,
-                               words<1>{{own.states.items[slot].word[i]}});
+        for (int first = 0; first < count; first += piece) {
+            words<piece> stored;
+            WK_UNROLL
+            for (int i = first; i < first + piece; i++)
+                stored.word[i - first] =
+                    own.states.items[slot + i / Phase::state_words].word[i % Phase::state_words];
+            if (run.live)
+                platform::store<4 * piece>(to.data + state * Phase::state_words + first, stored);
+        }
     }
 }
 

@@ -159,12 +159,18 @@ WK_DEVICE auto anchor_of([[maybe_unused]] const Inputs &inputs, [[maybe_unused]]
 }
 } // namespace detail
 
+struct no_wait {
+    WK_DEVICE void operator()() const {}
+};
+
 // The first MergeBytes of LDS are for merging states. Peeled rows are aligned to operand number Anchor,
-// counting the inputs and then the outputs for each element.
+// counting the inputs and then the outputs for each element. A kernel that begins early waits in `await`,
+// which follows the loads of what is resident.
 template <class Tiling, class Residency, int MergeBytes, int Anchor = 0, class Share, class Completion,
-          class Inputs, class Phases, class Elements, class Rows>
+          class Inputs, class Phases, class Elements, class Rows, class Await = no_wait>
 WK_DEVICE void reduce(const Share &share, const Completion &completion, const Inputs &inputs,
-                      const Phases &phases, const Elements &elements, const Rows &rows) {
+                      const Phases &phases, const Elements &elements, const Rows &rows,
+                      const Await &await = {}) {
     using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
     using merger = block_merger<Tiling, program::most_words>;
     static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_bytes(Phases::size, merger::table_bytes),
@@ -173,6 +179,7 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
     completion.begin(Phases::size, merger::lds_bytes);
     const auto source = open_source<Tiling, Residency>(
         share, inputs, detail::anchor_of<Tiling, Anchor>(inputs, elements.outputs));
+    await();
     program{share, completion, phases, elements, rows}.template run_from<0>(
         source, array<pack_of<>, Tiling::slots>{});
 }

@@ -8,6 +8,9 @@
 /* For addresses, masks and the element at hand; and what a lane can have on any device. */
 enum { SPARE_REGISTERS = 24, MOST_REGISTERS = 232, REGISTERS_A_UNIT = 1 << 16 };
 
+/* Instructions, for each turn of the banks. Measured. */
+enum { STAGING_A_RUN = 16 };
+
 /* A lane's program is unrolled, so one that is longer takes long to compile. */
 enum { MOST_INSTRUCTIONS = 8192, MOST_MOVES = 256 };
 
@@ -85,6 +88,7 @@ static double count_work(const wk_nest *nest, const wk_config *config, wk_nest_e
         out->table_bytes = (int)wk_max(out->table_bytes, wk_round_up(table_bytes, WK_VECTOR_BYTES));
         partial_bytes = wk_max(partial_bytes, waves * table_bytes);
         const double merging = (move->state_words > 1 ? 6 : 3) * log2((double)lanes / waves);
+        out->barriers += move->kind == WK_MOVE_REDUCE && waves > 1;
         if (move->kind == WK_MOVE_REDUCE)
             work += (double)states * (merging + (waves > 1 ? 4 : 0)) + (waves > 1 ? PASSING_A_BARRIER : 0) +
                     (double)states / move->state_words * USING_A_RESULT;
@@ -145,15 +149,18 @@ static int usual_parts(const wk_nest *nest, const wk_nest_estimate *estimate, in
     return (int)wk_min(wk_even_share(estimate->chunks, wk_max(most, least)), INT32_MAX);
 }
 
-/* How much longer memory takes than if every access were wide, and enough were in flight. */
+/* Accesses to short stretches take more turns in the caches, and those within a sector waste it. Measured. */
+static double scatter_slowdown(const wk_nest *nest, const wk_config *config) {
+    const double bytes = config->staged_inputs ? WK_LINE_BYTES : (double)stretch_bytes(nest, &config->tiling);
+    const double sectors = fmin(bytes, WK_LINE_BYTES) / WK_SECTOR_BYTES;
+    return sectors < 1 ? 1.25 / sectors : 1 + 0.25 / sectors / sectors;
+}
+
+/* How much longer memory takes than if enough loads were in flight. */
 static double memory_slowdown(const wk_nest *nest, const wk_config *config, double lanes_a_unit) {
     enum { BYTES_IN_FLIGHT = 48 << 10 }; /* that keep memory busy, though lanes spend some time computing */
-    const int64_t stretch = config->staged_inputs ? WK_LINE_BYTES : stretch_bytes(nest, &config->tiling);
-    const double loaded = (double)(wk_lane_elements(nest, &config->tiling, ~0u) * nest->element_size);
-    const double in_flight = lanes_a_unit * loaded / BYTES_IN_FLIGHT;
-    return (stretch < WK_SECTOR_BYTES ? (double)WK_SECTOR_BYTES / (double)stretch
-                                      : 1 + 2.0 / (double)wk_min(stretch, WK_LINE_BYTES)) *
-           (in_flight < 1 ? 1 / sqrt(in_flight) : 1);
+    const double loaded = (double)(wk_lane_elements(nest, &config->tiling, ~0u) * nest->loaded_size);
+    return sqrt(fmax(BYTES_IN_FLIGHT / (lanes_a_unit * loaded), 1));
 }
 
 wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_access *accesses) {
@@ -168,9 +175,10 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
     if (registers > wk_min(MOST_REGISTERS, REGISTERS_A_UNIT / config->block) || work > MOST_INSTRUCTIONS)
         return out;
     wk_access own[WK_MOST_INPUTS + WK_MOST_OUTPUTS];
-    if (accesses || config->staged_inputs)
-        work += (double)elements * choose_accesses(nest, config, accesses ? accesses : own, &out.lds_bytes) *
-                4 / config->width;
+    const int turns = accesses || config->staged_inputs
+                          ? choose_accesses(nest, config, accesses ? accesses : own, &out.lds_bytes)
+                          : 0;
+    work += (double)elements * turns * STAGING_A_RUN / config->width;
     if (out.lds_bytes > device->lds_per_block)
         return out;
 
@@ -188,14 +196,21 @@ wk_nest_estimate wk_estimate_nest(const wk_nest *nest, wk_config *config, wk_acc
     const double units_busy = fmin(blocks / device->compute_units, 1);
     const double lanes_a_unit =
         fmin(blocks / device->compute_units / units_busy, (double)blocks_a_unit) * config->block;
-    const double bytes = (double)wk_stage_bytes(stage) + (double)config->parts * (double)partial_bytes(nest);
-    const double moving =
-        bytes / count * WK_INSTRUCTIONS_A_BYTE * memory_slowdown(nest, config, lanes_a_unit);
+    /* Partials are written and read, and the launch that reads them waits for them all. A block that loops
+     * has no loads in flight while it waits at a barrier. Measured. */
+    enum { PARTIALS_COST = 6 };
+    const double bytes =
+        (double)wk_stage_bytes(stage) + PARTIALS_COST * (double)config->parts * (double)partial_bytes(nest);
+    const double moving = bytes / count * WK_INSTRUCTIONS_A_BYTE *
+                          memory_slowdown(nest, config, lanes_a_unit) *
+                          (stage->spanning ? 1 + 0.15 * out.barriers : 1);
     out.work = work * (double)out.tiles * (double)out.chunks * config->block / count;
     /* It takes some eight waves to keep a compute unit issuing. */
     out.work *= fmax(8.0 * device->wave_size / lanes_a_unit, 1);
     /* A block loads, computes and stores in turn, and only other blocks and waves fill the gaps. */
-    const double overlap = fmin(lanes_a_unit / device->wave_size / 32, 1) * (blocks_a_unit > 1 ? 0.8 : 0.5);
-    out.time = (fmax(moving, out.work) + (1 - overlap) * fmin(moving, out.work)) / units_busy;
+    const double overlap =
+        sqrt(fmin(lanes_a_unit / device->wave_size / 40, 1)) * (blocks_a_unit > 1 ? 0.8 : 0.5);
+    out.time = (fmax(moving, out.work) + (1 - overlap) * fmin(moving, out.work)) *
+               scatter_slowdown(nest, config) / units_busy;
     return out;
 }

@@ -124,7 +124,8 @@ static void write_program(nest_writer *w) {
 static void write_spanning(nest_writer *w, wk_word partials) {
     const wk_stage *const stage = w->nest.problem->stage;
     const wk_move *const move = &w->nest.moves[w->nest.move_count - 1];
-    wk_write(&w->writer, "spanning<%#x, %#x, ", move->axes, move->reduced);
+    wk_write(&w->writer, "spanning<%#x, %#x, %s, ", move->axes, move->reduced,
+             stage->spanning->states.strides[stage->axes.rank - 1] == 1 ? "true" : "false");
     wk_write_reducers(&w->writer, stage, move->subject, false);
     wk_write(&w->writer, ">(states_at(a[%d], ", wk_add_word(&w->writer, partials));
     const wk_operand states = {WK_OPERAND_COUNTER, .map.affine = stage->spanning->states};

@@ -165,11 +165,13 @@ static void choose_run(wk_nest *nest) {
         const wk_operand *const operand = wk_operand_at(&stage->elements, i);
         if (!wk_is_large(stage, operand))
             continue;
+        nest->loaded_size += i < stage->elements.input_count ? wk_operand_size(operand) : 0;
         if (operand->map.affine.strides[last] != 1)
             nest->width = 0;
         while (nest->width > 1 && !wk_rows_are_aligned(nest->problem, &stage->axes, operand, nest->width))
             nest->width /= 2;
     }
+    nest->loaded_size = nest->loaded_size ? nest->loaded_size : nest->element_size;
 }
 
 wk_status wk_study_nest(const wk_problem *problem, wk_nest *out) {

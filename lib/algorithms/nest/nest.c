@@ -7,8 +7,8 @@
 enum { MOST_CANDIDATES = 16 };
 enum { ACROSS }; /* lanes along the fastest axis */
 
-/* Tiles that a lane may have a share of at once. A larger one than that many bytes is never staged. */
-enum { MOST_TILES_A_LANE = 8, MOST_STAGED_TILE_BYTES = 2048 };
+/* Tiles that a lane may have a share of at once. Only small ones of odd lengths go through LDS. */
+enum { MOST_TILES_A_LANE = 8, MOST_STAGED_TILE_BYTES = 512 };
 
 typedef struct {
     wk_config config;
@@ -56,8 +56,9 @@ static void rate_dealt(ranking *r, wk_config config) {
     const wk_nest *const nest = r->nest;
     const int axis = repeated_axis(nest);
     const int64_t tile_bytes = wk_reduced_count(&nest->axes) * nest->element_size;
-    const bool may_stage =
-        tile_bytes <= MOST_STAGED_TILE_BYTES && wk_is_reduced(&nest->axes, nest->axes.rank - 1);
+    const bool may_stage = tile_bytes <= MOST_STAGED_TILE_BYTES &&
+                           nest->width * nest->element_size < WK_VECTOR_BYTES &&
+                           wk_is_reduced(&nest->axes, nest->axes.rank - 1);
     config.lanes = wk_product_over(&nest->axes, config.tiling.lanes, true);
     config.own[ACROSS] = config.tiling.lanes[nest->axes.rank - 1];
     for (config.runs = 1; config.runs <= (axis < 0 ? 1 : MOST_TILES_A_LANE); config.runs *= 2) {

@@ -28,9 +28,10 @@ typedef struct {
 
 typedef struct {
     const wk_problem *problem;
-    wk_axes axes;     /* with the lengths of the size class */
-    uint32_t spanned; /* the axes along which a block takes tile after tile */
-    int width, element_size;
+    wk_axes axes;            /* with the lengths of the size class */
+    uint32_t spanned;        /* the axes along which a block takes tile after tile */
+    int width, element_size; /* of the largest operand */
+    int loaded_size;         /* of an element of every large input */
     int move_count;
     wk_move *moves;
     wk_nest_value *values;
@@ -45,7 +46,7 @@ void wk_mark_move(const wk_nest *nest, int move, bool *needed);
 typedef struct {
     double time; /* for an element, in instructions; 0 if the configuration cannot run */
     double work; /* of that, the instructions themselves */
-    int registers, table_bytes;
+    int registers, table_bytes, barriers;
     int64_t lds_bytes, tiles, chunks;
 } wk_nest_estimate;
 

@@ -94,8 +94,35 @@ static wk_config share_in_lds(const wk_rows *rows, bool finely) {
     const bool suits_half_blocks = shares <= (int64_t)2 * device->max_cluster;
     if (finely && suits_half_blocks)
         return in_lds(rows, block / 2, 4, (int)wk_clamp(2 * shares, 2, device->max_cluster));
-    return in_lds(rows, suits_half_blocks ? block / 2 : block, rows->along_rows ? 2 : wk_usual_runs(rows),
+    return in_lds(rows, suits_half_blocks ? block / 2 : block,
+                  rows->along_rows && rows->state_words <= 2 ? 2 : wk_usual_runs(rows),
                   (int)wk_clamp(shares, 2, device->max_cluster));
+}
+
+/* Each of a tile's spans then starts and ends within a sector, and memory is slow to store those ends. */
+static bool splits_sectors(const wk_rows *rows) {
+    enum { SHORTEST_COLUMN = 128 }; /* below which one block's tile has long spans anyway */
+    const wk_stage *const stage = rows->problem->stage;
+    return !rows->along_rows && !rows->awkward && stage->elements.output_count &&
+           rows->length > SHORTEST_COLUMN && rows->class_bytes > rows->problem->device->last_level_bytes &&
+           stage->axes.lengths[stage->axes.rank - 1] * rows->element_size % WK_SECTOR_BYTES;
+}
+
+/* Spans of two lines halve those ends. With one, or with one block to a compute unit, a split that
+ * folds the rows does as well. Measured. */
+static wk_config share_long_spans(const wk_rows *rows, int parts) {
+    wk_rows widened = *rows;
+    widened.has_long_spans = true;
+    return in_lds(&widened, wk_cooperative_block(rows->problem->device), wk_usual_runs(rows), parts);
+}
+
+/* The LDS at which two blocks share a compute unit, each with the kilobyte that the driver takes. */
+static int64_t half_a_unit(const wk_device_props *device) { return device->lds_per_unit / 2 - 1024; }
+
+static int parts_for_long_spans(const wk_rows *rows) {
+    const wk_device_props *const device = rows->problem->device;
+    const int64_t tile_bytes = wk_saturating_mul(rows->bytes, 2 * WK_LINE_BYTES / rows->element_size);
+    return (int)wk_clamp(wk_ceil_div(tile_bytes, odd_share_bytes(device)), 2, device->max_cluster);
 }
 
 /* With few rows, smaller shares even out the compute units. Measured. */
@@ -119,6 +146,9 @@ static bool has_blocks(const wk_rows *rows, const wk_config *config, int least) 
 static wk_config usual_config(const wk_rows *rows) {
     const int units = rows->problem->device->compute_units;
     const int least_blocks_in_registers = units / 2, least_blocks_in_lds = units / 4;
+    if (splits_sectors(rows))
+        return wk_within_lds(rows, share_long_spans(rows, parts_for_long_spans(rows)),
+                             half_a_unit(rows->problem->device));
     wk_config config = spread_in_registers(rows);
     if (wk_fits(config))
         return config;
@@ -158,7 +188,7 @@ static bool gains_by_sharing(const wk_rows *rows) {
     if (wk_has_lengths(rows->problem->stage) && rows->count >= rows->problem->device->compute_units)
         return false;
     const wk_config held = wk_hold_in_block(rows);
-    if (!wk_fits(held))
+    if (!wk_fits(held) || splits_sectors(rows))
         return rows->rereads || evens_out_streams(rows);
     /* Rows that fill a block's LDS are slow to load and few to a compute unit. Measured. */
     if (held.resident_chunks > 1)
@@ -207,7 +237,8 @@ static bool share_like(const wk_rows *rows, int block, int parts, wk_config *con
     bool found = adopt(config, in_registers(rows, block, parts));
     for (int i = 0; !found && config->staged_inputs && i < WK_COUNT(runs); i++)
         found = adopt(config, in_lds(rows, block, runs[i], parts));
-    return found || adopt(config, streamed(rows, block, parts));
+    return found || adopt(config, streamed(rows, block, parts)) ||
+           (config->staged_inputs && splits_sectors(rows) && adopt(config, share_long_spans(rows, parts)));
 }
 
 /* A name says neither where the row waits, nor how many blocks it was allowed. */

@@ -52,6 +52,23 @@ static bool has_few_partials(const wk_reduce_launch *sweep) {
            states_a_lane * rows->stored_words <= WK_LOAD_WORDS / 2;
 }
 
+static void note_written(void *context, const wk_stage *stage, const wk_operand *operand, bool written) {
+    (void)stage;
+    wk_reduce_launch *const sweep = context;
+    sweep->loads_early &= written || sweep->rows->problem->buffers[operand->buffer].is_input;
+}
+
+/* Where the cache holds the stage, the wait for the states is much of its time, and the loads can fill that.
+ * Measured. */
+static bool can_load_early(const wk_reduce_launch *sweep) {
+    const wk_problem *const problem = sweep->rows->problem;
+    wk_reduce_launch trial = *sweep;
+    trial.loads_early = problem->device->dependent_launch && !sweep->config->staged_inputs &&
+                        wk_stage_bytes(problem->stage) <= problem->device->last_level_bytes;
+    wk_visit_memory(problem->stage, note_written, &trial);
+    return trial.loads_early;
+}
+
 static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep, wk_steps *steps) {
     const wk_problem *const problem = rows->problem;
     const wk_config *const config = sweep.config;
@@ -84,12 +101,18 @@ static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep,
     }
     sweep.step = apply_collects ? "collect_and_apply" : "apply";
     sweep.phase -= apply_collects;
-    if (is_long && !wk_has_lengths(problem->stage) && !problem->changes) {
-        sweep.stretch = 4;
+    const bool is_fixed = is_long && !wk_has_lengths(problem->stage) && !problem->changes;
+    sweep.loads_early = is_fixed && apply_collects && can_load_early(&sweep);
+    /* Folded rows seldom make an even round of blocks, so many short ones do better. Measured. */
+    sweep.stretch = sweep.loads_early ? 1 : is_fixed && sweep.fold ? 4 : 0;
+    if (sweep.stretch) {
         sweep.parts =
             wk_covered(wk_box_count(&sweep.rows->problem->stage->axes, &config->tiling, true), sweep.stretch);
     }
     sweep.successor = is_long ? "at_end" : NULL;
+    wk_config applying = *config;
+    applying.resident_chunks = sweep.loads_early;
+    sweep.config = &applying;
     return problem->stage->elements.output_count ? wk_add_reduce_launch(&sweep, steps) : WK_OK;
 }
 

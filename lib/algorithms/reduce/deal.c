@@ -147,6 +147,8 @@ int wk_lanes_to_hold(const wk_rows *rows, int runs) {
 /* A line at least, and a short fastest axis whole, so that a block's reads are contiguous. */
 int wk_least_lanes_across(const wk_rows *rows) {
     const int64_t count = units(rows, &rows->unit, rows->axes.rank - 1), line = lanes_in_line(rows);
+    if (rows->has_long_spans)
+        return (int)wk_min(count, 2 * line);
     if (rows->is_folded)
         return (int)(count <= WK_MOST_WHOLE_RUNS ? count : 2 * line);
     return (int)wk_min(count < 4 * line && count % line ? count : wk_min(count, line), WK_MOST_WHOLE_RUNS);

@@ -47,7 +47,9 @@ static wk_config deal_fewer_rows(const wk_rows *rows, int block, int64_t parts) 
 static wk_config deal_odd_columns(const wk_rows *rows, int block, int64_t parts) {
     const int64_t columns =
         wk_room_for_rows(wk_tile_budget(rows->problem->device)) / wk_max(rows->bytes / parts, 1);
-    const int64_t across = wk_clamp(wk_floor_pow2(columns), WK_LINE_BYTES / rows->element_size, block);
+    const int64_t across = rows->has_long_spans
+                               ? wk_min(wk_least_lanes_across(rows), block)
+                               : wk_clamp(wk_floor_pow2(columns), WK_LINE_BYTES / rows->element_size, block);
     wk_config config = wk_deal(rows, block, (int)wk_max(block / across, 1), MOST_RUNS_DOWN);
     config.staged_outputs = true;
     return config;

@@ -23,10 +23,9 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
     /* Alone on its compute unit, a block needs all the loads in flight that it can have. Among many, one with
      * much to compute does better with few registers. Measured. */
     const bool is_alone = rows->count <= problem->device->compute_units;
-    offer(rows, list, block,
-          is_alone                                  ? wk_most_runs(rows)
-          : rows->state_words > 1 && !rows->rereads ? (runs + 1) / 2
-                                                    : runs);
+    /* A vector of states is dear to rescale, which is done once a chunk. Measured. */
+    const bool is_light = rows->state_words > 1 && rows->state_words <= 4 && !rows->rereads;
+    offer(rows, list, block, is_alone ? wk_most_runs(rows) : is_light ? (runs + 1) / 2 : runs);
     offer(rows, list, usual, 1);
     for (int lanes = usual / 2; lanes <= problem->device->max_block; lanes *= 2)
         for (int more = runs / 2; more && more <= 2 * runs; more *= 2)

@@ -15,7 +15,8 @@ typedef struct wk_reduce_launch {
     int phase;
     wk_extent stored_parts;
     wk_word counters, partials, merged;
-    int stretch; /* of chunks side by side that each block takes; 0 if the blocks take turns */
+    int stretch;      /* of chunks side by side that each block takes; 0 if the blocks take turns */
+    bool loads_early; /* its one chunk, before it waits for the states */
 } wk_reduce_launch;
 
 /* For a stage of one phase whose states another kernel gathers, in `config->parts` parts: room for those, and

@@ -287,6 +287,9 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
         wk_times(wk_box_count(&problem->stage->axes, &config->tiling, false), launch->parts);
     wk_writer writer = wk_writer_for(original, wk_saturating_mul(grid.value, config->block));
     writer.successor = launch->successor;
+    writer.begins_later = launch->loads_early;
+    if (launch->loads_early)
+        wk_write(&writer, "    given.begin_early();\n");
     /* Stretches are many rounds of blocks, so the order of those is the direction of the pass. */
     const bool backwards = launch->from_end != (launch->stretch && problem->stage->phase_count % 2);
     wk_write_ordered_block(&writer, original, grid.value, launch->stretch ? 1 : launch->parts.value,
@@ -303,6 +306,8 @@ wk_status wk_add_reduce_launch(const wk_reduce_launch *launch, wk_steps *steps) 
         wk_write(&writer, "share, ");
     write_completion(&writer, launch, original->stage);
     write_program(&writer, &kernel, original->stage, launch->from_end);
+    if (launch->loads_early)
+        wk_write(&writer, ",\n        [&] { given.begin<successor::%s>(); }", launch->successor);
     wk_write(&writer, ");\n");
 
     WK_TRY(wk_note_scattered(problem, problem->stage, kernel.element_accesses, steps));

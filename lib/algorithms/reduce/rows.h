@@ -15,7 +15,7 @@ typedef struct wk_rows {
 
     bool along_rows; /* the fastest axis is reduced; else lanes lie across outputs */
     bool awkward;    /* the fastest axis is too short and odd to be read in full vectors */
-    bool is_folded, is_narrowed;
+    bool is_folded, is_narrowed, has_long_spans;
     bool rereads; /* there is more than one pass over a row */
 
     int64_t count, length; /* of rows, and of a row */

@@ -114,6 +114,19 @@ static wk_fit applies(const wk_problem *problem) {
 
 /* The grid is `rounds` times what runs at once. Blocks that start as others end even out the compute units,
  * which one round cannot: a kernel that starts early gets whichever slots its predecessor frees first. */
+/* Wide folded rows are about as many tiles as fit the device, so a second round would be nearly empty. They
+ * are cut into a few rounds instead, with longer spans, if the partials stay small. Measured. */
+static wk_config spread_folded(const wk_rows *rows, wk_config config) {
+    enum { ROUNDS = 2, LEAST_ROWS_A_PART = 192 };
+    const int64_t resident = wk_resident_blocks(rows->problem->device, config.block);
+    if (!rows->rereads || rows->along_rows || config.lanes < 2 || wk_tile_count(rows, &config) < resident / 8)
+        return config;
+    wk_config wider = wk_deal(rows, config.block, config.lanes / 2, config.runs);
+    const int64_t wanted = wk_ceil_div(ROUNDS * resident * 15 / 16, wk_tile_count(rows, &wider));
+    wider.parts = (int)wk_max(wk_min(wanted, rows->length / LEAST_ROWS_A_PART), 1);
+    return wider.parts * wk_tile_count(rows, &wider) >= resident * 7 / 4 ? wider : config;
+}
+
 static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int block, int runs, int rounds,
                   wk_completion completion) {
     if (!wk_wants_more(list) || runs < 1 || runs > wk_most_runs(rows))
@@ -125,6 +138,8 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
                               wk_ceil_div(wk_tile_count(rows, &config), batches);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     config.parts = (int)wk_clamp(filling, folded ? 1 : 2, WK_MOST_PARTS);
+    if (folded && !list->count)
+        config = spread_folded(rows, config);
     if (rows->problem->device->vendor == WK_VENDOR_AMD && !list->count && !rows->awkward && batches == 1)
         config = wk_spread_evenly(rows, config);
     config.own[WK_BATCHES] = batches > 1 ? batches : 0;

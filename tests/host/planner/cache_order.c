@@ -46,7 +46,28 @@ static void few_partials_need_no_launch_of_their_own(void **state) {
                    TENSORS(TENSOR("x", WK_F16, 1 << 18, 512), TENSOR("y", WK_F16, 1 << 18, 512)));
 }
 
-/* The rows are in the mask's order, the split meets its ties from the end, and it applies in stretches. */
+static void only_what_no_stage_writes_is_loaded_early(void **state) {
+    (void)state;
+    const wk_tensor x = TENSOR("x", WK_F16, 1 << 23), y = TENSOR("y", WK_F16, 1 << 23);
+    assert_kernels("ny", "begin_early", "", "y = x / max(abs(x))", TENSORS(x, y));
+    assert_kernels("nnnn", "begin_early", "", "t = x - sum(x[::2]); y = t / max(abs(t))", TENSORS(x, y));
+}
+
+static void odd_columns_are_stored_in_long_spans(void **state) {
+    (void)state;
+    for (int rows = 193; rows <= 1543; rows = 2 * rows - 1) {
+        const int64_t columns = (1 << 26) / rows | 1;
+        planned p;
+        planned_start(&p, "sm_90", "y = softmax(x, 0)",
+                      TENSORS(TENSOR("x", WK_F16, rows, columns), TENSOR("y", WK_F16, rows, columns)), NULL);
+        const wk_config *const config = planned_choice(&p, 0);
+        assert_string_equal(config->algorithm->name, "cluster");
+        assert_int_equal(config->tiling.lanes[1] * config->width, 128);
+        planned_end(&p);
+    }
+}
+
+/* The rows are in the mask's order, and the split meets its ties from the end. */
 static void every_order_is_right(void **state) {
     (void)state;
     wk_context *context;
@@ -55,6 +76,12 @@ static void every_order_is_right(void **state) {
               TENSORS(TENSOR("x", WK_F64, 2, 401, 1100), TENSOR("m", WK_F64, 401, 1100),
                       TENSOR("y", WK_F64, 2, 401, 1100)),
               "");
+    /* The outputs are written in stretches: early, and of folded rows. */
+    check_job(context, "y = x / max(abs(x))",
+              TENSORS(TENSOR("x", WK_F64, 900001), TENSOR("y", WK_F64, 900001)), "");
+    check_job(context, "y = x - max(x, 0)",
+              TENSORS(TENSOR("x", WK_F64, 3001, 301), TENSOR("y", WK_F64, 3001, 301)),
+              "config=split:groups=3:block=256:lanes=8:runs=4:folded:two_launches");
     wk_context_destroy(context);
 }
 
@@ -63,6 +90,8 @@ int main(void) {
         cmocka_unit_test(a_second_pass_starts_where_the_first_ended),
         cmocka_unit_test(heads_that_share_a_large_mask_run_together),
         cmocka_unit_test(few_partials_need_no_launch_of_their_own),
+        cmocka_unit_test(only_what_no_stage_writes_is_loaded_early),
+        cmocka_unit_test(odd_columns_are_stored_in_long_spans),
         cmocka_unit_test(every_order_is_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

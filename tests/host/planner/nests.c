@@ -112,9 +112,9 @@ static void every_kind_of_state_is_right(void **state) {
 
 static void columns_span_the_tiles(void **state) {
     check(*state, "config=nest:groups=3:block=128:lanes=16:across=16:tiles=2", false,
-          "n = x - mean(x, 2); y = n * 2; z = var(n * x, 1) + b; i = argmin(n * x, 1)",
-          TENSORS(TENSOR("x", WK_F16, 2, 150, 200), TENSOR("b", WK_F32, 200),
-                  TENSOR("y", WK_F16, 2, 150, 200), TENSOR("z", WK_F32, 2, 1, 200),
+          "n = x - mean(x, 2); y = n * 2; z = mean(n * x, 1) + b; i = argmin(n * x, 1)",
+          TENSORS(TENSOR("x", WK_F16, 2, 700, 200), TENSOR("b", WK_F32, 200),
+                  TENSOR("y", WK_F16, 2, 700, 200), TENSOR("z", WK_F32, 2, 1, 200),
                   TENSOR("i", WK_I32, 2, 1, 200)));
 }
 
