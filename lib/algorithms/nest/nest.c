@@ -143,7 +143,7 @@ static bool pays(void *context, const wk_stage *nest, int joined, int64_t bytes_
     rated best;
     if (!rank_configs(&problem, &(wk_config){0}, 1, &best))
         return false;
-    const double apart = (double)bytes_apart + (double)wk_brief_bytes(problem.device) / 2 * (joined - 1);
+    const double apart = (double)bytes_apart + (double)wk_brief_bytes(problem.device) / 2 * joined;
     const double count = (double)wk_element_count(&nest->axes);
     return best.estimate.time <= apart / count * WK_INSTRUCTIONS_A_BYTE + best.estimate.work / 2;
 }

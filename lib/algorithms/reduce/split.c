@@ -138,7 +138,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
                               wk_ceil_div(wk_tile_count(rows, &config), batches);
     const int64_t filling = wk_clamp(chunks / 2, one_round, one_round * rounds);
     config.parts = (int)wk_clamp(filling, folded ? 1 : 2, WK_MOST_PARTS);
-    if (folded && !list->count)
+    if (folded && !list->count && batches == 1)
         config = spread_folded(rows, config);
     if (rows->problem->device->vendor == WK_VENDOR_AMD && !list->count && !rows->awkward && batches == 1)
         config = wk_spread_evenly(rows, config);
