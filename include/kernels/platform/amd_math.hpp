@@ -90,6 +90,12 @@ WK_DEVICE f32 saturate(f32 x) {
 }
 
 template <class T>
+WK_DEVICE f32 saturate_half(f32 x) {
+    static_assert(is_same<T, f8e4m3>);
+    return __builtin_amdgcn_fmed3f(x, -224, 224);
+}
+
+template <class T>
 using pair = T __attribute__((ext_vector_type(2)));
 
 // Where f32 arithmetic can be packed, as one value, so that what makes the two may be.
@@ -147,8 +153,7 @@ WK_DEVICE u32 narrow_numbers(f32 low, f32 high) {
     } else {
         // A byte is worth twice as much as in the FNUZ format that the instruction makes, which has no -0.
         const auto halved = detail::pair<f32>{low, high} * 0.5f;
-        const f32 first = __builtin_amdgcn_fmed3f(halved[0], -224, 224),
-                  second = __builtin_amdgcn_fmed3f(halved[1], -224, 224);
+        const auto first = detail::saturate_half<T>(halved[0]), second = detail::saturate_half<T>(halved[1]);
         const u32 codes = __builtin_amdgcn_cvt_pk_fp8_f32(first, second, bit_cast<i32>(first), false),
                   signs = __builtin_amdgcn_perm(high_bits, low_bits, 0x0c0c0703);
         return (codes & 0x7f7f) | (signs & ~0x7f7fu);
