@@ -70,7 +70,7 @@ static int leave_folder(void **state) {
 
 static void every_command_has_help(void **state) {
     (void)state;
-    static char *const commands[] = {"info", "explain", "run", "bench", "tune", "sweep", "doctor"};
+    static char *const commands[] = {"info", "explain", "run", "bench", "tune", "sweep", "doctor", "survey"};
     for (int i = 0; i < WK_COUNT(commands); i++) {
         assert_exits(0, commands[i], "--help");
         assert_has(printed, "--device");

@@ -28,7 +28,7 @@ static outcome plan(const char *arch, const char *name, const char *program, con
     outcome out = {.grid = steps.steps->grid,
                    .launches = steps.step_count,
                    .is_preloaded = strstr(steps.steps->source, "u64 w0")};
-    strcpy(out.name, config.name);
+    memcpy(out.name, config.name, sizeof out.name);
     for (int i = 0; i < steps.step_count; i++) {
         out.hinted_inputs += count_in(steps.steps[i].source, "nontemporal(input");
         out.hinted_outputs += count_in(steps.steps[i].source, "nontemporal(output");
