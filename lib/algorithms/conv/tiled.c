@@ -28,13 +28,15 @@ static int64_t tile_count(const wk_product *product, int side) {
 /* Large tiles read less, but small ones are better than idle compute units. All add in the same order. */
 static void candidates(const wk_problem *problem, wk_candidates *list) {
     const wk_product product = wk_product_of(problem->stage);
-    int filling = MOST_SIDE;
+    /* RDNA 3 holds each operand twice, so the largest tile would spill. */
+    const int most = wk_matrix_core_of(problem->device) == WK_MATRIX_WMMA_RDNA3 ? MOST_SIDE / 2 : MOST_SIDE;
+    int filling = most;
     while (filling > LEAST_SIDE &&
            product.batches * tile_count(&product, filling) < problem->device->compute_units)
         filling /= 2;
     for (int side = filling; side >= LEAST_SIDE; side /= 2)
         wk_offer(problem, list, (wk_config){.own[SIDE] = side});
-    for (int side = 2 * filling; side <= MOST_SIDE; side *= 2)
+    for (int side = 2 * filling; side <= most; side *= 2)
         wk_offer(problem, list, (wk_config){.own[SIDE] = side});
 }
 

@@ -156,8 +156,9 @@ static void check_lanes(const listing *code, unsigned traits) {
         assert_some(code, "v_mfma_*|v_wmma_*");
     if (traits & NO_LDS)
         assert_none(code, "ds_read*|ds_write*|ds_load*|ds_store*|s_barrier*");
-    /* Only gfx90a and gfx942 need the LDS crossbar to cross a row of 16 lanes. */
-    if (strcmp(target->name, "gfx90a") != 0 && strcmp(target->name, "gfx942") != 0)
+    /* Only gfx90a and gfx942 need the LDS crossbar to cross a row of 16 lanes in a reduction. A scan
+     * reads any lane, which needs it on every target. */
+    if (traits & CROSS_LANE && strcmp(target->name, "gfx90a") != 0 && strcmp(target->name, "gfx942") != 0)
         assert_none(code, "ds_bpermute*|ds_swizzle*");
 }
 
