@@ -87,7 +87,9 @@ tidy_each() {
 check clang-format '\.(c|h|cc|cpp|hpp)$' clang-format-14 --dry-run --Werror
 check 'ruff format' '\.py$' ruff format --check --quiet
 check 'ruff check' '\.py$' ruff check --quiet
-check mypy '^(?!tests/).*\.py$' mypy --no-error-summary
+check mypy '^(?!tests/|examples/llama/).*\.py$' mypy --no-error-summary
+# Apart, since both examples have a module named check.
+check 'mypy of the Llama example' '^examples/llama/.*\.py$' mypy --no-error-summary
 check shellcheck '\.sh$|^\.ci/run$' shellcheck --external-sources
 # The host's headers are checked through the files that include them.
 check clang-tidy '\.(c|cc|cpp)$|^(include/kernels|examples)/.*\.hpp$' tidy_each

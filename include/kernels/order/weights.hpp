@@ -32,7 +32,9 @@ struct weighted {
         const int exponent = int(bit_cast<u64>(k) >> 52 & 0x7ff) - 1022;
         const f64 exact = bit_cast<f64>(u64(1023 + greater(lesser(Bits - exponent, most), -most)) << 52);
         scale = Weight(exact);
-        target = k <= 0 ? 0 : k * exact < f64(1ull << Bits) ? greater(u64(k * exact + 0.5), u64(1)) : ~0ull;
+        target = k <= 0                          ? 0
+                 : k * exact < f64(1ull << Bits) ? greater(u64(platform::floor(k * exact + 0.5)), u64(1))
+                                                 : ~0ull;
     }
 
     template <class Fed>

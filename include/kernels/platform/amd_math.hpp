@@ -151,12 +151,14 @@ WK_DEVICE u32 narrow_numbers(f32 low, f32 high) {
         return __builtin_amdgcn_perm(high_bits + 0x7fff + (high_bits >> 16 & 1),
                                      low_bits + 0x7fff + (low_bits >> 16 & 1), 0x07060302);
     } else {
+#if defined(__gfx942__)
         // A byte is worth twice as much as in the FNUZ format that the instruction makes, which has no -0.
         const auto halved = detail::pair<f32>{low, high} * 0.5f;
         const auto first = detail::saturate_half<T>(halved[0]), second = detail::saturate_half<T>(halved[1]);
         const u32 codes = __builtin_amdgcn_cvt_pk_fp8_f32(first, second, bit_cast<i32>(first), false),
                   signs = __builtin_amdgcn_perm(high_bits, low_bits, 0x0c0c0703);
         return (codes & 0x7f7f) | (signs & ~0x7f7fu);
+#endif
     }
 }
 
