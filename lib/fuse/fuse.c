@@ -51,9 +51,10 @@ wk_status wk_fuse(wk_arena *arena, const wk_graph *graph, const wk_binding *bind
     }
     if (order == WK_ORDER_BY_MEMORY)
         WK_TRY(wk_absorb_followers(arena, out));
-    /* Whether products are bundled depends on their rows, which must have no say in the order of a sum. */
-    if (order != WK_ORDER_BY_ROWS)
+    /* Bundles and chains depend on the count of rows, which must have no say in the order of a sum. */
+    if (order != WK_ORDER_BY_ROWS) {
         WK_TRY(wk_bundle_products(arena, out));
-    WK_TRY(wk_join_chains(arena, bindings, out));
+        WK_TRY(wk_join_chains(arena, bindings, out));
+    }
     return wk_find_last_uses(arena, out);
 }

@@ -78,6 +78,17 @@ static void a_scan_that_is_batch_invariant_adds_in_one_order(void **state) {
     }
 }
 
+/* In a chain, a head would have a whole team at a batch of 1, and a quarter of one at 3. */
+static void sums_that_are_batch_invariant_join_no_chain(void **state) {
+    (void)state;
+    for (int i = 0; i < 2 * PINNED_COUNT; i++) {
+        const int64_t batch = i % 2 ? 3 : 1;
+        expect_on(pinned[i / 2], "batch_invariant=1", "scan pointwise ",
+                  "c = cumsum(x * w, 2); y = c * c[..., -1:]",
+                  TENSORS(F32("x", batch, 4, 200), F32("w", 4, 200), F32("y", batch, 4, 200)));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_length_and_k_choose_the_ordering),
@@ -85,6 +96,7 @@ int main(void) {
         cmocka_unit_test(values_positions_and_the_work_around_them_are_one_stage),
         cmocka_unit_test(small_stages_join_where_rows_stay_apart),
         cmocka_unit_test(a_scan_that_is_batch_invariant_adds_in_one_order),
+        cmocka_unit_test(sums_that_are_batch_invariant_join_no_chain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
