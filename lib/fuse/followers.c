@@ -53,8 +53,8 @@ static bool add_follower(wk_pairing *pairing, const wk_stage *stage, int first_p
             return false;
     }
     const wk_operand *first = NULL;
-    for (const wk_operand *input = stage->elements.inputs;
-         input < stage->elements.inputs + stage->elements.input_count; input++) {
+    for (int i = 0; i < stage->elements.input_count; i++) {
+        const wk_operand *const input = &stage->elements.inputs[i];
         if (input->kind != WK_OPERAND_MEMORY || input->buffer != on_product.output->buffer)
             continue;
         first = first ? first : input;
