@@ -27,6 +27,9 @@ static void note_use(void *context, const wk_stage *part, const wk_operand *oper
     /* The lanes of a nest each load a copy of what is broadcast, and need not meet before one stores. */
     per_element &= stage->kind != WK_STAGE_NEST ||
                    wk_footprint(&stage->axes, &operand->map.affine) == wk_element_count(&stage->axes);
+    /* Nor do the lanes and blocks that share a query's channels, each of which stores its statistics. */
+    per_row &= stage->kind != WK_STAGE_ATTENTION ||
+               wk_footprint(&stage->axes, &operand->map.affine) == wk_kept_count(&stage->axes);
     const bool only_way = use->stage != finder->stage && (part == stage || is_in_step) &&
                           stage->kind != WK_STAGE_PRODUCT && wk_is_plain(operand) &&
                           (per_row || per_element) &&

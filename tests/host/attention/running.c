@@ -20,6 +20,24 @@ static void sequences_split_among_teams(void **state) {
 
 static void misaligned_caches(void **state) { check_form(*state, form_named("plain"), "", 1); }
 
+/* Every tile of channels reads and writes the one statistic of its query. */
+static void a_statistic_is_updated_in_place(void **state) {
+    const char *const program =
+        "s = q @ k.mT / 64; o = softmax(s, -1) @ v; after = before + logsumexp(s, -1)";
+    job j;
+    job_start(&j, *state, program,
+              TENSORS(TENSOR("before", WK_F32, 2, 1), TENSOR("after", WK_F32, 2, 1),
+                      TENSOR("q", WK_F16, 2, 16), TENSOR("k", WK_F16, 20, 16), TENSOR("v", WK_F16, 20, 32),
+                      TENSOR("o", WK_F32, 2, 32)),
+              0);
+    job_alias(&j, 1, 0);
+    job_reset(&j);
+    assert_ok(wk_evaluate(*state, program, j.tensors, (size_t)j.count,
+                          "config=attention:block=64:steps=1:channels=16:teams=1", NULL));
+    assert_right(&j, NULL);
+    job_end(&j);
+}
+
 static const char *const attend =
     "seen = n * 11; o = matmul(softmax(q @ k.mT / 64, -1, length=seen), v, length=seen)";
 
@@ -109,6 +127,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(near_misses_are_right),
         cmocka_unit_test(sequences_split_among_teams),
         cmocka_unit_test(misaligned_caches),
+        cmocka_unit_test(a_statistic_is_updated_in_place),
         cmocka_unit_test(other_matrix_cores),
         cmocka_unit_test(any_length_may_change),
         cmocka_unit_test(a_row_has_the_same_bits_in_any_batch),
