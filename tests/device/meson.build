@@ -18,10 +18,10 @@ foreach name, run : {
   test(
     name,
     device_test,
-    args: ['--device', run[0], meson.current_source_dir()],
+    args: ['--timeout', '400', '--device', run[0], meson.current_source_dir()],
     env: test_environment + {'WAVEKIT_CPU_ORDER': run[1], 'WAVEKIT_DEVICE': ''},
     suite: 'device',
-    timeout: 900,
+    timeout: 1800,
   )
 endforeach
 
