@@ -131,9 +131,10 @@ static int most_lanes_along(const wk_rows *rows) {
 /* A lane computes its dead runs too. That counts on CDNA, which has the least arithmetic for its bandwidth
  * and the registers for longer shares. Derived. */
 static bool fits_half_the_lanes_better(const wk_rows *rows, int lanes) {
-    const int64_t runs = wk_ceil_div(rows->runs, lanes), longer = wk_ceil_div(2 * rows->runs, lanes);
-    return rows->rereads && !wk_is_brief(rows, WK_BRIEF) && lanes > 1 && longer < 2 * runs &&
-           longer <= wk_most_runs(rows);
+    if (!rows->rereads || wk_is_brief(rows, WK_BRIEF) || lanes <= 1)
+        return false;
+    const int64_t runs = wk_ceil_div(rows->runs, lanes), longer = wk_ceil_div(rows->runs, lanes / 2);
+    return longer <= wk_most_runs(rows) && longer < 2 * runs;
 }
 
 static wk_config hold_along(const wk_rows *rows) {
