@@ -13,7 +13,7 @@ COMPILERS = [[sys.argv[1], "-xc", "-std=c99"], [sys.argv[2], "-xc++", "-std=c++1
 # What a fragment may use without declaring it.
 GIVEN = """#include <wavekit_dlpack.h>
 wk_context *context; wk_plan *plan; DLManagedTensor *managed;
-wk_tensor x, y, g, u, slope, pooled, joined, *parts;
+wk_tensor x, y, g, u, slope, pooled, joined, logits, best, ids, order, *parts;
 void *stream, *workspace, **data;
 wk_status queue_step(void *user, void *stream); int model;
 size_t part_count; int64_t heads, longest, length;
