@@ -138,8 +138,23 @@ static bool starts_with_type(const char *value) {
     return false;
 }
 
-/* A word that could be either a type or a file is a type, but for an input's file that is there. So a
- * misspelt type is refused, and never becomes the name of an output's file. */
+/* "out" or "result_2:f16": a bare word that no library uses for a type. */
+static bool is_ordinary_word(const char *value) {
+    static const char *const stems[] = {"f",      "bf",      "fp",   "i",    "u",     "s",      "e",
+                                        "int",    "uint",    "bool", "half", "float", "bfloat", "double",
+                                        "single", "complex", "char", "byte", "short", "long"};
+    const size_t letters = strcspn(value, "0123456789_:");
+    const bool has_width = value[letters] >= '0' && value[letters] <= '9';
+    if (strpbrk(value, ".["))
+        return false;
+    for (int i = 0; i < WK_COUNT(stems); i++)
+        if (strlen(stems[i]) == letters && strncasecmp(value, stems[i], letters) == 0)
+            return !has_width && (letters <= 2 || value[letters] == '_'); /* "f" or "half_done" */
+    return true;
+}
+
+/* A misspelt type is refused, and never becomes the name of an output's file. An input's word is a file if
+ * one is there. */
 static bool is_type(const given_tensor *o, const char *value) {
     const char *const colon = strrchr(value, ':');
     char path[PATH_MAX];
@@ -147,7 +162,9 @@ static bool is_type(const given_tensor *o, const char *value) {
              (int)(colon && starts_with_type(colon + 1) ? (size_t)(colon - value) : strlen(value)), value);
     if (strchr(path, '/') || ends_in_npy(path))
         return false;
-    return starts_with_type(value) || (reads_as_type(value) && (o->is_output || access(path, F_OK) != 0));
+    if (starts_with_type(value))
+        return true;
+    return reads_as_type(value) && (o->is_output ? !is_ordinary_word(value) : access(path, F_OK) != 0);
 }
 
 wk_status operand_parse(wk_arena *arena, const char *program, const char *text, given_tensor *out) {

@@ -181,8 +181,8 @@ static void run_names_what_is_wrong(void **state) {
     write_text("text", "y = x");
     assert_exits(1, "run", "y = x; z = -x", "x=f32[3]", "y=./text", "z=././text");
     assert_has(complained, "would both be written");
-    assert_exits(1, "run", "y = x", "x=f32[3]", "y=text");
-    assert_has(complained, "unknown type 'text'");
+    assert_exits(1, "run", "y = x", "x=f32[3]", "y=half");
+    assert_has(complained, "unknown type 'half'");
     assert_exits(1, "run", "text", "x=f32[3]");
     assert_has(complained, "write @text");
 }

@@ -162,10 +162,12 @@ static void a_pipe_is_written_in_place(void **state) {
 static void types_and_files_are_told_apart(void **state) {
     (void)state;
     static const char *const files[][2] = {
-        {"x=d[1].NPY", "d[1].NPY"},   {"x=f32[1].npy:bf16", "f32[1].npy"},
-        {"y=d[1].bin", "d[1].bin"},   {"y=./float16", "./float16"},
-        {"y=f16/out", "f16/out"},     {"y=torch.npy", "torch.npy"},
-        {"y=12:30.npy", "12:30.npy"},
+        {"x=d[1].NPY", "d[1].NPY"},     {"x=f32[1].npy:bf16", "f32[1].npy"},
+        {"y=d[1].bin", "d[1].bin"},     {"y=./float16", "./float16"},
+        {"y=f16/out", "f16/out"},       {"y=torch.npy", "torch.npy"},
+        {"y=12:30.npy", "12:30.npy"},   {"y=out", "out"},
+        {"y=result_2:f16", "result_2"}, {"y=f", "f"},
+        {"y=half_done", "half_done"},
     };
     for (int i = 0; i < WK_COUNT(files); i++) {
         assert_ok(operand_parse(&arena, "y = x", files[i][0], &o));
