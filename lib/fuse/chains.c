@@ -101,7 +101,7 @@ static bool fits_in_slices(chain *c, wk_extent slices) {
     c->slices = slices;
     c->operands = 0;
     c->slice_bytes = 0;
-    c->fits = true;
+    c->fits = slices.value > 0; /* an empty batch has no slices */
     for (const wk_stage *stage = c->pipeline->stages + c->first;
          c->fits && stage < c->pipeline->stages + c->end; stage++) {
         c->fits = wk_same(batch_of(stage), wk_scaled(slices, batch_of(stage).value / slices.value)) &&
