@@ -133,11 +133,13 @@ WK_TEST_TYPES(moments_split, T, (f32, f64), threads(256)) {
 }
 
 WK_TEST(equal_elements_are_their_mean, threads(256)) {
+    f32 value = 1.7e-38f;
     WK_NO_UNROLL
-    for (f32 value = 1.7e-38f; math::isfinite(value); value *= -997) {
+    while (math::isfinite(value)) {
         const auto both = split_and_merge<op::moments<f32>>(filled<count>(value));
         WK_EXPECT_EQ(both.mean, value);
         WK_EXPECT_EQ(both.var, 0.0f);
+        value *= -997;
     }
 }
 
