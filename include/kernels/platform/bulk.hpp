@@ -1,41 +1,17 @@
 // Moving long runs of bytes without the lanes' help. Sizes and addresses are multiples of 16.
 //
-//   has_bulk_copies                   whether any but the last two of these exist
+//   has_bulk_copies                   whether any but the last of these exist
 //   open_arrival(at, senders)         starts a count in LDS, by one lane. A barrier must follow.
 //   bulk_copy_to_lds(to, from, bytes, arrival)
 //   close_arrival(arrival)            each sender says so once a turn, after its copies, even if it had none
 //   await_arrival(arrival, turn)      every lane, and then a barrier: that turn's copies have landed
 //   prefetch(from)                    asks for that line in the shared cache. It is no load, and orders
 //   nothing.
-//   stream_to_lds(to, from)           copy_to_lds, for bytes that are read once
-//
-// What the two copies read is the first to leave the shared cache, so code and small tensors stay there.
 #pragma once
 
 #include <kernels/platform.hpp>
 
 namespace wk::platform {
-
-#if defined(WK_NVIDIA) && WK_SM >= 80
-
-WK_DEVICE u64 evict_first() {
-    u64 policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-    return policy;
-}
-
-WK_DEVICE void stream_to_lds(void *to, const void *from) {
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(
-                     u32(__cvta_generic_to_shared(to))),
-                 "l"(__cvta_generic_to_global(from)), "l"(evict_first())
-                 : "memory");
-}
-
-#else
-
-WK_DEVICE void stream_to_lds(void *to, const void *from) { copy_to_lds(to, from); }
-
-#endif
 
 #if defined(WK_NVIDIA) && WK_SM >= 90
 
@@ -49,12 +25,12 @@ WK_DEVICE void open_arrival(u64 *arrival, u32 senders) {
 }
 
 WK_DEVICE void bulk_copy_to_lds(void *to, const void *from, u32 bytes, u64 *arrival) {
-    asm volatile("mbarrier.expect_tx.relaxed.cta.shared.b64 [%3], %2;\n\t"
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
-                 "[%0], [%1], %2, [%3], %4;" ::"r"(lds_address(to)),
-                 "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(lds_address(arrival)),
-                 "l"(evict_first())
-                 : "memory");
+    asm volatile(
+        "mbarrier.expect_tx.relaxed.cta.shared.b64 [%3], %2;\n\t"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+            lds_address(to)),
+        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(lds_address(arrival))
+        : "memory");
 }
 
 WK_DEVICE void close_arrival(u64 *arrival) {

@@ -74,7 +74,7 @@ struct weight_stream {
             }
             each_granule(bytes, [&](int byte, int turn) {
                 if constexpr (is_async)
-                    platform::stream_to_lds(place_in(slot, line) + byte, from + byte);
+                    platform::copy_to_lds(place_in(slot, line) + byte, from + byte);
                 else
                     held[first + turn] = load_words<Line::granule, Operand::hint>(from + byte);
             });
