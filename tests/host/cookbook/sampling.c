@@ -20,7 +20,7 @@ static void expect_shares(settings with, double *shares) {
     double total = 0, before = 0, kept = 0;
     for (int i = 0; i < TOKENS; i++)
         total += shares[i] =
-            with.top_k <= 0 || i < with.top_k ? exp((logit(i) - logit(0)) / with.temperature) : 0;
+            with.top_k <= 0 || i < with.top_k ? exp((double)(logit(i) - logit(0)) / with.temperature) : 0;
     for (int i = 0; i < TOKENS; i++) {
         const bool stays = before < with.top_p * total && shares[i] >= with.min_p;
         before += shares[i];
