@@ -43,9 +43,7 @@ private:
     static constexpr int wave_share = (K + waves - 1) / waves;
     static constexpr bool bounds_cheaply = Room >= 2 * K && 2 * wave_share <= platform::wave_size;
 
-    struct range {
-        Key low, high;
-    };
+    using range = key_range<Key>;
 
     WK_DEVICE static u32 *counter() { return lds_at<u32>(0); }
     WK_DEVICE static void restart_count() {
@@ -65,17 +63,12 @@ private:
         store_value(kept_positions() + at, one.position);
     }
 
-    WK_DEVICE static int bits_of(Key number) {
-        const u32 upper = u32(u64(number) >> 32);
-        return upper ? 64 - platform::leading_zeros(upper) : 32 - platform::leading_zeros(u32(number));
-    }
-
     // From the wave's best key to one that its share of K reach: that many lanes' best, if there are enough.
     template <int N>
     WK_DEVICE static range bound_in_wave(const array<Key, N> &keys) {
         const Key best = fold(keys, [](Key a, Key b) { return lesser(a, b); });
         const Key worst = bounds_cheaply ? best : fold(keys, [](Key a, Key b) { return greater(a, b); });
-        range found{least_of<platform::wave_size>(best), Key(~least_of<platform::wave_size>(Key(~worst)))};
+        range found = range{best, worst}.across_wave();
         if constexpr (bounds_cheaply) {
             Key reached = found.low;
             WK_UNROLL
@@ -92,9 +85,7 @@ private:
         if (lane_in_wave() == 0)
             store_value(of_waves + platform::thread_id() / platform::wave_size, own);
         platform::barrier();
-        const range other = load_value(of_waves + platform::thread_id() % waves);
-        return {least_of<platform::wave_size>(other.low),
-                Key(~least_of<platform::wave_size>(Key(~other.high)))};
+        return load_value(of_waves + platform::thread_id() % waves).across_wave();
     }
 
     // Adds those that pass to the count, which it gives. They are all in LDS if there is room.
@@ -143,8 +134,7 @@ private:
         WK_UNROLL
         for (const Key position : positions.items)
             low = lesser(low, position), end = greater(end, Key(position + 1));
-        within = across_waves(
-            {least_of<platform::wave_size>(low), Key(~least_of<platform::wave_size>(Key(~end)))});
+        within = across_waves(range{low, end}.across_wave());
         within.high--;
         narrow(positions, within, counts);
         return gather<N>([&](int i) { return positions.items[i] <= within.high; },
@@ -165,7 +155,7 @@ private:
     WK_DEVICE static void narrow_once(const array<Key, N> &numbers, range &within, progress &counts) {
         constexpr int each = bins / Block;
         const Key width = within.high - within.low;
-        const int shift = greater(bits_of(width) - digit_bits, 0);
+        const int shift = within.template shift<digit_bits>();
         u32 *const histogram = lds_at<u32>(histogram_at), *const own =
                                                               histogram + platform::thread_id() * each;
         vec<u32, each>{}.store(own);
@@ -240,8 +230,7 @@ private:
         const Key low = fold(numbers, [](Key a, Key b) { return lesser(a, b); }),
                   high = fold(numbers, [](Key a, Key b) { return greater(a, b); });
         platform::barrier();
-        return across_waves(
-            {least_of<platform::wave_size>(low), Key(~least_of<platform::wave_size>(Key(~high)))});
+        return across_waves(range{low, high}.across_wave());
     }
 
     // Turns the histogram's sizes into starts. False if a bin is too full to count within.

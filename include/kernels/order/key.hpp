@@ -87,6 +87,35 @@ WK_DEVICE Key least_of(Key key) {
         return wave_reduce<Lanes>(key, [](Key a, Key b) { return lesser(a, b); });
 }
 
+template <class Key>
+WK_DEVICE int bits_of(Key number) {
+    const u32 upper = u32(u64(number) >> 32);
+    return upper ? 64 - platform::leading_zeros(upper) : 32 - platform::leading_zeros(u32(number));
+}
+
+// From `low` to `high`, with both.
+template <class Key>
+struct key_range {
+    Key low, high;
+
+    WK_DEVICE static key_range none() { return {~Key(0), 0}; }
+    WK_DEVICE static key_range of(Key key, bool exists) { return {exists ? key : ~Key(0), exists ? key : 0}; }
+    WK_DEVICE key_range with(const key_range &other) const {
+        return {lesser(low, other.low), greater(high, other.high)};
+    }
+
+    // The range that spans those of all the wave's lanes.
+    WK_DEVICE key_range across_wave() const {
+        return {least_of<platform::wave_size>(low), Key(~least_of<platform::wave_size>(Key(~high)))};
+    }
+
+    // Cut into at most 2^Bits bins, it has 2^shift keys in each.
+    template <int Bits>
+    WK_DEVICE int shift() const {
+        return greater(bits_of(Key(high - low)) - Bits, 0);
+    }
+};
+
 // The keys of a lane's runs. An element past `end` has the last key, and a position after every other.
 template <class Order, int Runs, class Line, class Reader, class Start>
 WK_DEVICE auto read_keys(const Line &line, const Reader &reader, const Start &start,

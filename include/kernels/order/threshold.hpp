@@ -16,7 +16,7 @@ WK_DEVICE void threshold_on_chip(typename Lines::index_type block, i64 share, co
     const Index first = block % Parts * Index(share), end = lesser(Index(first + share), reader.length);
     const Weights weights(f64(get<0>(goal.element_at(line, 0))));
 
-    typename steps::search known{0, weights.target};
+    auto known = steps::start(weights);
     [[maybe_unused]] u32 listed = ~0u;
     steps::template tally<true, Runs>(0, known, weights, line, reader, first, end, listed);
     WK_NO_UNROLL
@@ -25,18 +25,18 @@ WK_DEVICE void threshold_on_chip(typename Lines::index_type block, i64 share, co
             platform::cluster_lds_barrier();
         else
             platform::barrier();
-        known = steps::narrow(pass, Parts, [&](int part) {
+        known = steps::narrow(Parts, [&](int part) {
             u8 *own = reinterpret_cast<u8 *>(steps::own_table(pass));
             if constexpr (Parts > 1)
                 own = platform::cluster_lds(own, u32(part));
             return reinterpret_cast<const typename steps::table *>(own);
         });
-        if (++pass == steps::passes || !known.missing)
+        if (++pass == steps::passes || known.is_settled())
             break;
         steps::template tally<false, Runs>(pass, known, weights, line, reader, first, end, listed);
     }
     if (block % Parts == 0 && platform::thread_id() == 0)
-        writer.write_one(line, 0, pack(Order::value_of(typename Order::key(known.prefix))));
+        writer.write_one(line, 0, pack(Order::value_of(known.within.low)));
     // A block's LDS goes when it returns.
     if constexpr (Parts > 1)
         platform::cluster_lds_barrier();
@@ -54,10 +54,10 @@ WK_DEVICE void threshold_pass(typename Lines::index_type block, i64 share, const
     const auto place = grid.unravel(block);
     const auto line = lines.at(place[0]);
     const Weights weights(f64(get<0>(goal.element_at(line, 0))));
-    typename steps::search known{0, weights.target};
+    auto known = steps::start(weights);
     [[maybe_unused]] u32 listed = ~0u;
     if constexpr (Pass > 0)
-        known = steps::narrow(Pass - 1, int(parts), [&](int part) {
+        known = steps::narrow(int(parts), [&](int part) {
             return platform::global_pointer<const table>(from) + line.number * parts + part;
         });
 
@@ -70,7 +70,7 @@ WK_DEVICE void threshold_pass(typename Lines::index_type block, i64 share, const
         stride<per_block<Block>>(int(sizeof(table) / 16),
                                  [&](int i) { store_value(left + i, load_value(own + i)); });
     } else if (platform::thread_id() == 0) {
-        writer.write_one(line, 0, pack(Order::value_of(typename Order::key(known.prefix))));
+        writer.write_one(line, 0, pack(Order::value_of(known.within.low)));
     }
 }
 

@@ -3,9 +3,9 @@
 
 /* As wk::weight_table and wk::threshold_search have them. Every block reads the sums of all its line's parts.
  */
-enum { DIGIT_BITS = 11, MOST_LISTED = 3072, LEAST_BLOCK = 256, MOST_PARTS = 128 };
+enum { DIGIT_BITS = 11, HEADER_BYTES = 560, MOST_LISTED = 3072, LEAST_BLOCK = 256, MOST_PARTS = 128 };
 static int table_bytes(const wk_line *line) {
-    return (8 << DIGIT_BITS) + 8 * 64 + 16 + 32 * wk_entry_bytes(line);
+    return (8 << DIGIT_BITS) + 8 * 64 + 16 + 2 * wk_entry_bytes(line);
 }
 
 static wk_fit applies(const wk_problem *problem) {
@@ -17,7 +17,7 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_line line = wk_line_of(problem, problem->stage);
     const bool in_cluster = config->completion == WK_COMPLETION_CLUSTER;
     config->demand = (wk_demand){.blocks = wk_saturating_mul(line.count.value, config->parts),
-                                 .lds_bytes = 2 * table_bytes(&line) + 32 + 4 * MOST_LISTED};
+                                 .lds_bytes = 2 * table_bytes(&line) + HEADER_BYTES + 4 * MOST_LISTED};
     return config->block >= LEAST_BLOCK && config->block == wk_ceil_pow2(config->block) &&
            config->width <= line.widest && config->width * config->runs <= WK_LOAD_WORDS &&
            (config->parts == 1) == (config->completion == WK_COMPLETION_NONE) &&

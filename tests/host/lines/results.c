@@ -40,6 +40,27 @@ static void thresholds_are_found_by_radix(void **state) {
     CHECK("config=threshold:block=256:width=1:runs=4:parts=2:launch",
           "y = kth_largest(x, index(k, 0) * 30000 + k, 1)", TENSOR("x", WK_F16, 4, 80000),
           TENSOR("k", WK_I32, 4, 1), TENSOR("y", WK_F32, 4, 1));
+    /* Keys of fewer bits than a pass takes. */
+    CHECK("config=threshold:block=256:width=1:runs=4:parts=2:launch",
+          "y = kth_largest(cast(index(x, 1) * 37 % 247 - 126 + x, i8), index(k, 0) * 2000 + k, 1)",
+          TENSOR("x", WK_I8, 4, 9001), TENSOR("k", WK_I32, 4, 1), TENSOR("y", WK_I8, 4, 1));
+}
+
+/* Each row has a width of its own, from equal values to more keys than two passes tell apart. They lie on
+ * both sides of 1, which is the edge of a bin in every pass, and there are too many to list. */
+#define CROWDED(type, step)                                                                                  \
+    "r = index(k, 0); spread = (index(x, 1) * 7919 % 10007 - 5000) % (1 + r * r * r * r * r * 31) - r * 3; " \
+    "v = where(x > 6, -inf, 1 + cast(spread * (1 + r // 4 * 999), " #type ") * " #step "); "
+
+static void thresholds_are_found_among_crowded_values(void **state) {
+    const char *const options[] = {"", "config=threshold:block=256:width=1:runs=4:parts=2:launch"};
+    for (int i = 0; i < WK_COUNT(options); i++) {
+        CHECK(options[i],
+              CROWDED(f32, 6e-8) "y = kth_largest(v, 9000 + 500 * k, 1, weight=abs(x)); z = (y - 1) * 1e7",
+              TENSOR("x", WK_I32, 5, 9001), TENSOR("k", WK_I32, 5, 1), TENSOR("z", WK_F32, 5, 1));
+        CHECK(options[i], CROWDED(f64, 1.2e-16) "y = (kth_largest(v, 4000 + 400 * k, 1) - 1) * 1e16",
+              TENSOR("x", WK_I32, 5, 9001), TENSOR("k", WK_I32, 5, 1), TENSOR("y", WK_F64, 5, 1));
+    }
 }
 
 static void scans_carry_across_tiles(void **state) {
@@ -116,6 +137,7 @@ int main(void) {
         cmocka_unit_test(long_lines_are_selected_from),
         cmocka_unit_test(long_lines_are_sorted),
         cmocka_unit_test(thresholds_are_found_by_radix),
+        cmocka_unit_test(thresholds_are_found_among_crowded_values),
         cmocka_unit_test(scans_carry_across_tiles),
         cmocka_unit_test(scatters_skip_indices_out_of_range),
         cmocka_unit_test(a_chain_hands_on_through_views),
