@@ -48,6 +48,18 @@ constexpr bool is_linear<stride_locator<Strides>> = true;
 template <class Locator>
 constexpr bool is_in_tile = false;
 
+// And its addresses are worked out by platform::advanced_in_lds.
+template <class Locator>
+constexpr bool has_short_addresses = false;
+
+template <class T, class Locator, class Spot>
+WK_DEVICE T *address_of(T *data, const Locator &locator, const Spot &element) {
+    if constexpr (has_short_addresses<Locator>)
+        return platform::advanced_in_lds(data, locator.offset(element));
+    else
+        return data + locator.offset(element);
+}
+
 template <class Index, i64... N, class... Given>
 WK_DEVICE stride_locator<strides_of<Index, sizeof...(N)>> by_strides(Given... given) {
     return {strides<Index, N...>(given...)};

@@ -142,7 +142,7 @@ private:
                 loaded.word[i] = live ? read.word[i] : 0;
         } else if constexpr (is_in_tile<Locator>) {
             // Worked out inside the branch, the tile's address would be so again for each element.
-            const T *const from = data + locator.offset(at);
+            const T *const from = address_of(data, locator, at);
             if (live)
                 loaded = vec<T, 1>::load(from);
         } else if (live && locator.has(at)) {
@@ -220,7 +220,7 @@ struct output_operand {
         if constexpr (is_one_access) {
             if (Run::ragged ? run.live == Run::all : run.live != 0) {
                 if (locator.has(run.start))
-                    packed.template store<Caching>(data + locator.offset(run.start));
+                    packed.template store<Caching>(address_of(data, locator, run.start));
                 return;
             }
         }
@@ -230,7 +230,7 @@ struct output_operand {
             WK_UNROLL
             for (int i = 0; i < Run::width; i++)
                 if (run.is_live(i) && locator.has(run.element(i)))
-                    store_element(data + locator.offset(run.element(i)), packed[i]);
+                    store_element(address_of(data, locator, run.element(i)), packed[i]);
         }
     }
 };

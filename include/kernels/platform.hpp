@@ -15,6 +15,7 @@
 //   begin_kernel<successor>() both, in the order that is named
 //   barrier()                 the block's threads meet, and see each other's writes
 //   lds()                     the launch's dynamic LDS, 16-byte aligned
+//   advanced_in_lds(p, n)     p + n, for a place in LDS
 //   global_pointer<T>(u64)    a pointer that the compiler knows to be to global memory
 //   load<Bytes>, store<Bytes> one aligned access of 1, 2, 4, 8 or 16 bytes, to global memory or LDS
 //   load_once, store_once     the same, to global memory, and asks the caches not to keep it
@@ -101,6 +102,16 @@ inline constexpr bool narrows_numbers = false;
 template <class T>
 WK_DEVICE u32 narrow_numbers(f32 low, f32 high);
 #endif
+
+// In 32 bits. NVRTC would widen each offset to 64, and then give each element an address of its own.
+template <class T>
+WK_DEVICE T *advanced_in_lds(T *from, int elements) {
+#if defined(WK_NVIDIA)
+    return static_cast<T *>(__cvta_shared_to_generic(lds_address(from) + u32(elements) * u32(sizeof(T))));
+#else
+    return from + elements;
+#endif
+}
 
 template <successor Starts = successor::at_once>
 WK_DEVICE void begin_kernel() {

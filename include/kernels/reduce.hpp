@@ -117,19 +117,19 @@ struct row_program {
 
     template <class Source, class Known>
     WK_DEVICE void write_elements(const Source &source, const Known &known) const {
-        source.template sweep<Phases::size, false>(
-            [&](const auto &runs, const auto &values, const auto &box, bool only_chunk) {
-                const auto outputs = tiled_outputs(elements.outputs, box, box.begin);
-                WK_UNROLL
-                for (int run = 0; run < Tiling::runs_per_lane; run++) {
-                    store_run(outputs, runs.items[run], [&](int i) {
-                        return evaluate(elements.body, values, run, i, known.items[Tiling::slot_of(run, i)]);
-                    });
-                }
-                flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
-                if (any_staged<decltype(elements.outputs)> && !only_chunk)
-                    platform::barrier();
-            });
+        source.template sweep<Phases::size, false>([&](const auto &runs, const auto &values, const auto &box,
+                                                       bool only_chunk) {
+            const auto outputs = tiled_outputs<Source::has_short_addresses>(elements.outputs, box, box.begin);
+            WK_UNROLL
+            for (int run = 0; run < Tiling::runs_per_lane; run++) {
+                store_run(outputs, runs.items[run], [&](int i) {
+                    return evaluate(elements.body, values, run, i, known.items[Tiling::slot_of(run, i)]);
+                });
+            }
+            flush_tiles<per_block<Tiling::block>>(elements.outputs, box);
+            if (any_staged<decltype(elements.outputs)> && !only_chunk)
+                platform::barrier();
+        });
     }
 
     template <class Known>

@@ -61,7 +61,7 @@ WK_DEVICE int offset_between(const Strides &strides, const array<Index, Rank> &f
     return strides.offset(apart);
 }
 
-template <class Index, int Rank, class Strides>
+template <class Index, int Rank, class Strides, bool ShortAddresses = false>
 struct tile_locator {
     static constexpr bool ignores_rows = false;
     array<Index, Rank> begin;
@@ -73,8 +73,10 @@ struct tile_locator {
     }
 };
 
+template <class Index, int Rank, class Strides, bool Short>
+constexpr bool is_in_tile<tile_locator<Index, Rank, Strides, Short>> = true;
 template <class Index, int Rank, class Strides>
-constexpr bool is_in_tile<tile_locator<Index, Rank, Strides>> = true;
+constexpr bool has_short_addresses<tile_locator<Index, Rank, Strides, true>> = true;
 
 // SpanAxes, as bits, lie within a span. `grid` counts the spans along every other axis, and last the chunks
 // that a span can touch. Aligned spans are whole chunks.
@@ -236,6 +238,13 @@ constexpr bool any_staged = false;
 template <class Indices, class... Operands>
 constexpr bool any_staged<indexed_pack<Indices, Operands...>> = (... || is_staged<Operands>);
 
+// A bit for each of the first 31.
+template <class Operands>
+constexpr u32 staged_bits = 0;
+template <int... I, class... Operands>
+constexpr u32 staged_bits<indexed_pack<sequence<I...>, Operands...>> =
+    (0u | ... | (I < 31 && is_staged<Operands> ? 1u << I % 32 : 0u));
+
 namespace detail {
 template <class Group, class Input, class Box>
 WK_DEVICE void load_tile(const Input &input, [[maybe_unused]] const Box &box, [[maybe_unused]] int buffer) {
@@ -249,11 +258,11 @@ WK_DEVICE void flush_tile(const Output &output, [[maybe_unused]] const Box &box)
         output.template flush<Group>(box);
 }
 
-template <class Input, class Index, int Rank>
+template <bool Short, class Input, class Index, int Rank>
 WK_DEVICE auto tiled_input(const Input &input, [[maybe_unused]] const box<Index, Rank> &box,
                            [[maybe_unused]] const array<Index, Rank> &origin, [[maybe_unused]] int buffer) {
     if constexpr (is_staged<Input>) {
-        using locator = tile_locator<Index, Rank, decltype(input.tile_strides)>;
+        using locator = tile_locator<Index, Rank, decltype(input.tile_strides), Short>;
         return input_operand<typename Input::T, Input::mode, locator, unbounded>{
             input.tile(box, origin, buffer), {origin, input.tile_strides}, {}};
     } else {
@@ -261,11 +270,11 @@ WK_DEVICE auto tiled_input(const Input &input, [[maybe_unused]] const box<Index,
     }
 }
 
-template <class Output, class Index, int Rank>
+template <bool Short, class Output, class Index, int Rank>
 WK_DEVICE auto tiled_output(const Output &output, [[maybe_unused]] const box<Index, Rank> &box,
                             [[maybe_unused]] const array<Index, Rank> &origin) {
     if constexpr (is_staged<Output>) {
-        using locator = tile_locator<Index, Rank, decltype(output.tile_strides)>;
+        using locator = tile_locator<Index, Rank, decltype(output.tile_strides), Short>;
         return output_operand<typename Output::T, Output::mode, locator>{output.tile(box, origin, 0),
                                                                          {origin, output.tile_strides}};
     } else {
@@ -292,23 +301,23 @@ WK_DEVICE void await_tiles(const Inputs &) {
 }
 
 // Runs are found relative to `origin`. If they were made from it too, their addresses fold to constants.
-template <int... I, class... Inputs, class Index, int Rank>
+template <bool ShortAddresses = false, int... I, class... Inputs, class Index, int Rank>
 WK_DEVICE auto tiled_inputs(const indexed_pack<sequence<I...>, Inputs...> &inputs,
                             [[maybe_unused]] const box<Index, Rank> &box,
                             [[maybe_unused]] const array<Index, Rank> &origin,
                             [[maybe_unused]] int buffer = 0) {
     if constexpr ((... || is_staged<Inputs>))
-        return pack(detail::tiled_input(get<I>(inputs), box, origin, buffer)...);
+        return pack(detail::tiled_input<ShortAddresses>(get<I>(inputs), box, origin, buffer)...);
     else
         return inputs;
 }
 
-template <int... I, class... Outputs, class Index, int Rank>
+template <bool ShortAddresses = false, int... I, class... Outputs, class Index, int Rank>
 WK_DEVICE auto tiled_outputs(const indexed_pack<sequence<I...>, Outputs...> &outputs,
                              [[maybe_unused]] const box<Index, Rank> &box,
                              [[maybe_unused]] const array<Index, Rank> &origin) {
     if constexpr ((... || is_staged<Outputs>))
-        return pack(detail::tiled_output(get<I>(outputs), box, origin)...);
+        return pack(detail::tiled_output<ShortAddresses>(get<I>(outputs), box, origin)...);
     else
         return outputs;
 }

@@ -39,6 +39,8 @@ WK_DEVICE void release_successor([[maybe_unused]] u32 if_not_zero = 1) {
 
 WK_DEVICE void barrier() { __syncthreads(); }
 
+WK_DEVICE u32 lds_address(const void *own) { return u32(__cvta_generic_to_shared(own)); }
+
 WK_DEVICE u8 *lds() {
     extern __shared__ __align__(16) u8 wk_dynamic_lds[];
     return wk_dynamic_lds;
@@ -95,7 +97,7 @@ WK_DEVICE void store(void *to, words<(Bytes + 3) / 4> value) {
 
 WK_DEVICE void copy_to_lds(void *to, const void *from) {
 #if WK_SM >= 80
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(to))),
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(lds_address(to)),
                  "l"(__cvta_generic_to_global(from))
                  : "memory");
 #else
@@ -142,8 +144,6 @@ WK_DEVICE u32 atomic_add(u32 *address, u32 value) { return atomicAdd(address, va
 WK_DEVICE void atomic_add(f32 *address, f32 value) { atomicAdd(address, value); }
 
 #if WK_SM >= 90
-WK_DEVICE u32 lds_address(const void *own) { return u32(__cvta_generic_to_shared(own)); }
-
 // A mailbox counts the bytes that land, so posting needs no fence. A cluster barrier's costs half a
 // microsecond.
 WK_DEVICE void open_mailboxes(u64 *mailboxes, int count) {

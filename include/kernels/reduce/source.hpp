@@ -108,8 +108,10 @@ WK_DEVICE array<vec<T, N>, Count> still_packed(array<vec<T, N>, Count> runs) {
 // A source's sweep<Pass>(f) calls f(runs, values, box, is_only_chunk) for each of the block's chunks.
 // One that Reduces leaves out those in which nothing counts.
 
-template <u32 InRegisters, bool KeepsWork, class Box, class Runs, class Inputs, class Held>
+template <u32 InRegisters, bool KeepsWork, bool ShortAddresses, class Box, class Runs, class Inputs,
+          class Held>
 struct one_chunk_source {
+    static constexpr bool has_short_addresses = ShortAddresses;
     Box box;
     Runs runs;
     Inputs inputs;
@@ -145,7 +147,7 @@ struct chunk_source {
     using Index = typename Share::index_type;
     using block = per_block<Tiling::block>;
     static constexpr int count = Tiling::runs_per_lane;
-    static constexpr bool is_resident = Buffers > 0;
+    static constexpr bool is_resident = Buffers > 0, has_short_addresses = false;
     Share share;
     Inputs inputs;
     Anchor anchor;
@@ -226,7 +228,10 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
             share.clip(detail::runs_of_chunk<Tiling, Residency::sure_runs>(share.lengths, origin, anchor));
         load_tiles<per_block<Tiling::block>>(inputs, box);
         await_tiles(inputs);
-        auto tiled = tiled_inputs(inputs, box, origin);
+        // Beside what is held, NVRTC would keep an address for each element of a tile from pass to pass.
+        // Short addresses spare those registers, but cost other kernels time. Measured.
+        constexpr bool is_short = Residency::in_registers && staged_bits<Inputs> & ~Residency::in_registers;
+        auto tiled = tiled_inputs<is_short>(inputs, box, origin);
         auto held = load_runs<Tiling::runs_per_lane, Residency::in_registers>(tiled, runs);
         return one_chunk_source<Residency::in_registers, Residency::keeps_work, decltype(box), decltype(runs),
                                 decltype(tiled), decltype(held)>{box, runs, tiled, held};
