@@ -174,7 +174,9 @@ WK_DEVICE void reduce(const Share &share, const Completion &completion, const In
                       const Await &await = {}) {
     using program = detail::row_program<Tiling, Residency, Share, Completion, Phases, Elements, Rows>;
     using merger = block_merger<Tiling, program::most_words>;
-    static_assert(MergeBytes >= merger::lds_bytes + Completion::lds_bytes(Phases::size, merger::table_bytes),
+    static_assert(!Completion::merges ||
+                      MergeBytes >=
+                          merger::lds_bytes + Completion::lds_bytes(Phases::size, merger::table_bytes),
                   "too little LDS");
 
     completion.begin(Phases::size, merger::lds_bytes);

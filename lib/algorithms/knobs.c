@@ -6,7 +6,9 @@
 
 #include "algorithms/algorithm.h"
 
-_Static_assert(sizeof(wk_completion) == sizeof(int) && sizeof(wk_caching) == sizeof(int), "a knob is an int");
+_Static_assert(sizeof(wk_completion) == sizeof(int) && sizeof(wk_caching) == sizeof(int) &&
+                   sizeof(wk_folding) == sizeof(int),
+               "a knob is an int");
 
 static const wk_knob caching_knob = WK_WORD_KNOB(caching, "", "cached", "nontemporal");
 

@@ -18,6 +18,10 @@ typedef enum {
 /* Whether large tensors are accessed with a hint that the caches need not keep them. */
 typedef enum { WK_CACHING_BY_RULE, WK_CACHING_USUAL, WK_CACHING_NONTEMPORAL } wk_caching;
 
+/* How far a folded row is aligned, if there are rows to spare for it. Sectors are no knob's value: they are
+ * for the launch that stores. */
+typedef enum { WK_NOT_FOLDED, WK_FOLDED_TO_LINES, WK_FOLDED_TO_RUNS, WK_FOLDED_TO_SECTORS } wk_folding;
+
 enum { WK_NAME_BYTES = 112 };
 
 /* One way to run a stage. An algorithm leaves the fields that it does not use at 0. */
@@ -34,7 +38,7 @@ typedef struct {
     int parts;       /* blocks that share a row */
     int tile_bytes;
     int staged_inputs, staged_outputs;
-    int folded; /* the tiling is that of the folded stage */
+    wk_folding folded; /* the tiling is that of the folded stage */
     wk_completion completion;
     wk_caching caching; /* a knob of every algorithm, and the last in a name */
     int own[6];         /* for what only one algorithm has, which names their places */

@@ -48,6 +48,7 @@ lib_sources += files(
   'product/source.c',
   'product/streams.c',
   'product/tiling.c',
+  'reduce/applying.c',
   'reduce/batches.c',
   'reduce/block.c',
   'reduce/cluster.c',

@@ -206,7 +206,7 @@ wk_features wk_candidate_features(const wk_problem *problem, const wk_features *
         SET(resident_chunks, config->resident_chunks);
         SET(parts, config->parts);
         SET(completion, config->completion);
-        SET(folded, config->folded);
+        SET(folded, config->folded != WK_NOT_FOLDED);
     }
     if (config->demand.blocks && config->demand.steps) {
         add_demand(problem->device, config, out);

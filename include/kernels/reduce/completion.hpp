@@ -18,7 +18,7 @@ struct unsplit {
     static constexpr bool sweeps = true;
     template <int Phase, int Phases>
     static constexpr bool goes_past = true;
-    static constexpr bool writes_elements = true;
+    static constexpr bool merges = true, writes_elements = true;
     WK_DEVICE static constexpr int lds_bytes(int, int) { return 0; }
     WK_DEVICE static void begin(int, int) {}
 
@@ -91,8 +91,9 @@ enum class split_step {
 };
 
 // States in the workspace, `spacing` apart from part to part. The locator finds an output's within a part, so
-// each launch may have a tiling of its own.
-template <class Locator>
+// each launch may have a tiling of its own. With WideAccess a state's words move together, which pays where a
+// launch moves many states, and elsewhere only ties up registers.
+template <class Locator, bool WideAccess>
 struct stored_states {
     u32 *data;
     Locator locator;
@@ -115,9 +116,12 @@ struct stored_states {
     WK_DEVICE auto read(const Share &share, int part) const {
         auto states = filled<Tiling::slots>(Phase::init());
         each<Tiling, MostWords>(share, Tiling::is_busy(), part, [&](int slot, const u32 *from) {
+            constexpr int piece = words_at_once(Phase::state_words, MostWords);
+            array<words<piece>, Phase::state_words / piece> pieces;
             WK_UNROLL
-            for (int i = 0; i < Phase::state_words; i++)
-                states.items[slot].word[i] = platform::load<4>(from + i).word[0];
+            for (int i = 0; i < pieces.size; i++)
+                pieces.items[i] = platform::load<4 * piece>(from + i * piece);
+            states.items[slot] = bit_cast<typename Phase::state>(pieces);
         });
         return states;
     }
@@ -125,23 +129,53 @@ struct stored_states {
     template <class Tiling, int MostWords, split_step Step = split_step::collect, class Share, class States>
     WK_DEVICE void write(const Share &share, int part, const States &states) const {
         each<Tiling, MostWords>(share, Tiling::is_leader(), part, [&](int slot, u32 *to) {
+            constexpr bool is_plain = Step == split_step::deposit || Step == split_step::collect;
+            constexpr int count = sizeof states.items[0] / 4,
+                          piece = is_plain ? words_at_once(count, MostWords) : 1;
+            const auto pieces = bit_cast<array<words<piece>, count / piece>>(states.items[slot]);
             WK_UNROLL
-            for (int i = 0; i < int(sizeof states.items[0] / 4); i++) {
-                if constexpr (Step == split_step::add_and_collect)
-                    platform::atomic_add(reinterpret_cast<f32 *>(to + i),
-                                         bit_cast<f32>(states.items[slot].word[i]));
-                else if constexpr (Step == split_step::deposit_and_collect)
-                    platform::publish(to + i, states.items[slot].word[i]);
+            for (int i = 0; i < pieces.size; i++) {
+                if constexpr (is_plain)
+                    platform::store<4 * piece>(to + i * piece, pieces.items[i]);
+                else if constexpr (Step == split_step::add_and_collect)
+                    platform::atomic_add(reinterpret_cast<f32 *>(to + i), bit_cast<f32>(pieces.items[i]));
                 else
-                    platform::store<4>(to + i, words<1>{{states.items[slot].word[i]}});
+                    platform::publish(to + i, pieces.items[i].word[0]);
             }
         });
     }
+
+private:
+    WK_DEVICE static constexpr int words_at_once(int count, int spacing) {
+        return !WideAccess || (count | spacing) % 2 ? 1 : (count | spacing) % 4 ? 2 : 4;
+    }
 };
 
-template <class Locator>
-WK_DEVICE stored_states<Locator> states_at(u64 address, const Locator &locator, i64 spacing) {
+template <bool WideAccess = false, class Locator>
+WK_DEVICE stored_states<Locator, WideAccess> states_at(u64 address, const Locator &locator, i64 spacing) {
     return {platform::global_pointer<u32>(address), locator, spacing};
+}
+
+// A lane that lies across columns wants the states of Width neighbouring outputs. So that a wave finds those
+// of one slot side by side, they are dealt to Width piles:
+//
+//   outputs   0 1 2 3 4 5 6 7 8 9      stored as   0 4 8 | 1 5 9 | 2 6 . | 3 7 .
+template <int Width, class Inner>
+struct dealt_locator {
+    Inner inner;
+    i64 pile;
+
+    template <class Spot>
+    WK_DEVICE auto offset(const Spot &element) const {
+        using Unsigned = conditional_t<sizeof inner.offset(element) == 8, u64, u32>;
+        const auto output = Unsigned(inner.offset(element));
+        return output % Width * Unsigned(pile) + output / Width;
+    }
+};
+
+template <int Width, class Inner>
+WK_DEVICE dealt_locator<Width, Inner> dealt(const Inner &inner, i64 pile) {
+    return {inner, pile};
 }
 
 // The launch takes this Step for phase Current, and reads the earlier phases' states, which are the parts of
@@ -160,6 +194,7 @@ struct split_completion {
     static constexpr bool sweeps = Phase == Current && !only_collects;
     template <int Phase, int Phases>
     static constexpr bool goes_past = Phase < Current || (Phase + 1 == Phases && Step != split_step::deposit);
+    static constexpr bool merges = Step != split_step::apply;
     static constexpr bool writes_elements =
         Step == split_step::apply || Step == split_step::collect_and_apply;
     WK_DEVICE static constexpr int lds_bytes(int, int) { return 0; }

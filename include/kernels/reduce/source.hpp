@@ -72,14 +72,14 @@ struct chunk_stretch {
 };
 
 // For a pass that merges nothing, and so can have many short blocks. Each takes up to Stretch chunks. `split`
-// is {stretches, tiles} if TilesAdjoin, and else {tiles, stretches}.
-template <int Stretch, bool TilesAdjoin, class Lengths, class Tiles, class Chunks, class Split>
+// is {stretches, tiles}.
+template <int Stretch, class Lengths, class Tiles, class Chunks, class Split>
 WK_DEVICE row_share<Lengths, chunk_stretch<Chunks>> stretch_of(typename Lengths::index_type block,
                                                                const Lengths &lengths, const Tiles &tiles,
                                                                const Chunks &chunks, const Split &split) {
     using Index = typename Lengths::index_type;
     const auto place = split.unravel(block);
-    const Index tile = place[TilesAdjoin], first = place[!TilesAdjoin] * Stretch;
+    const Index tile = place[1], first = place[0] * Stretch;
     return {lengths,
             {chunks, first, lesser(Index(chunks.count() - first), Index(Stretch))},
             tiles.unravel(tile),
@@ -233,8 +233,8 @@ WK_DEVICE auto open_source(const Share &share, const Inputs &inputs, const Ancho
         constexpr bool is_short = Residency::in_registers && staged_bits<Inputs> & ~Residency::in_registers;
         auto tiled = tiled_inputs<is_short>(inputs, box, origin);
         auto held = load_runs<Tiling::runs_per_lane, Residency::in_registers>(tiled, runs);
-        return one_chunk_source<Residency::in_registers, Residency::keeps_work, decltype(box), decltype(runs),
-                                decltype(tiled), decltype(held)>{box, runs, tiled, held};
+        return one_chunk_source<Residency::in_registers, Residency::keeps_work, is_short, decltype(box),
+                                decltype(runs), decltype(tiled), decltype(held)>{box, runs, tiled, held};
     } else {
         if constexpr (Residency::chunks > 1)
             chunks.load_resident();

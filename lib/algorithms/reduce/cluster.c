@@ -148,6 +148,14 @@ static int parts_for_long_spans(const wk_rows *rows) {
     return parts_within_cluster(rows, wk_ceil_div(tile_bytes, odd_share_bytes(rows->problem->device)));
 }
 
+/* Odd columns take many instructions, which the few blocks of a large cluster cannot hide. Measured. */
+static wk_config usual_long_spans(const wk_rows *rows) {
+    const int parts = parts_for_long_spans(rows);
+    if (wk_has_odd_columns(rows) && parts > PORTABLE_CLUSTER)
+        return WK_NO_FIT;
+    return wk_within_lds(rows, share_long_spans(rows, parts), half_a_unit(rows->problem->device));
+}
+
 /* With few rows, smaller shares even out the compute units. Measured. */
 static bool shares_finely(const wk_rows *rows) {
     return rows->along_rows && wk_is_brief(rows, WK_TWICE_BRIEF);
@@ -170,8 +178,7 @@ static wk_config usual_config(const wk_rows *rows) {
     const int units = rows->problem->device->compute_units;
     const int least_blocks_in_registers = units / 2, least_blocks_in_lds = units / 4;
     if (splits_sectors(rows))
-        return wk_within_lds(rows, share_long_spans(rows, parts_for_long_spans(rows)),
-                             half_a_unit(rows->problem->device));
+        return usual_long_spans(rows);
     wk_config config = spread_in_registers(rows);
     if (wk_fits(config))
         return config;

@@ -34,47 +34,17 @@ static wk_status add_collector(const wk_rows *rows, const wk_reduce_launch *swee
     const wk_config collector = collector_of(rows, sweep->config, sweep->stored_parts.value);
     return wk_add_reduce_launch(&(wk_reduce_launch){rows, &collector, NULL, wk_fixed(1), false, "collect",
                                                     successor, sweep->phase, sweep->stored_parts,
-                                                    .partials = sweep->partials, .merged = sweep->merged},
+                                                    .partials = sweep->partials, .merged = sweep->merged,
+                                                    .piles = sweep->piles},
                                 steps);
 }
 
-static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, bool zeroed, wk_word *address) {
-    const int64_t part_bytes = wk_saturating_mul(wk_kept_count(&rows->problem->stage->axes),
-                                                 (int64_t)WK_WORD_BYTES * rows->stored_words);
+static wk_status reserve(const wk_rows *rows, wk_steps *steps, int64_t parts, int piles, bool zeroed,
+                         wk_word *address) {
+    const int64_t outputs = wk_round_up(wk_kept_count(&rows->problem->stage->axes), wk_max(piles, 1));
+    const int64_t part_bytes = wk_saturating_mul(outputs, (int64_t)WK_WORD_BYTES * rows->stored_words);
     return wk_add_scratch(rows->problem->arena, steps,
                           (wk_scratch){wk_saturating_mul(part_bytes, parts), zeroed}, address);
-}
-
-/* Each block that applies the states can then merge them for itself in one trip, which saves a launch. */
-static bool has_few_partials(const wk_reduce_launch *sweep) {
-    const wk_rows *const rows = sweep->rows;
-    const wk_stage *const stage = rows->problem->stage;
-    const int64_t states_a_lane = wk_ceil_div(sweep->stored_parts.value, sweep->config->lanes) *
-                                  wk_lane_outputs(rows, &sweep->config->tiling);
-    return stage->elements.output_count && !stage->rows.output_count && !sweep->fold &&
-           !rows->problem->options->batch_invariant &&
-           states_a_lane * rows->stored_words <= WK_LOAD_WORDS / 2;
-}
-
-static void note_written(void *context, const wk_stage *stage, const wk_operand *operand, bool written) {
-    (void)stage;
-    wk_reduce_launch *const sweep = context;
-    sweep->loads_early &= written || sweep->rows->problem->buffers[operand->buffer].is_input;
-}
-
-/* Where the cache holds the stage, the wait for the states is much of its time, and the loads can fill that.
- * Measured. */
-static bool can_load_early(const wk_reduce_launch *sweep) {
-    const wk_problem *const problem = sweep->rows->problem;
-    wk_reduce_launch trial = *sweep;
-    trial.loads_early = problem->device->dependent_launch && !sweep->config->staged_inputs &&
-                        wk_stage_bytes(problem->stage) <= problem->device->last_level_bytes;
-    wk_visit_memory(problem->stage, note_written, &trial);
-    return trial.loads_early;
-}
-
-static wk_extent count_chunks(const wk_reduce_launch *sweep) {
-    return wk_box_count(&sweep->rows->problem->stage->axes, &sweep->config->tiling, true);
 }
 
 /* The blocks' states, the merged ones of each phase, and a count for each tile of the blocks that are done.
@@ -82,8 +52,8 @@ static wk_extent count_chunks(const wk_reduce_launch *sweep) {
 static wk_status reserve_for_split(const wk_rows *rows, wk_reduce_launch *sweep, wk_steps *steps) {
     const wk_problem *const problem = rows->problem;
     const bool atomic = sweep->config->completion == WK_COMPLETION_ATOMIC;
-    WK_TRY(reserve(rows, steps, atomic ? 1 : sweep->stored_parts.value, atomic, &sweep->partials));
-    WK_TRY(reserve(rows, steps, problem->stage->phase_count, false, &sweep->merged));
+    WK_TRY(reserve(rows, steps, atomic ? 1 : sweep->stored_parts.value, 0, atomic, &sweep->partials));
+    WK_TRY(reserve(rows, steps, problem->stage->phase_count, sweep->piles, false, &sweep->merged));
     if (sweep->config->completion == WK_COMPLETION_LAUNCH)
         return WK_OK;
     const int64_t tiles = wk_count_boxes(&problem->stage->axes, &sweep->config->tiling, false, NULL);
@@ -91,60 +61,35 @@ static wk_status reserve_for_split(const wk_rows *rows, wk_reduce_launch *sweep,
                           &sweep->counters);
 }
 
-/* The sweeps are about one round of blocks, so each should be placed on an empty device. That is worth the
- * overlap of launches that it gives up, unless the stage is brief. Measured. */
-static bool is_long(const wk_problem *problem) {
-    return wk_stage_bytes(problem->stage) >= problem->device->last_level_bytes / 4;
-}
-
-/* The last sweep, which writes the elements' outputs. With `collects`, it merges the last phase's states. */
-static wk_status add_applying(const wk_problem *problem, wk_reduce_launch sweep, bool collects,
-                              wk_steps *steps) {
-    /* Folded rows seldom make an even round of blocks, so many short ones do better. Measured. */
-    enum { FOLDED_STRETCH = 4 };
-    const bool is_fixed = is_long(problem) && !wk_has_lengths(problem->stage) && !problem->changes;
-    sweep.step = collects ? "collect_and_apply" : "apply";
-    sweep.phase -= collects;
-    sweep.loads_early = is_fixed && collects && can_load_early(&sweep);
-    sweep.stretch = sweep.loads_early ? 1 : is_fixed && sweep.fold ? FOLDED_STRETCH : 0;
-    if (sweep.stretch > 1 && problem->device->vendor == WK_VENDOR_AMD)
-        sweep.stretch = wk_even_stretch(sweep.rows, sweep.config, sweep.stretch);
-    if (sweep.stretch)
-        sweep.parts = wk_covered(count_chunks(&sweep), sweep.stretch);
-    sweep.successor = is_long(problem) ? "at_end" : NULL;
-    wk_config applying = *sweep.config;
-    applying.resident_chunks = sweep.loads_early;
-    sweep.config = &applying;
-    return wk_add_reduce_launch(&sweep, steps);
-}
-
 static wk_status add_split_launches(const wk_rows *rows, wk_reduce_launch sweep, wk_steps *steps) {
     const wk_problem *const problem = rows->problem;
     const bool atomic = sweep.config->completion == WK_COMPLETION_ATOMIC,
                apart = sweep.config->completion == WK_COMPLETION_LAUNCH;
-    sweep.parts = wk_least(sweep.parts, count_chunks(&sweep));
+    sweep.parts = wk_least(sweep.parts, wk_chunks_of(&sweep));
     sweep.stored_parts = wk_scaled(sweep.parts, sweep.fold ? wk_columns_an_output(sweep.fold) : 1);
+    const wk_applying applying = wk_choose_applying(&sweep);
+    sweep.piles = applying == WK_APPLIES_ACROSS ? sweep.config->width : 0;
     WK_TRY(reserve_for_split(rows, &sweep, steps));
 
-    const char *const once_running = is_long(problem) ? "once_running" : NULL;
-    sweep.successor = is_long(problem) && !apart ? "at_end" : NULL;
+    const bool is_long = wk_is_long_split(problem);
+    const char *const once_running = is_long ? "once_running" : NULL;
+    sweep.successor = is_long && !apart ? "at_end" : NULL;
     sweep.step = apart ? "deposit" : atomic ? "add_and_collect" : "deposit_and_collect";
-    const bool apply_collects = apart && has_few_partials(&sweep);
     for (; sweep.phase < problem->stage->phase_count; sweep.phase++) {
-        const bool is_left_to_apply = apply_collects && sweep.phase + 1 == problem->stage->phase_count;
+        const bool is_left_to_apply =
+            applying == WK_APPLIES_COLLECTING && sweep.phase + 1 == problem->stage->phase_count;
         if (is_left_to_apply)
             sweep.successor = once_running;
         WK_TRY(wk_add_reduce_launch(&sweep, steps));
         if (apart && !is_left_to_apply)
             WK_TRY(add_collector(rows, &sweep, once_running, steps));
     }
-    return problem->stage->elements.output_count ? add_applying(problem, sweep, apply_collects, steps)
-                                                 : WK_OK;
+    return wk_add_applying(rows, &sweep, applying, steps);
 }
 
 wk_status wk_reserve_partials(const wk_problem *problem, int64_t parts, wk_steps *steps, wk_word *partials) {
     const wk_rows rows = wk_study_rows(problem);
-    return reserve(&rows, steps, parts, false, partials);
+    return reserve(&rows, steps, parts, 0, false, partials);
 }
 
 wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config, wk_word partials,
@@ -152,7 +97,7 @@ wk_status wk_collect_partials(const wk_problem *problem, const wk_config *config
     const wk_rows rows = wk_study_rows(problem);
     wk_reduce_launch sweep = {
         .config = config, .stored_parts = wk_fixed(config->parts), .partials = partials};
-    WK_TRY(reserve(&rows, steps, 1, false, &sweep.merged));
+    WK_TRY(reserve(&rows, steps, 1, 0, false, &sweep.merged));
     return add_collector(&rows, &sweep, "once_running", steps);
 }
 
@@ -163,7 +108,7 @@ wk_status wk_lower_reduce(const wk_problem *problem, const wk_config *config, wk
     wk_config fitted = *config;
     wk_reduce_launch launch = {&rows, &fitted, NULL, wk_fixed(config->parts)};
     wk_fold fold;
-    if (config->folded && wk_fold_rows(&rows, &fold)) {
+    if (config->folded && wk_fold_rows(&rows, config->folded, &fold)) {
         launch.rows = &fold.rows;
         launch.fold = &fold;
     }

@@ -44,12 +44,16 @@ static int64_t rows_to_align(int64_t row, int64_t elements) {
     return elements / wk_pow2_factor(row, elements);
 }
 
-/* Enough of `length` rows of `row` elements to be whole runs. A folded row that several blocks share should
- * start on a sector, and on a line if there are rows to spare. */
-static int64_t choose_rows_a_fold(const wk_rows *rows, int64_t length, int64_t row, int width) {
+/* Enough of `length` rows of `row` elements to be whole runs. A folded row that several blocks share is
+ * aligned further, as far as `folding` says and as there are rows to spare. */
+static int64_t choose_rows_a_fold(const wk_rows *rows, wk_folding folding, int64_t length, int64_t row,
+                                  int width) {
     int64_t chosen = rows_to_align(row, width);
     const bool is_shared = row * chosen > (int64_t)WK_MOST_WHOLE_RUNS * width;
-    for (int64_t bytes = WK_SECTOR_BYTES; is_shared && bytes <= WK_LINE_BYTES; bytes *= 2) {
+    const int most_bytes = folding == WK_FOLDED_TO_RUNS      ? 0
+                           : folding == WK_FOLDED_TO_SECTORS ? WK_SECTOR_BYTES
+                                                             : WK_LINE_BYTES;
+    for (int64_t bytes = WK_SECTOR_BYTES; is_shared && bytes <= most_bytes; bytes *= 2) {
         const int64_t needed = rows_to_align(row, width * bytes / WK_VECTOR_BYTES);
         chosen = length / needed >= bytes * rows->state_words / 2 ? needed : chosen;
     }
@@ -72,7 +76,7 @@ static void fold_stage(wk_fold *fold, int64_t columns) {
         fold_operand(fold, i, columns);
 }
 
-bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {
+bool wk_fold_rows(const wk_rows *rows, wk_folding folding, wk_fold *out) {
     const wk_problem *const problem = rows->problem;
     const wk_stage *const stage = problem->stage;
     const int axis = foldable_axis(&stage->axes);
@@ -83,7 +87,7 @@ bool wk_fold_rows(const wk_rows *rows, wk_fold *out) {
         row *= stage->axes.lengths[inner];
     const int width = wk_widest_run(stage, &stage->elements);
     const int64_t length = stage->axes.lengths[axis],
-                  rows_a_fold = choose_rows_a_fold(rows, length, row, width);
+                  rows_a_fold = choose_rows_a_fold(rows, folding, length, row, width);
     if (length < rows_a_fold || (row % width == 0 && !rows->along_rows))
         return false;
 

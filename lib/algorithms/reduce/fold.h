@@ -17,7 +17,7 @@ typedef struct {
 
 /* False if the stage has no such axis, or is aligned as it is. `out` points into itself, so it must not move.
  */
-bool wk_fold_rows(const wk_rows *rows, wk_fold *out);
+bool wk_fold_rows(const wk_rows *rows, wk_folding folding, wk_fold *out);
 
 /* How many folded columns belong to each output. */
 int64_t wk_columns_an_output(const wk_fold *fold);

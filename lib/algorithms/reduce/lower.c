@@ -11,6 +11,7 @@ typedef struct {
     const wk_rows *rows;
     const wk_config *config;
     wk_access *element_accesses, *row_accesses;
+    bool only_applies;
     int64_t merge_bytes, lds_bytes;
 } reduce_kernel;
 
@@ -42,7 +43,7 @@ static void plan_lds(reduce_kernel *kernel, bool staged) {
     for (int i = 0; i < wk_operand_count(body); i++)
         kernel->element_accesses[i] = wk_choose_access(problem, &problem->stage->axes, wk_operand_at(body, i),
                                                        i >= body->input_count, &run);
-    kernel->lds_bytes = kernel->merge_bytes = merge_bytes(kernel->rows, config);
+    kernel->lds_bytes = kernel->merge_bytes = kernel->only_applies ? 0 : merge_bytes(kernel->rows, config);
     if (staged)
         wk_stage_body(problem, &config->tiling, (int)wk_max(config->resident_chunks, 1),
                       config->staged_outputs, kernel->element_accesses, &kernel->lds_bytes);
@@ -190,8 +191,7 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
         wk_write(writer, ";\n");
     }
     if (launch->stretch)
-        wk_write(writer, "    const auto share = stretch_of<%d, %s>(block, ", launch->stretch,
-                 launch->config->parts > 1 ? "true" : "false");
+        wk_write(writer, "    const auto share = stretch_of<%d>(block, ", launch->stretch);
     else
         wk_write(writer, "    const auto share = share_of(block, ");
     if (fold && fold->last_row)
@@ -204,9 +204,8 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
     wk_count_boxes(axes, &launch->config->tiling, true, &chunks);
     wk_write_axes(writer, &chunks, wk_batch_axis(axes), ~axes->reduced);
     wk_write(writer, ", ");
-    const bool tiles_adjoin = launch->stretch && launch->config->parts > 1;
     const wk_extent faster =
-        tiles_adjoin ? wk_box_count(axes, &launch->config->tiling, false) : launch->parts;
+        launch->stretch ? wk_box_count(axes, &launch->config->tiling, false) : launch->parts;
     const bool is_constant = !launch->stretch && (launch->parts.value == 1 || !launch->step);
     wk_write_divisor(writer, writer->wide, faster, is_constant ? WK_AS_CONSTANT : WK_AS_WORD);
     wk_write(writer, ");\n");
@@ -214,12 +213,13 @@ static void write_share(wk_writer *writer, const wk_reduce_launch *launch) {
 
 /* A part has a state for each output, in row-major order. A folded stage's partials have several such parts.
  */
-static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_word address, bool by_column) {
+static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_word address,
+                         bool are_partial) {
     const wk_fold *const fold = launch->fold;
     const wk_axes *const axes = &(fold ? fold->original : launch->rows->problem)->stage->axes;
     wk_operand states = {WK_OPERAND_COUNTER};
     int64_t spacing = 1;
-    for (int reduced = 0; reduced <= (fold && by_column); reduced++) {
+    for (int reduced = 0; reduced <= (fold && are_partial); reduced++) {
         for (int axis = axes->rank - 1; axis >= (reduced ? fold->axis : 0); axis--) {
             if (wk_is_reduced(axes, axis) != reduced)
                 continue;
@@ -227,9 +227,16 @@ static void write_states(wk_writer *writer, const wk_reduce_launch *launch, wk_w
             spacing *= reduced && axis == fold->axis ? fold->rows_a_fold : axes->lengths[axis];
         }
     }
-    wk_write(writer, ", states_at(a[%d], ", wk_add_word(writer, address));
+    wk_write(writer, ", states_at%s(a[%d], ", launch->piles ? "<true>" : "", wk_add_word(writer, address));
+    const int piles = are_partial ? 0 : launch->piles;
+    if (piles)
+        wk_write(writer, "dealt<%d>(", piles);
     wk_write_locator(writer, axes->rank, &states,
                      &(wk_access){.unfolded = fold ? &states : NULL, .unfolded_rank = axes->rank});
+    if (piles) {
+        spacing = wk_round_up(spacing, piles);
+        wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = spacing / piles}));
+    }
     wk_write(writer, ", a[%d])", wk_add_word(writer, (wk_word){.value = spacing}));
 }
 
@@ -285,7 +292,8 @@ static void write_program(wk_writer *writer, const reduce_kernel *kernel, const 
 static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out) {
     const wk_problem *const problem = launch->rows->problem;
     const wk_stage *const stage = problem->stage;
-    *out = (reduce_kernel){launch->rows, launch->config};
+    *out = (reduce_kernel){launch->rows, launch->config,
+                           .only_applies = launch->step && strcmp(launch->step, "apply") == 0};
     WK_NEW(problem->arena, out->element_accesses, (size_t)wk_operand_count(&stage->elements));
     /* A tile is copied whole, whatever the lengths of its rows. */
     plan_lds(out, launch->config->staged_inputs && !wk_has_lengths(stage));
@@ -295,8 +303,7 @@ static wk_status plan_kernel(const wk_reduce_launch *launch, reduce_kernel *out)
     for (int i = 0; wk_has_lengths(stage) && i < stage->elements.input_count; i++)
         out->element_accesses[i].limited = !(stage->read_past >> i % 64 & 1);
     /* A row that is streamed is read again, up to the launch that applies its results. */
-    const bool comes_back = launch->rows->rereads && !launch->config->resident_chunks &&
-                            !(launch->step && strcmp(launch->step, "apply") == 0);
+    const bool comes_back = launch->rows->rereads && !launch->config->resident_chunks && !out->only_applies;
     for (int i = 0; comes_back && i < stage->elements.input_count; i++)
         out->element_accesses[i].nontemporal = false;
     for (int i = 0; launch->fold && i < wk_operand_count(&stage->elements); i++) {

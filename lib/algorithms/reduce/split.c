@@ -55,7 +55,7 @@ static bool gains_by_folding(const wk_rows *rows, wk_fold *fold) {
     if (!rows->rereads && rows->state_words > 1 && !rows->along_rows &&
         (!rows->awkward || rows->axes.lengths[last] <= WK_MOST_WHOLE_RUNS))
         return false;
-    return (rows->awkward || !rows->along_rows) && wk_fold_rows(rows, fold) &&
+    return (rows->awkward || !rows->along_rows) && wk_fold_rows(rows, WK_FOLDED_TO_LINES, fold) &&
            rows->bytes >=
                row_bytes_to_a_partial_byte * WK_WORD_BYTES * rows->state_words * wk_columns_an_output(fold);
 }
@@ -120,14 +120,38 @@ static wk_fit applies(const wk_problem *problem) {
                                                         : WK_FIT_POSSIBLE;
 }
 
-/* Wide folded rows are about as many tiles as fit the device, so a second round would be nearly empty. They
+static bool has_many_tiles(const wk_rows *rows, const wk_config *config) {
+    return wk_tile_count(rows, config) >= wk_resident_blocks(rows->problem->device, config->block) / 8;
+}
+
+/* Wide rows that are folded to lines are few, so a block has little to reduce for what it merges and stores.
+ * Loads need only whole runs. Folded that far, and in half blocks, they make one round. Measured. */
+static void offer_folded_to_runs(const wk_rows *rows, const wk_fold *to_lines, wk_candidates *list) {
+    const wk_config usual = wk_usual_stream(&to_lines->rows);
+    wk_fold fold;
+    if (!rows->rereads || wk_usual_batches(rows) > 1 || !has_many_tiles(&to_lines->rows, &usual) ||
+        !wk_fold_rows(rows, WK_FOLDED_TO_RUNS, &fold) || fold.rows_a_fold == to_lines->rows_a_fold)
+        return;
+    const int block = wk_cooperative_block(rows->problem->device) / 2,
+              across = 2 * wk_least_lanes_across(&fold.rows);
+    wk_config config =
+        wk_deal(&fold.rows, block, (int)wk_floor_pow2(wk_max(block / across, 1)), wk_usual_runs(&fold.rows));
+    config.parts = (int)wk_clamp(wk_resident_blocks(rows->problem->device, config.block) /
+                                     wk_tile_count(&fold.rows, &config),
+                                 1, WK_MOST_PARTS);
+    config.completion = WK_COMPLETION_LAUNCH;
+    config.folded = WK_FOLDED_TO_RUNS;
+    wk_offer_reduce(&fold.rows, list, config);
+}
+
+/* Many folded tiles are about as many as fit the device, so a second round would be nearly empty. They
  * are cut into a few rounds instead, with longer spans, if the partials stay small. Measured. */
 static wk_config spread_folded(const wk_rows *rows, wk_config config) {
     enum { ROUNDS = 2, LEAST_ROWS_A_PART = 192 };
     const int64_t resident = wk_resident_blocks(rows->problem->device, config.block);
-    const int64_t least_tiles = resident / 8, nearly_all_rounds = ROUNDS * resident * 15 / 16;
+    const int64_t nearly_all_rounds = ROUNDS * resident * 15 / 16;
     const int64_t least_blocks = resident * 7 / 4; /* the last round is three quarters full */
-    if (!rows->rereads || rows->along_rows || config.lanes < 2 || wk_tile_count(rows, &config) < least_tiles)
+    if (!rows->rereads || rows->along_rows || config.lanes < 2 || !has_many_tiles(rows, &config))
         return config;
     wk_config wider = wk_deal(rows, config.block, config.lanes / 2, config.runs);
     const int64_t tiles = wk_tile_count(rows, &wider);
@@ -155,7 +179,7 @@ static void offer(const wk_rows *rows, bool folded, wk_candidates *list, int blo
         config = wk_spread_evenly(rows, config);
     config.own[WK_BATCHES] = batches > 1 ? batches : 0;
     config.completion = completion;
-    config.folded = folded;
+    config.folded = folded ? WK_FOLDED_TO_LINES : WK_NOT_FOLDED;
     wk_offer_reduce(rows, list, config);
 }
 
@@ -201,8 +225,10 @@ static void candidates(const wk_problem *problem, wk_candidates *list) {
                    prefers_folding(rows, &fold) && (!wk_is_brief(rows, WK_HALF_BRIEF) || should_fold(rows));
     if (wk_split_thresholds_of(rows).atomic)
         offer(rows, false, list, block, runs, 1, WK_COMPLETION_ATOMIC);
-    if (folds_first)
+    if (folds_first) {
+        offer_folded_to_runs(rows, &fold, list);
         offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
+    }
     offer(rows, false, list, block, runs, rounds, usual);
     if (folds)
         offer(&fold.rows, true, list, block, split_runs(&fold.rows), 1, WK_COMPLETION_LAUNCH);
@@ -218,7 +244,7 @@ static bool configure(const wk_problem *problem, wk_config *config) {
     const wk_rows *rows = problem->rows;
     wk_fold fold;
     if (config->folded && !rows->is_folded) {
-        if (!wk_fold_rows(rows, &fold))
+        if (!wk_fold_rows(rows, config->folded, &fold))
             return false;
         rows = &fold.rows;
     }
@@ -238,6 +264,6 @@ static bool configure(const wk_problem *problem, wk_config *config) {
 const wk_algorithm wk_split_algorithm = WK_REDUCE_ALGORITHM(
     "split", "the rows are too few to fill the device, or very long, so many blocks share each", applies,
     candidates, configure, WK_NUMBER_KNOB("groups", parts, WK_MOST_PARTS), WK_TILING_KNOBS,
-    WK_WORD_KNOB(folded, "", "folded"),
+    WK_WORD_KNOB(folded, "", "folded", "folded_to_runs"),
     WK_WORD_KNOB(completion, [WK_COMPLETION_LAST_BLOCK] = "last_block", "two_launches", "atomic"),
     WK_NUMBER_KNOB("batches", own[WK_BATCHES], WK_MOST_BATCHES, WK_KNOB_OPTIONAL));

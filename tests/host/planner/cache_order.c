@@ -53,9 +53,10 @@ static void only_what_no_stage_writes_is_loaded_early(void **state) {
     assert_kernels("nnnn", "begin_early", "", "t = x - sum(x[::2]); y = t / max(abs(t))", TENSORS(x, y));
 }
 
+/* Longer ones are split, as applying.c tests. */
 static void odd_columns_are_stored_in_long_spans(void **state) {
     (void)state;
-    for (int rows = 193; rows <= 1543; rows = 2 * rows - 1) {
+    for (int rows = 181; rows <= 1441; rows = 2 * rows - 1) {
         const int64_t columns = (1 << 26) / rows | 1;
         planned p;
         planned_start(&p, "sm_90", "y = softmax(x, 0)",

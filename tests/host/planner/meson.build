@@ -6,7 +6,9 @@ planner_helpers = static_library(
 )
 names = [
   'amd',
+  'applying',
   'axes',
+  'cache_order',
   'decisions',
   'fusion',
   'heavy',
@@ -16,11 +18,13 @@ names = [
   'limits',
   'literals',
   'maps',
-  'nests', 'cache_order', 'random_nests', 'statistics',
+  'nests',
   'options',
   'pairs',
   'products',
+  'random_nests',
   'results',
+  'statistics',
   'views',
   'windows',
 ]
