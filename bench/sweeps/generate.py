@@ -5,6 +5,7 @@ concat         pieces from 1 to 130 wide
 transpose      prime and tiny sides
 offsets        every misalignment of an input and of the output
 choices        what each of the rules' choices buys; give bench --sweep, and its CSV to choices.py
+crowded        orderings of random, equal and crowded values, at a sampler's sizes whatever --type and --bytes
 """
 
 import argparse
@@ -73,6 +74,22 @@ def choices(total: int, dtype: str) -> Iterator[str]:
         yield f'block_softmax@{n} "y = softmax(x, axis=1)" x={dtype}[{whole // 2 // n},{n}] {wide}'
 
 
+def crowded() -> Iterator[str]:
+    """The labels' positions are the widths of the ranges. Those around 1 straddle an edge of every radix."""
+    for name, program, shape in (
+        ("top_50", "topk(x, 50, 1)", "64,128256"),
+        ("top_2048", "topk(x, 2048, 1)", "64,32768"),
+        ("top_p", "kth_largest(x, 0.9, 1, weight=softmax(x, 1))", "64,128256"),
+        ("kth_5000", "kth_largest(x, 5000, 1)", "1,128256"),
+        ("sort", "sort(x, 1)", "64,128256"),
+    ):
+        for width in (16, 0.04, 0.00004, 0):
+            yield f'{name}@{width} "y = {program}" x=f32[{shape}]:range={1 - width / 2},{1 + width / 2}'
+    for last in (65535, 0):
+        tensors = f"x=f32[{1 << 22}] i=i32[{1 << 22}]:range=0,{last}"
+        yield f'scatter@{last} "y = scatter_sum(x, i, 0, 65536)" {tensors}'
+
+
 SWEEPS: dict[str, Callable[[int, str], Iterator[str]]] = {
     "rows": lambda total, dtype: reductions(total, dtype, 1),
     "columns": lambda total, dtype: reductions(total, dtype, 0),
@@ -80,6 +97,7 @@ SWEEPS: dict[str, Callable[[int, str], Iterator[str]]] = {
     "transpose": transpose,
     "offsets": offsets,
     "choices": choices,
+    "crowded": lambda _total, _dtype: crowded(),
 }
 
 
