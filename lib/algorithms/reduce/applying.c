@@ -87,8 +87,7 @@ static wk_status add_across(const wk_rows *unfolded, wk_reduce_launch sweep, wk_
 
     const int block = wk_pointwise_block(device);
     const int64_t across = wk_units_along(&rows.axes, &rows.unit, rows.axes.rank - 1);
-    wk_config config =
-        wk_deal(&rows, block, (int)wk_floor_pow2(wk_max(block / across, 1)), wk_usual_runs(&rows));
+    wk_config config = wk_deal_across(&rows, block, across, wk_usual_runs(&rows));
     config.algorithm = sweep.config->algorithm;
     sweep.rows = &rows;
     sweep.config = &config;

@@ -91,6 +91,10 @@ wk_config wk_deal(const wk_rows *rows, int block, int reduced_lanes, int runs) {
     return config_of(rows, &tiling);
 }
 
+wk_config wk_deal_across(const wk_rows *rows, int block, int64_t kept_lanes, int runs) {
+    return wk_deal(rows, block, (int)wk_floor_pow2(block / kept_lanes), runs);
+}
+
 /* Deals to the axes after `cut`, which the box takes whole: `row_lanes` to the reduced ones, and then what it
  * can of the rest to the kept ones. Returns the lanes that are left. */
 static int64_t deal_whole_axes(const wk_rows *rows, wk_tiling *tiling, int cut, int64_t lanes,

@@ -69,7 +69,7 @@ static wk_config deal_for_lds(const wk_rows *rows, int block, int runs, int64_t 
         return wk_stream(rows, block, runs);
     if (wk_has_odd_columns(rows))
         return deal_odd_columns(rows, block, parts);
-    return wk_deal(rows, block, (int)wk_floor_pow2(block / wk_least_lanes_across(rows)), runs);
+    return wk_deal_across(rows, block, wk_least_lanes_across(rows), runs);
 }
 
 wk_config wk_hold_in_lds(const wk_rows *rows, int block, int runs, int64_t parts) {

@@ -72,6 +72,8 @@ wk_rows wk_unstaged(const wk_rows *rows);
 
 /* deal.c: configurations with no completion yet. */
 wk_config wk_deal(const wk_rows *rows, int block, int reduced_lanes, int runs);
+/* As that, with as many lanes down the columns as leave `kept_lanes` across them. */
+wk_config wk_deal_across(const wk_rows *rows, int block, int64_t kept_lanes, int runs);
 wk_config wk_deal_staged(const wk_rows *rows, int block, int runs);
 int wk_lanes_to_hold(const wk_rows *rows, int runs); /* a row, along rows */
 int wk_least_lanes_across(const wk_rows *rows);

@@ -134,8 +134,7 @@ static void offer_folded_to_runs(const wk_rows *rows, const wk_fold *to_lines, w
         return;
     const int block = wk_cooperative_block(rows->problem->device) / 2,
               across = 2 * wk_least_lanes_across(&fold.rows);
-    wk_config config =
-        wk_deal(&fold.rows, block, (int)wk_floor_pow2(wk_max(block / across, 1)), wk_usual_runs(&fold.rows));
+    wk_config config = wk_deal_across(&fold.rows, block, across, wk_usual_runs(&fold.rows));
     config.parts = (int)wk_clamp(wk_resident_blocks(rows->problem->device, config.block) /
                                      wk_tile_count(&fold.rows, &config),
                                  1, WK_MOST_PARTS);
